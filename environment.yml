@@ -1,0 +1,35 @@
+# The toolchain, the libraries, and the independent readers that the tests use.
+# ./dev makes the environment from this file and updates it when the file changes.
+name: skep
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - cxx-compiler=2.0.0
+  - gxx=15.3.0
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - mold=2.40.4
+  - pkg-config=0.29.2
+  - clang-tools=22.1.0
+  # Libraries
+  - libarrow=25.0.0
+  - libparquet=25.0.0
+  - librdkafka=2.14.1
+  - simdjson=4.6.11
+  - nlohmann_json=3.12.0
+  - cli11=2.7.2
+  - fmt=12.2.0
+  - gtest=1.18.0
+  # Tests, benchmarks and linters
+  - python=3.12
+  - pyarrow=25.0.0
+  - python-duckdb=1.5.1
+  - pyspark=4.1.2
+  - python-confluent-kafka=2.14.0
+  - psutil=7.2.2
+  - pytest=9.1.1
+  - ruff=0.16.9
+  - mypy=1.20.0

@@ -1,0 +1,1 @@
+skep_library(base PUBLIC fmt::fmt Threads::Threads)

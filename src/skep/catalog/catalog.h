@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/schema/table_definition.h"
+#include "skep/storage/store.h"
+
+namespace skep {
+
+// Both parts are in lower case.
+struct TableName {
+  std::string database;
+  std::string table;
+
+  // "db.table", or "table" in `default_database`. Fails with kUsage.
+  static Result<TableName> Parse(std::string_view text,
+                                 std::string_view default_database = "default");
+  std::string ToString() const { return database + "." + table; }
+  bool operator==(const TableName&) const = default;
+};
+
+struct CatalogTable {
+  TableName name;
+  std::string location;  // Canonical. When creating, empty means the catalog's default place.
+  bool external = false;
+  TableDefinition definition;
+};
+
+// Maps names to tables. Changes are atomic and durable, and safe between processes.
+// "Not found" and "already exists" errors name the catalog.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  // Opens this catalog again: the warehouse's canonical path, or a metastore's URI.
+  virtual std::string address() const = 0;
+
+  // An empty `location` means the catalog's default place. The database "default" always exists.
+  virtual Result<void> CreateDatabase(const std::string& name, const std::string& location) = 0;
+  // kNotFound for a database that does not exist.
+  virtual Result<std::string> DatabaseLocation(const std::string& name) = 0;
+  virtual Result<std::vector<std::string>> ListTables(const std::string& database) = 0;
+
+  // Makes the table's directory if it is missing, and returns the table as stored.
+  virtual Result<CatalogTable> CreateTable(CatalogTable table) = 0;
+  virtual Result<CatalogTable> GetTable(const TableName& name) = 0;
+};
+
+// The catalog that needs no server: tables live in `warehouse`/db.db/table. Writes nothing until
+// something is created.
+Result<std::unique_ptr<Catalog>> OpenEmbeddedCatalog(std::shared_ptr<Store> store,
+                                                     std::string_view warehouse);
+
+}  // namespace skep

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/format/byte_source.h"
+#include "skep/format/messages.h"
+#include "skep/format/rows.h"
+#include "skep/format/value_options.h"
+#include "skep/schema/type.h"
+
+namespace skep {
+
+// Turns JSON objects into rows of the given fields. Safe to call from any thread; its readers and
+// chunks may outlive it.
+class JsonDecoder {
+ public:
+  // Fails with kUsage for options that make no sense.
+  static Result<std::shared_ptr<JsonDecoder>> Make(std::vector<Field> fields,
+                                                   const ValueOptions& options);
+  virtual ~JsonDecoder() = default;
+
+  // One object a line. `name` is the file's name in errors.
+  virtual std::unique_ptr<ChunkReader> ReadLines(std::unique_ptr<ByteSource> source,
+                                                 std::string name) = 0;
+  // Exactly one row for each message.
+  virtual std::unique_ptr<RowChunk> ReadMessages(MessageBlock block) = 0;
+};
+
+}  // namespace skep

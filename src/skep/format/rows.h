@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/schema/type.h"
+
+namespace arrow {
+class DataType;
+class RecordBatch;
+class Schema;
+}  // namespace arrow
+
+namespace skep {
+
+// Rows travel as Arrow batches with one Arrow type for each Hive type:
+//
+//   BOOLEAN, TINYINT ... DOUBLE   bool, int8 ... float64
+//   DECIMAL(p,s)                  decimal128(p,s)
+//   STRING, VARCHAR, CHAR         utf8, valid; CHAR is padded with spaces, as Spark stores it
+//   BINARY                        binary
+//   DATE                          date32, proleptic Gregorian
+//   TIMESTAMP                     timestamp[us, UTC], an instant, proleptic Gregorian
+//   ARRAY, MAP, STRUCT            list, map, struct
+std::shared_ptr<arrow::DataType> ArrowType(const Type& type);
+std::shared_ptr<arrow::Schema> ArrowSchema(std::span<const Field> fields);
+
+// How often each input field that the table lacks was seen, by dotted name. Bounded: names beyond
+// the first kMostUnknownFields are counted under the empty name.
+using UnknownFields = std::map<std::string, std::int64_t>;
+inline constexpr std::size_t kMostUnknownFields = 100;
+void MergeUnknownFields(const UnknownFields& from, UnknownFields& into);
+
+struct DecodedRows {
+  std::shared_ptr<arrow::RecordBatch> batch;
+  // Each row's Kafka time in milliseconds, or -1 if it has none. Empty for rows from files.
+  std::vector<std::int64_t> record_times_ms;
+  UnknownFields unknown_fields;
+};
+
+// A piece of input, a few MiB at most unless one record is larger. Reading it was cheap; decoding
+// it is the work, and any one thread may do that.
+class RowChunk {
+ public:
+  virtual ~RowChunk() = default;
+
+  // The memory that it holds before it is decoded.
+  virtual std::int64_t bytes() const = 0;
+  // Called once. Fails with kBadInput at the first bad record, naming its place, column and value.
+  virtual Result<DecodedRows> Decode() = 0;
+  // The place of a decoded row, for `Error::at`.
+  virtual std::string Locate(std::int64_t row) const = 0;
+};
+
+// Cuts one input into chunks.
+class ChunkReader {
+ public:
+  virtual ~ChunkReader() = default;
+
+  // Null at the end.
+  virtual Result<std::unique_ptr<RowChunk>> Next() = 0;
+};
+
+}  // namespace skep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/schema/type.h"
+
+namespace skep {
+
+// A key's value as the metastore holds it, unescaped. NULL, which Hive does not tell from the
+// empty string, is nullopt.
+using PartitionValue = std::optional<std::string>;
+
+// Hive's directory name, "key=value" with both escaped. The key keeps its letter case.
+std::string PartitionSegment(std::string_view key, const PartitionValue& value);
+// The segments of all keys, joined by slashes.
+std::string PartitionPath(std::span<const Field> keys, std::span<const PartitionValue> values);
+
+struct PartitionKeyValue {
+  std::string key;
+  PartitionValue value;
+};
+
+// The reverse of PartitionSegment; nullopt for a name without "=".
+std::optional<PartitionKeyValue> ParsePartitionSegment(std::string_view name);
+
+// A choice of partitions, such as "dt>=2026-01-01 and country='DE'". Values compare by their key's
+// type.
+class PartitionFilter {
+ public:
+  // The empty text chooses every partition. Fails with kUsage.
+  static Result<PartitionFilter> Parse(std::string_view text, std::span<const Field> keys);
+
+  // Whether a chosen partition can begin with `values`, which are those of the first keys.
+  bool Admits(std::span<const PartitionValue> values) const;
+};
+
+}  // namespace skep

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+
+namespace skep {
+
+enum class TypeKind : std::uint8_t {
+  kBoolean,
+  kTinyInt,
+  kSmallInt,
+  kInt,
+  kBigInt,
+  kFloat,
+  kDouble,
+  kDecimal,
+  kString,
+  kVarchar,
+  kChar,
+  kBinary,
+  kDate,
+  kTimestamp,
+  kArray,
+  kMap,
+  kStruct,
+};
+
+struct Field;
+
+// A Hive type. Every value may be NULL, except a map's key.
+struct Type {
+  TypeKind kind = TypeKind::kString;
+  int precision = 0;            // DECIMAL.
+  int scale = 0;                // DECIMAL.
+  int length = 0;               // CHAR and VARCHAR, in characters.
+  std::vector<Field> children;  // ARRAY: "element". MAP: "key", "value". STRUCT: its fields.
+
+  bool operator==(const Type&) const;
+};
+
+struct Field {
+  std::string name;
+  Type type;
+  std::string comment;
+
+  bool operator==(const Field&) const = default;
+};
+
+inline bool Type::operator==(const Type&) const = default;
+
+// As the metastore spells it: "map<string,decimal(10,2)>". ParseType gives `type` back.
+std::string ToString(const Type& type);
+Result<Type> ParseType(std::string_view text);
+
+}  // namespace skep

@@ -1,0 +1,1 @@
+skep_library(storage PUBLIC skep_base)

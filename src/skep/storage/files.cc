@@ -1,0 +1,62 @@
+#include "skep/storage/files.h"
+
+#include "skep/storage/path.h"
+
+namespace skep {
+
+Result<std::string> ReadFile(Store& store, const std::string& path) {
+  SKEP_ASSIGN(const auto file, store.Open(path));
+  std::string bytes(file->size(), '\0');
+  SKEP_TRY(file->ReadAt(0, bytes));
+  return bytes;
+}
+
+Result<FileIdentity> WriteFile(Store& store, const std::string& path, std::string_view bytes) {
+  SKEP_ASSIGN(const auto file, store.Create(path));
+  if (!bytes.empty()) SKEP_TRY(file->Append(bytes));
+  return file->Close();
+}
+
+Result<std::optional<FileInfo>> StatIfPresent(Store& store, const std::string& path) {
+  auto info = store.Stat(path);
+  if (info.Is(ErrorCode::kNotFound)) return std::nullopt;
+  if (!info) return Failure(info.error());
+  return *std::move(info);
+}
+
+Result<std::vector<FileInfo>> ListIfPresent(Store& store, const std::string& directory) {
+  auto files = store.List(directory);
+  if (files.Is(ErrorCode::kNotFound)) return {};
+  return files;
+}
+
+Result<void> MakeDirectories(Store& store, const std::string& directory) {
+  SKEP_ASSIGN(const auto existing, StatIfPresent(store, directory));
+  if (existing) {
+    if (existing->is_directory) return {};
+    return Fail(ErrorCode::kRefused, directory + " is a file, not a directory");
+  }
+  const std::string parent = ParentOf(directory);
+  SKEP_TRY(MakeDirectories(store, parent));
+  SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists, store.MakeDirectory(directory, {})));
+  return store.SyncDirectory(parent);
+}
+
+Result<void> DeleteTree(Store& store, const std::string& directory) {
+  constexpr int kAttempts = 100;
+  Result<void> deleted;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    SKEP_ASSIGN(const auto files, ListIfPresent(store, directory));
+    for (const FileInfo& file : files) {
+      const std::string path = JoinPath(directory, file.name);
+      // Delete first, so that a link to a directory goes without its target being entered.
+      auto removed = Tolerate(ErrorCode::kNotFound, store.Delete(path));
+      SKEP_TRY(!removed && file.is_directory ? DeleteTree(store, path) : removed);
+    }
+    deleted = Tolerate(ErrorCode::kNotFound, store.DeleteDirectory(directory));
+    if (!deleted.Is(ErrorCode::kAlreadyExists)) break;
+  }
+  return deleted;
+}
+
+}  // namespace skep

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/storage/store.h"
+
+// Compound operations that work on any Store.
+namespace skep {
+
+Result<std::string> ReadFile(Store& store, const std::string& path);
+
+// Creates `path` with durable content. A crash can leave it partial.
+Result<FileIdentity> WriteFile(Store& store, const std::string& path, std::string_view bytes);
+
+// Stat and List for paths that may be missing.
+Result<std::optional<FileInfo>> StatIfPresent(Store& store, const std::string& path);
+Result<std::vector<FileInfo>> ListIfPresent(Store& store, const std::string& directory);
+
+// Makes `directory` and its missing ancestors, durably.
+Result<void> MakeDirectories(Store& store, const std::string& directory);
+
+// Deletes `directory` and everything below it, even while someone else still adds to it. A missing
+// directory is no failure. Only for directories that skep owns.
+Result<void> DeleteTree(Store& store, const std::string& directory);
+
+}  // namespace skep

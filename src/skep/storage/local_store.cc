@@ -1,0 +1,245 @@
+#include "skep/storage/local_store.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/storage/local_access.h"
+#include "skep/storage/path.h"
+#include "skep/storage/posix.h"
+
+namespace skep {
+namespace {
+
+std::int64_t Nanoseconds(const statx_timestamp& time) {
+  constexpr std::int64_t kPerSecond = 1'000'000'000;
+  constexpr std::int64_t kLastSecond = (INT64_MAX / kPerSecond) - 1;
+  return (std::clamp<std::int64_t>(time.tv_sec, -kLastSecond, kLastSecond) * kPerSecond) +
+         time.tv_nsec;
+}
+
+FileInfo InfoOf(std::string_view name, const struct statx& status) {
+  // Inode numbers are reused at once; the birth time tells their files apart.
+  const std::int64_t born =
+      (status.stx_mask & STATX_BTIME) != 0 ? Nanoseconds(status.stx_btime) : 0;
+  return {.name = std::string(name),
+          .is_directory = S_ISDIR(status.stx_mode),
+          .identity = {.size = static_cast<std::int64_t>(status.stx_size),
+                       .modified_ns = Nanoseconds(status.stx_mtime),
+                       .id = fmt::format("{:x}-{:x}", status.stx_ino, born)}};
+}
+
+class LocalInput final : public InputFile {
+ public:
+  LocalInput(Descriptor file, std::string path, std::int64_t size)
+      : file_(std::move(file)), path_(std::move(path)), size_(size) {}
+
+  std::int64_t size() const override { return size_; }
+
+  Result<void> ReadAt(std::int64_t offset, std::span<char> into) override {
+    while (!into.empty()) {
+      const ssize_t count = pread(file_.get(), into.data(), into.size(), offset);
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) return FailWithErrno("read", path_);
+      if (count == 0) {
+        return Fail(ErrorCode::kCorrupt, fmt::format("{} ends early, at byte {}", path_, offset));
+      }
+      offset += count;
+      into = into.subspan(count);
+    }
+    return {};
+  }
+
+ private:
+  Descriptor file_;
+  std::string path_;
+  std::int64_t size_;
+};
+
+class LocalOutput final : public OutputFile {
+ public:
+  LocalOutput(Descriptor file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
+
+  Result<void> Append(std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = write(file_.get(), bytes.data(), bytes.size());
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) return FailWithErrno("write", path_);
+      size_ += count;
+      bytes.remove_prefix(count);
+    }
+    // Start the disk on what is there, so that Close has little left to wait for.
+    constexpr std::int64_t kWriteBackBytes = 4 << 20;
+    if (size_ - written_back_ >= kWriteBackBytes) {
+      sync_file_range(file_.get(), written_back_, size_ - written_back_, SYNC_FILE_RANGE_WRITE);
+      written_back_ = size_;
+    }
+    return {};
+  }
+
+  Result<FileIdentity> Close() override {
+    if (fsync(file_.get()) != 0) return FailWithErrno("sync", path_);
+    struct statx status{};
+    if (!StatAt(file_.get(), "", status)) return FailWithErrno("find", path_);
+    if (close(file_.Release()) != 0) return FailWithErrno("close", path_);
+    return InfoOf({}, status).identity;
+  }
+
+ private:
+  Descriptor file_;
+  std::string path_;
+  std::int64_t size_ = 0;
+  std::int64_t written_back_ = 0;
+};
+
+Result<Descriptor> CreateExclusive(const std::string& path) {
+  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
+  if (!file) return FailWithErrno("create", path);
+  return file;
+}
+
+// For file systems without RENAME_NOREPLACE, such as NFS. The check and the rename are two steps,
+// which is enough: a swap of the head is decided by its source, and skep's targets are unique.
+int RenameAfterCheck(const std::string& from, const std::string& to) {
+  if (access(to.c_str(), F_OK) != 0) return rename(from.c_str(), to.c_str());
+  errno = EEXIST;
+  return -1;
+}
+
+class LocalStore final : public Store {
+ public:
+  Result<std::string> Canonical(std::string_view location) override {
+    if (location.starts_with("file:///"))
+      location.remove_prefix(std::string_view("file://").size());
+    if (location.starts_with("file:/") && !location.starts_with("file://")) {
+      location.remove_prefix(std::string_view("file:").size());
+    }
+    const auto scheme_end = location.find(":/");
+    if (scheme_end != std::string_view::npos && scheme_end + 1 == location.find('/')) {
+      return Fail(
+          ErrorCode::kRefused,
+          fmt::format("{} locations are not supported", Quote(location.substr(0, scheme_end))),
+          "use a path on a local or mounted file system");
+    }
+    std::error_code error;
+    std::string path = std::filesystem::absolute(location, error);
+    if (!error) path = std::filesystem::weakly_canonical(path, error);
+    if (error || location.contains('\0')) {
+      return Fail(ErrorCode::kIo, fmt::format("cannot resolve {}: {}", Quote(location),
+                                              error ? error.message() : "it holds a NUL"));
+    }
+    if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+    return path;
+  }
+
+  Result<FileInfo> Stat(const std::string& path) override {
+    struct statx status{};
+    if (!StatAt(AT_FDCWD, path.c_str(), status)) return FailWithErrno("find", path);
+    return InfoOf(NameOf(path), status);
+  }
+
+  Result<std::vector<FileInfo>> List(const std::string& directory) override {
+    const auto close_stream = [](DIR* stream) { closedir(stream); };
+    const std::unique_ptr<DIR, decltype(close_stream)> stream(opendir(directory.c_str()));
+    if (!stream) return FailWithErrno("list", directory);
+    std::vector<FileInfo> files;
+    while (true) {
+      errno = 0;
+      const dirent* entry = readdir(stream.get());
+      if (entry == nullptr) break;
+      const std::string_view name = entry->d_name;
+      if (name == "." || name == "..") continue;
+      struct statx status{};
+      if (StatAt(dirfd(stream.get()), entry->d_name, status)) {
+        files.push_back(InfoOf(name, status));
+      } else if (entry->d_type == DT_LNK) {
+        // A broken link is listed, so that reading it fails instead of its rows being skipped.
+        files.push_back({.name = std::string(name)});
+      } else if (errno != ENOENT) {
+        return FailWithErrno("find", JoinPath(directory, name));
+      }
+    }
+    if (errno != 0) return FailWithErrno("list", directory);
+    std::ranges::sort(files, {}, &FileInfo::name);
+    return files;
+  }
+
+  Result<std::unique_ptr<InputFile>> Open(const std::string& path) override {
+    Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    struct statx status{};
+    if (!file || !StatAt(file.get(), "", status)) return FailWithErrno("open", path);
+    if (!S_ISREG(status.stx_mode))
+      return Fail(ErrorCode::kRefused, path + " is not a regular file");
+    return std::make_unique<LocalInput>(std::move(file), path, status.stx_size);
+  }
+
+  Result<std::unique_ptr<OutputFile>> Create(const std::string& path) override {
+    SKEP_ASSIGN(Descriptor file, CreateExclusive(path));
+    return std::make_unique<LocalOutput>(std::move(file), path);
+  }
+
+  Result<void> MakeDirectory(const std::string& path, const std::string& model) override {
+    if (mkdir(path.c_str(), ACCESSPERMS) != 0) return FailWithErrno("make the directory", path);
+    if (!model.empty()) CopyDirectoryAccess(model, path);
+    return {};
+  }
+
+  Result<void> Rename(const std::string& from, const std::string& to) override {
+    if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return {};
+    const bool networked = errno == EINVAL || errno == ENOSYS;
+    if (networked && RenameAfterCheck(from, to) == 0) return {};
+    // NFS can answer a repeated request with ENOENT after it carried out the first.
+    const bool doubtful = errno == EIO || errno == ETIMEDOUT || (networked && errno == ENOENT);
+    const int reason = errno;
+    const std::string paths = from + " to " + to;
+    errno = reason;
+    Failure failure = FailWithErrno("rename", paths);
+    if (doubtful) failure.error().code = ErrorCode::kOutcomeUnknown;
+    return failure;
+  }
+
+  Result<void> Delete(const std::string& file) override {
+    if (unlink(file.c_str()) != 0) return FailWithErrno("delete", file);
+    return {};
+  }
+
+  Result<void> DeleteDirectory(const std::string& directory) override {
+    if (rmdir(directory.c_str()) != 0) return FailWithErrno("delete", directory);
+    return {};
+  }
+
+  Result<void> SyncDirectory(const std::string& directory) override {
+    const Descriptor handle(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!handle || fsync(handle.get()) != 0) return FailWithErrno("sync", directory);
+    return {};
+  }
+
+  Result<std::unique_ptr<OutputFile>> Stage(const std::string& staged,
+                                            const std::string& destination) override {
+    SKEP_ASSIGN(const std::string ancestor, ReachableAncestor(ParentOf(staged), destination));
+    SKEP_ASSIGN(Descriptor file, CreateExclusive(staged));
+    InheritFileAccess(ancestor, file.get());
+    return std::make_unique<LocalOutput>(std::move(file), staged);
+  }
+
+  Result<void> CheckReach(const std::string& directory, const std::string& destination) override {
+    SKEP_TRY(ReachableAncestor(directory, destination));
+    return {};
+  }
+
+  // Syncs that are in flight together share the file system's journal commits.
+  int concurrency() const override { return 16; }
+};
+
+}  // namespace
+
+std::shared_ptr<Store> MakeLocalStore() { return std::make_shared<LocalStore>(); }
+
+}  // namespace skep

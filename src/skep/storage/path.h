@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace skep {
+
+// A path is an absolute local path or a URI such as hdfs://host/dir, with no final slash. Its
+// segments are plain text, never percent-encoded; a Store encodes them for its protocol.
+
+// Either side may be empty.
+std::string JoinPath(std::string_view directory, std::string_view relative);
+
+// The parent of "/a" is "/". That of "/", and of a single relative segment, is empty.
+std::string ParentOf(std::string_view path);
+std::string_view NameOf(std::string_view path);
+
+// Whether `path` is `directory` or lies below it.
+bool IsWithin(std::string_view path, std::string_view directory);
+
+// Whether Hive skips a file or directory of this name.
+bool IsHiddenName(std::string_view name);
+
+}  // namespace skep

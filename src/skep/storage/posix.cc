@@ -1,0 +1,52 @@
+#include "skep/storage/posix.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include <fmt/format.h>
+
+namespace skep {
+namespace {
+
+ErrorCode CodeOf(int number) {
+  switch (number) {
+    case ENOENT:
+    case ENOTDIR:
+      return ErrorCode::kNotFound;
+    case EEXIST:
+    case ENOTEMPTY:
+      return ErrorCode::kAlreadyExists;
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+      return ErrorCode::kNoSpace;
+    case EXDEV:
+      return ErrorCode::kRefused;
+    default:
+      return ErrorCode::kIo;
+  }
+}
+
+}  // namespace
+
+Failure FailWithErrno(std::string_view action, std::string_view path) {
+  const int number = errno;
+  const ErrorCode code = CodeOf(number);
+  return Fail(
+      code, fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(number)),
+      code == ErrorCode::kNoSpace ? "free some space or raise the quota, then retry" : "");
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+bool StatAt(int directory, const char* path, struct statx& status) {
+  const int flags = directory != AT_FDCWD && *path == '\0' ? AT_EMPTY_PATH : 0;
+  return statx(directory, path, flags, STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID, &status) ==
+         0;
+}
+
+}  // namespace skep

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "skep/base/result.h"
+
+namespace skep {
+
+// The failure that errno describes: "cannot <action> <path>: <reason>".
+Failure FailWithErrno(std::string_view action, std::string_view path);
+
+// Owns a file descriptor, which may be the -1 of a failed open.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.Release()) {}
+  ~Descriptor();
+
+  explicit operator bool() const { return number_ >= 0; }
+  int get() const { return number_; }
+  int Release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_;
+};
+
+// statx with the birth time and the mount id, following links. An empty `path` means `directory`.
+bool StatAt(int directory, const char* path, struct statx& status);
+
+}  // namespace skep

@@ -1,0 +1,50 @@
+#include "skep/storage/store.h"
+
+#include <fmt/format.h>
+
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+// Sets the pointer's file apart from what file managers and NFS leave in a directory.
+constexpr std::string_view kPointerPrefix = "head.";
+
+std::string PointerFile(const std::string& directory, const std::string& value) {
+  return JoinPath(directory, std::string(kPointerPrefix) + value);
+}
+
+}  // namespace
+
+Result<void> Store::CreatePointer(const std::string& directory, const std::string& value) {
+  SKEP_TRY(WriteFile(*this, PointerFile(directory, value), {}));
+  return {};
+}
+
+Result<std::string> Store::ReadPointer(const std::string& directory) {
+  // A listing that overlaps a swap can show both names, or neither.
+  constexpr int kAttempts = 20;
+  std::vector<FileInfo> files;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    SKEP_ASSIGN(files, List(directory));
+    std::erase_if(files, [](const auto& file) { return !file.name.starts_with(kPointerPrefix); });
+    if (files.size() == 1) return files[0].name.substr(kPointerPrefix.size());
+  }
+  if (files.empty()) return Fail(ErrorCode::kNotFound, directory + " holds no head file");
+  return Fail(ErrorCode::kCorrupt,
+              fmt::format("{} holds {} head files instead of one", directory, files.size()),
+              "a backup was probably copied over the state; remove the head files that do not "
+              "belong with the table's present data");
+}
+
+Result<void> Store::SwapPointer(const std::string& directory, const std::string& from,
+                                const std::string& to) {
+  auto renamed = Rename(PointerFile(directory, from), PointerFile(directory, to));
+  if (renamed.Is(ErrorCode::kNotFound) || renamed.Is(ErrorCode::kAlreadyExists)) {
+    return Fail(ErrorCode::kConflict, "another writer moved the head in " + directory);
+  }
+  return renamed;
+}
+
+}  // namespace skep

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+
+namespace skep {
+
+// Tells a file from a later one of the same name. A rename keeps it; a copy does not.
+struct FileIdentity {
+  std::int64_t size = 0;
+  std::int64_t modified_ns = 0;  // Since 1970.
+  std::string id;                // Inode and birth time, HDFS file id, or ETag.
+
+  bool operator==(const FileIdentity&) const = default;
+};
+
+struct FileInfo {
+  std::string name;
+  bool is_directory = false;
+  FileIdentity identity;
+};
+
+// A file being read. Safe to call from any thread.
+class InputFile {
+ public:
+  virtual ~InputFile() = default;
+
+  virtual std::int64_t size() const = 0;
+  // Fills `into`, or fails; a file that ends too early is kCorrupt.
+  virtual Result<void> ReadAt(std::int64_t offset, std::span<char> into) = 0;
+};
+
+// A file being written, by one thread at a time. It holds a descriptor or a connection, so callers
+// bound how many are open. Destroying it unclosed leaves a partial file for its owner to delete.
+class OutputFile {
+ public:
+  virtual ~OutputFile() = default;
+
+  // Not buffered: pass large pieces.
+  virtual Result<void> Append(std::string_view bytes) = 0;
+  // Makes the bytes durable. The name is durable after SyncDirectory of its parent.
+  virtual Result<FileIdentity> Close() = 0;
+};
+
+// The storage under tables and their state. Safe to call from any thread.
+//
+// A call that fails with kOutcomeUnknown may have taken effect, or may yet. Any other failure of a
+// call that changes a name means that nothing changed. No call replaces a file or makes a missing
+// parent, so deleting a directory fences off everyone who still means to write into it.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // The one spelling of a location that a user gave, which need not exist: absolute, with links
+  // resolved. Every other call takes such a path.
+  virtual Result<std::string> Canonical(std::string_view location) = 0;
+
+  // These fail with kNotFound for a path that is missing.
+  virtual Result<FileInfo> Stat(const std::string& path) = 0;
+  // Sorted by name, hidden names included. May miss a file that is renamed meanwhile.
+  virtual Result<std::vector<FileInfo>> List(const std::string& directory) = 0;
+  virtual Result<std::unique_ptr<InputFile>> Open(const std::string& path) = 0;
+
+  // These fail with kAlreadyExists if the name is taken and kNotFound if the parent is missing.
+  // A file may be visible while it is partial.
+  virtual Result<std::unique_ptr<OutputFile>> Create(const std::string& path) = 0;
+  // With `model`, the directory gets that directory's group, mode and ACL where the user may.
+  virtual Result<void> MakeDirectory(const std::string& path, const std::string& model) = 0;
+  // Atomic, for single files, and never by copying. Also kNotFound if `from` is missing.
+  virtual Result<void> Rename(const std::string& from, const std::string& to) = 0;
+
+  virtual Result<void> Delete(const std::string& file) = 0;
+  // kAlreadyExists unless it is empty.
+  virtual Result<void> DeleteDirectory(const std::string& directory) = 0;
+
+  // Makes durable every name that was created in, renamed into or deleted from `directory`.
+  virtual Result<void> SyncDirectory(const std::string& directory) = 0;
+
+  // Creates a file that no reader sees until Rename(staged, destination), which will move no data.
+  // It has the group, mode and ACL of a file created at `destination`, whose directories need not
+  // exist yet. Fails with kRefused if that rename cannot work. An object store starts an upload
+  // to `destination`, records it at `staged`, and completes it in Rename.
+  virtual Result<std::unique_ptr<OutputFile>> Stage(const std::string& staged,
+                                                    const std::string& destination) = 0;
+  // Fails with kRefused unless files in `directory` can be renamed to `destination`.
+  virtual Result<void> CheckReach(const std::string& directory, const std::string& destination) = 0;
+
+  // A pointer is a short name that changes by compare-and-swap. These defaults keep it as the name
+  // of the only file in `directory`; an object store keeps it in one object and uses If-Match.
+  // No value may ever be used twice.
+  virtual Result<void> CreatePointer(const std::string& directory, const std::string& value);
+  virtual Result<std::string> ReadPointer(const std::string& directory);
+  // kConflict unless the pointer is `from`. Durable after SyncDirectory(directory).
+  virtual Result<void> SwapPointer(const std::string& directory, const std::string& from,
+                                   const std::string& to);
+
+  // How many calls are worth having in flight at once.
+  virtual int concurrency() const = 0;
+};
+
+}  // namespace skep

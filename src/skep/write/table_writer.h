@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/base/thread_pool.h"
+#include "skep/format/rows.h"
+#include "skep/schema/table_definition.h"
+#include "skep/storage/staging.h"
+#include "skep/write/partitioner.h"
+
+namespace skep {
+
+struct WriterOptions {
+  TableDefinition table;
+  std::shared_ptr<const Partitioner> partitioner;
+  std::string codec;             // In lower case; empty for the format's default.
+  std::string timezone = "UTC";  // For formats that store wall-clock times.
+  std::int64_t target_bytes = 0;
+  std::int64_t memory_bytes = 0;  // For all that this writer holds, chunks in flight included.
+};
+
+struct WrittenRows {
+  std::int64_t rows = 0;
+  UnknownFields unknown_fields;
+};
+
+// Turns chunks of input into the staged files of one commit: one file a partition, rolling at the
+// target size, however many threads work. Within a file, rows keep the order of the input.
+//
+// One thread at a time calls it. Several writers may share a pool. With a pool of no threads and a
+// staging concurrency of one, it starts no thread and makes the same calls in every run.
+class TableWriter {
+ public:
+  // Makes no staging call. Fails with kUsage or kRefused for a codec or format that it cannot
+  // write.
+  static Result<std::unique_ptr<TableWriter>> Open(WriterOptions options, Staging& staging,
+                                                   ThreadPool& pool);
+  // Waits for its tasks. Files that were not closed stay out of the transaction.
+  virtual ~TableWriter() = default;
+
+  // Waits while memory is short. A failure may belong to an earlier chunk; of several bad records,
+  // the first in the input is reported. After a failure the writer can only be destroyed.
+  virtual Result<void> Add(std::unique_ptr<RowChunk> chunk) = 0;
+
+  // The failure that Add or Finish would report, if one has happened already. Does not wait.
+  virtual Result<void> Poll() = 0;
+
+  // Writes what is left and closes every file.
+  virtual Result<WrittenRows> Finish() = 0;
+};
+
+}  // namespace skep
