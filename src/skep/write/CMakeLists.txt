@@ -1,0 +1,1 @@
+skep_library(write PUBLIC skep_format)

@@ -1,0 +1,1 @@
+#include "skep/write/table_writer.h"
