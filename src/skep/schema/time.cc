@@ -1,0 +1,171 @@
+#include "skep/schema/time.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/schema/time_text.h"
+
+namespace skep {
+namespace {
+
+namespace chrono = std::chrono;
+
+bool IsUtcAlias(std::string_view name) {
+  constexpr std::array kAliases = {"UTC", "UT",   "UCT",   "Z",     "Zulu",      "Universal",
+                                   "GMT", "GMT0", "GMT+0", "GMT-0", "Greenwich", "UTC0"};
+  if (name.starts_with("Etc/")) name.remove_prefix(4);
+  return std::ranges::any_of(kAliases,
+                             [&](const char* alias) { return EqualsIgnoreCase(name, alias); });
+}
+
+std::optional<int> ParseOffset(std::string_view name) {
+  if (name.starts_with("UTC") || name.starts_with("GMT")) name.remove_prefix(3);
+  const std::optional<int> offset = TakeOffset(name);
+  return name.empty() ? offset : std::nullopt;
+}
+
+std::string OffsetName(int offset_seconds) {
+  if (offset_seconds == 0) return "UTC";
+  const int size = std::abs(offset_seconds);
+  std::string name =
+      fmt::format("{}{:02}:{:02}", offset_seconds < 0 ? '-' : '+', size / 3600, size / 60 % 60);
+  if (size % 60 != 0) name += fmt::format(":{:02}", size % 60);
+  return name;
+}
+
+Failure UnknownZone(std::string_view name) {
+  return Fail(ErrorCode::kUsage, fmt::format("{} is not a time zone", Quote(name)),
+              "use a name such as Asia/Shanghai or UTC, or an offset such as +08:00");
+}
+
+chrono::year_month_day DateOf(const CivilTime& civil) {
+  return chrono::year(civil.year) / civil.month / civil.day;
+}
+
+}  // namespace
+
+Result<TimeZone> TimeZone::Find(std::string_view name) {
+  TimeZone zone;
+  if (IsUtcAlias(name)) return zone;
+  if (const std::optional<int> offset = ParseOffset(name)) {
+    zone.name_ = OffsetName(*offset);
+    zone.fixed_offset_seconds_ = *offset;
+    return zone;
+  }
+  try {
+    zone.rules_ = chrono::locate_zone(name);
+  } catch (const std::runtime_error&) {
+    return UnknownZone(name);
+  }
+  zone.name_ = name;
+  return zone;
+}
+
+int TimeZone::OffsetByRules(std::int64_t instant) const {
+  struct Period {
+    const void* rules;
+    std::int64_t begin;
+    std::int64_t end;
+    int offset_seconds;
+  };
+  // Asking the rules takes a lock and a search, so each thread remembers the answers. A slot
+  // serves 12 days, and the table spans 34 years.
+  thread_local std::array<Period, 1024> periods{};
+  const std::int64_t second = FloorDivide(instant, kMicrosPerSecond);
+  Period& period = periods[(static_cast<std::uint64_t>(second) >> 20U) % periods.size()];
+  if (period.rules != rules_ || second < period.begin || second >= period.end) {
+    const chrono::sys_info info = static_cast<const chrono::time_zone*>(rules_)->get_info(
+        chrono::sys_seconds(chrono::seconds(second)));
+    period = {.rules = rules_,
+              .begin = info.begin.time_since_epoch().count(),
+              .end = info.end.time_since_epoch().count(),
+              .offset_seconds = static_cast<int>(info.offset.count())};
+  }
+  return period.offset_seconds;
+}
+
+std::int64_t TimeZone::InstantByRules(std::int64_t local) const {
+  const int before = OffsetByRules(local - kMicrosPerDay);
+  const std::int64_t early = local - (before * kMicrosPerSecond);
+  const int after = OffsetByRules(early);
+  if (after == before) return early;
+  const std::int64_t late = local - (after * kMicrosPerSecond);
+  return OffsetByRules(late) == after ? late : early;
+}
+
+std::string HostTimeZoneName() {
+  const char* variable = std::getenv("TZ");  // NOLINT(concurrency-mt-unsafe): skep sets none.
+  std::string name = variable != nullptr ? variable : "/etc/localtime";
+  if (name.starts_with(':')) name.erase(0, 1);
+  if (name.starts_with('/') && !name.contains("zoneinfo/")) {
+    std::error_code ignored;
+    name = std::filesystem::read_symlink(name, ignored).string();
+  }
+  constexpr std::string_view kFolder = "zoneinfo/";
+  if (const std::size_t at = name.rfind(kFolder); at != std::string::npos) {
+    name.erase(0, at + kFolder.size());
+  }
+  return name.empty() || IsUtcAlias(name) ? "UTC" : name;
+}
+
+Result<std::int64_t> ParseTimeMicros(std::string_view text, const TimeZone& zone) {
+  TimeReading reading;
+  if (!ReadYearFirst(Trim(text), reading) || !reading.civil.IsValid()) {
+    return Fail(ErrorCode::kUsage, fmt::format("{} is not a time", Quote(text)),
+                "write it year first, such as 2026-01-05 or 2026-01-05T08:30:00+08:00");
+  }
+  const std::int64_t local = reading.civil.ToLocal();
+  if (reading.offset_seconds) return local - (*reading.offset_seconds * kMicrosPerSecond);
+  if (reading.zone_name.empty()) return zone.ToInstant(local);
+  SKEP_ASSIGN(const TimeZone named, TimeZone::Find(reading.zone_name));
+  return named.ToInstant(local);
+}
+
+CivilTime CivilTime::FromLocal(std::int64_t local) {
+  const std::int64_t days = FloorDivide(local, kMicrosPerDay);
+  const std::int64_t micros_of_day = local - (days * kMicrosPerDay);
+  const int seconds = static_cast<int>(micros_of_day / kMicrosPerSecond);
+  const chrono::year_month_day date{chrono::sys_days(chrono::days(days))};
+  return {.year = static_cast<int>(date.year()),
+          .month = static_cast<int>(static_cast<unsigned>(date.month())),
+          .day = static_cast<int>(static_cast<unsigned>(date.day())),
+          .hour = seconds / 3600,
+          .minute = seconds / 60 % 60,
+          .second = seconds % 60,
+          .micros = static_cast<int>(micros_of_day % kMicrosPerSecond)};
+}
+
+bool CivilTime::IsValid() const {
+  return year >= 1 && year <= 9999 && DateOf(*this).ok() && hour < 24 && minute < 60 && second < 60;
+}
+
+std::int64_t CivilTime::ToLocal() const {
+  const std::int64_t days = chrono::sys_days(DateOf(*this)).time_since_epoch().count();
+  const int seconds = (hour * 3600) + (minute * 60) + second;
+  return (days * kMicrosPerDay) + (seconds * kMicrosPerSecond) + micros;
+}
+
+std::string FormatDate(std::int64_t days) {
+  const CivilTime civil = CivilTime::FromLocal(days * kMicrosPerDay);
+  return fmt::format("{:04}-{:02}-{:02}", civil.year, civil.month, civil.day);
+}
+
+std::string FormatLocalTime(std::int64_t local) {
+  const CivilTime civil = CivilTime::FromLocal(local);
+  std::string text = fmt::format("{:04}-{:02}-{:02} {:02}:{:02}:{:02}", civil.year, civil.month,
+                                 civil.day, civil.hour, civil.minute, civil.second);
+  if (civil.micros != 0) {
+    text += fmt::format(".{:06}", civil.micros);
+    text.erase(text.find_last_not_of('0') + 1);
+  }
+  return text;
+}
+
+}  // namespace skep

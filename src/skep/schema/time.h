@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "skep/base/result.h"
+
+namespace skep {
+
+inline constexpr std::int64_t kMicrosPerSecond = 1'000'000;
+inline constexpr std::int64_t kSecondsPerDay = 86'400;
+inline constexpr std::int64_t kMicrosPerDay = kSecondsPerDay * kMicrosPerSecond;
+
+// Rounds towards the past. `unit` is positive.
+constexpr std::int64_t FloorDivide(std::int64_t value, std::int64_t unit) {
+  return (value / unit) - (value % unit < 0 ? 1 : 0);
+}
+
+// An instant is microseconds since 1970-01-01 00:00 UTC. A local time is the same count on a
+// zone's clocks. The default zone is UTC. Safe to call from any thread.
+class TimeZone {
+ public:
+  // An IANA name, "UTC", or an offset such as "+08:00" or "GMT-5". Fails with kUsage.
+  static Result<TimeZone> Find(std::string_view name);
+
+  // "UTC" for all of UTC's aliases, "+08:00" for an offset, else the IANA name.
+  const std::string& name() const { return name_; }
+
+  // How many seconds the zone's clocks are ahead of UTC at an instant.
+  int OffsetSecondsAt(std::int64_t instant) const {
+    return rules_ == nullptr ? fixed_offset_seconds_ : OffsetByRules(instant);
+  }
+
+  std::int64_t ToLocal(std::int64_t instant) const {
+    return instant + (OffsetSecondsAt(instant) * kMicrosPerSecond);
+  }
+
+  // As in Java, a time that the clocks skipped or showed twice has the offset before the change.
+  std::int64_t ToInstant(std::int64_t local) const {
+    return rules_ == nullptr ? local - (fixed_offset_seconds_ * kMicrosPerSecond)
+                             : InstantByRules(local);
+  }
+
+ private:
+  int OffsetByRules(std::int64_t instant) const;
+  std::int64_t InstantByRules(std::int64_t local) const;
+
+  std::string name_ = "UTC";
+  int fixed_offset_seconds_ = 0;
+  const void* rules_ = nullptr;  // A std::chrono::time_zone, whose header is slow to compile.
+};
+
+// From TZ or the link /etc/localtime, without loading any zone. "UTC" for all of UTC's aliases.
+std::string HostTimeZoneName();
+
+// The instant that a flag's year-first text names. Fails with kUsage.
+Result<std::int64_t> ParseTimeMicros(std::string_view text, const TimeZone& zone);
+
+// A local time in the proleptic Gregorian calendar.
+struct CivilTime {
+  int year = 1970;
+  int month = 1;
+  int day = 1;
+  int hour = 0;
+  int minute = 0;
+  int second = 0;
+  int micros = 0;
+
+  static CivilTime FromLocal(std::int64_t local);
+  // Whether the date and the time of day exist, within the years 1 to 9999.
+  bool IsValid() const;
+  std::int64_t ToLocal() const;
+};
+
+// "2024-01-05".
+std::string FormatDate(std::int64_t days);
+// "2024-01-05 03:04:05.12", as Spark and Hive spell it: the fraction has no trailing zeros.
+std::string FormatLocalTime(std::int64_t local);
+
+}  // namespace skep
