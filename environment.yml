@@ -14,6 +14,7 @@ dependencies:
   - mold=2.40.4
   - pkg-config=0.29.2
   - clang-tools=22.1.0
+  - clang-22=22.1.0  # clang-tidy needs its built-in headers.
   # Libraries
   - libarrow=25.0.0
   - libparquet=25.0.0

@@ -1,0 +1,1 @@
+"""What ./dev runs, and the servers and readers that tests and benchmarks share."""

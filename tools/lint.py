@@ -1,0 +1,109 @@
+"""Runs every formatter and linter, and reports all that they find."""
+
+import argparse
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from tools.paths import CACHE, RELEASE, ROOT
+
+SOURCE_FOLDERS = [ROOT / name for name in ("cli", "src", "tests")]
+TIDY_PASSED = CACHE / "tidy-passed"
+
+
+def cpp_files() -> list[Path]:
+    return sorted(
+        path
+        for folder in SOURCE_FOLDERS
+        for pattern in ("*.cc", "*.h")
+        for path in folder.rglob(pattern)
+    )
+
+
+def passes(*command: str | Path) -> bool:
+    return subprocess.run(command, cwd=ROOT).returncode == 0
+
+
+def is_ours(path: Path) -> bool:
+    return any(path.is_relative_to(folder) for folder in SOURCE_FOLDERS)
+
+
+def inputs_by_object() -> dict[Path, list[Path]]:
+    """The project's files that each object file was compiled from, as Ninja recorded them."""
+    listing = subprocess.check_output(["ninja", "-C", RELEASE, "-t", "deps"], text=True)
+    inputs = {}
+    for block in listing.strip().split("\n\n"):
+        heading, *lines = block.splitlines()
+        paths = (Path(os.path.normpath(RELEASE / line.strip())) for line in lines)
+        inputs[RELEASE / heading.rpartition(": #deps")[0]] = sorted(filter(is_ours, paths))
+    return inputs
+
+
+@cache
+def content_hash(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+def fingerprint(command: str, inputs: list[Path]) -> str:
+    """Changes with anything that can change clang-tidy's verdict, but not with the checkout."""
+    digest = hashlib.sha256(command.replace(str(ROOT), "").encode())
+    for path in [ROOT / ".clang-tidy", ROOT / "environment.yml", *inputs]:
+        digest.update(content_hash(path))
+    return digest.hexdigest()
+
+
+def tidy_one(source: Path, stamp: Path | None) -> bool:
+    result = subprocess.run(
+        ["clang-tidy", "--quiet", "-p", RELEASE, source], capture_output=True, text=True
+    )
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, end="", flush=True)
+    elif stamp:
+        stamp.touch()
+    return result.returncode == 0
+
+
+def tidy() -> bool:
+    TIDY_PASSED.mkdir(exist_ok=True)
+    inputs = inputs_by_object()
+    stamps = {
+        Path(entry["file"]): TIDY_PASSED
+        / fingerprint(entry["command"], inputs[RELEASE / entry["output"]])
+        for entry in json.loads((RELEASE / "compile_commands.json").read_text())
+    }
+    sources = [path for path in cpp_files() if path.suffix == ".cc"]
+    stale = [path for path in sources if path not in stamps or not stamps[path].exists()]
+    print(f"clang-tidy: checking {len(stale)} of {len(sources)} sources", flush=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        verdicts = list(pool.map(tidy_one, stale, map(stamps.get, stale)))
+    return all(verdicts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--format", action="store_true", help="rewrite files instead of checking")
+    if parser.parse_args().format:
+        verdicts = {
+            "clang-format": passes("clang-format", "-i", *cpp_files()),
+            "ruff check": passes("ruff", "check", "--quiet", "--select", "I", "--fix"),
+            "ruff format": passes("ruff", "format", "--quiet"),
+        }
+    else:
+        verdicts = {
+            "clang-format": passes("clang-format", "--dry-run", "--Werror", *cpp_files()),
+            "ruff format": passes("ruff", "format", "--check", "--quiet"),
+            "ruff check": passes("ruff", "check", "--quiet"),
+            "mypy": passes("mypy"),
+            "clang-tidy": tidy(),
+        }
+    if failed := [name for name, passed in verdicts.items() if not passed]:
+        sys.exit(f"failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
