@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,7 +31,7 @@ struct PartitionKeyValue {
 std::optional<PartitionKeyValue> ParsePartitionSegment(std::string_view name);
 
 // A choice of partitions, such as "dt>=2026-01-01 and country='DE'". Values compare by their key's
-// type.
+// type. As in SQL, NULL passes no comparison; a value that is not of its key's type counts as NULL.
 class PartitionFilter {
  public:
   // The empty text chooses every partition. Fails with kUsage.
@@ -37,6 +39,30 @@ class PartitionFilter {
 
   // Whether a chosen partition can begin with `values`, which are those of the first keys.
   bool Admits(std::span<const PartitionValue> values) const;
+
+ private:
+  enum class Test : std::uint8_t {
+    kIn,
+    kNotIn,
+    kLess,
+    kAtMost,
+    kGreater,
+    kAtLeast,
+    kNull,
+    kNotNull,
+  };
+
+  struct Condition {
+    std::size_t key = 0;
+    TypeKind kind = TypeKind::kString;
+    Test test = Test::kIn;
+    std::vector<std::string> operands;  // Encoded so that they sort as their values do.
+  };
+
+  static Result<Condition> ParseCondition(Lexer& lexer, std::span<const Field> keys);
+  static bool Holds(const Condition& condition, const PartitionValue& value);
+
+  std::vector<Condition> conditions_;
 };
 
 }  // namespace skep

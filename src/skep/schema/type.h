@@ -29,7 +29,11 @@ enum class TypeKind : std::uint8_t {
   kStruct,
 };
 
+class Lexer;
 struct Field;
+
+// The most levels in a type: "array<int>" has two.
+inline constexpr int kMaxTypeDepth = 64;
 
 // A Hive type. Every value may be NULL, except a map's key.
 struct Type {
@@ -54,6 +58,12 @@ inline bool Type::operator==(const Type&) const = default;
 
 // As the metastore spells it: "map<string,decimal(10,2)>". ParseType gives `type` back.
 std::string ToString(const Type& type);
+// Takes Hive's and Spark's spellings, and drops comments on struct fields. Fails with kBadInput.
 Result<Type> ParseType(std::string_view text);
+// The same for a type within a longer text.
+Result<Type> ParseType(Lexer& lexer);
+
+// Whether it is an ARRAY, a MAP or a STRUCT.
+bool IsNested(const Type& type);
 
 }  // namespace skep

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "skep/base/result.h"
+
+namespace skep {
+
+// Reads HiveQL's tokens on demand, for types, partition filters and statements alike. It always
+// rests at the start of a token, past blanks and comments. A copy is a bookmark.
+//
+// A "phrase" is keywords and symbols with single spaces between them, such as "IF NOT EXISTS" or
+// "<=". Keywords match whole words in any letter case; none is reserved.
+class Lexer {
+ public:
+  // `text` must outlive the lexer. Its failures have `code`.
+  Lexer(std::string_view text, ErrorCode code);
+
+  bool AtEnd() const { return rest_.empty(); }
+  bool AtString() const { return rest_.starts_with('\'') || rest_.starts_with('"'); }
+  bool At(std::string_view phrase) const { return Lexer(*this).Accept(phrase); }
+  // The unquoted word that comes next; empty if something else does.
+  std::string_view PeekWord() const;
+  int line() const { return line_; }
+
+  // Consumes all of `phrase` or nothing.
+  bool Accept(std::string_view phrase);
+  Result<void> Expect(std::string_view phrase);
+
+  // In these, `what` completes "expected ...".
+  // A word or a name in backticks, in its own letter case.
+  Result<std::string> Identifier(std::string_view what);
+  // A literal in single or double quotes, with its escapes resolved.
+  Result<std::string> String(std::string_view what);
+  Result<int> Integer(std::string_view what, int least, int most);
+  // Everything before the next blank or character of `stops`. May be empty.
+  std::string_view Bare(std::string_view stops);
+
+  // A failure at the next token, with its line, column and a caret.
+  Failure Reject(std::string message, std::string hint = {}) const;
+  // "expected <what>, found <the next token>".
+  Failure Expected(std::string_view what, std::string hint = {}) const;
+
+ private:
+  void Advance(std::size_t bytes);
+
+  std::string_view text_;
+  std::string_view rest_;
+  int line_ = 1;
+  ErrorCode code_;
+};
+
+// `name` as Lexer::Identifier reads it: in backticks unless it is a word.
+std::string QuoteIdentifier(std::string_view name);
+
+}  // namespace skep
