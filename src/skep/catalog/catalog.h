@@ -11,6 +11,10 @@
 
 namespace skep {
 
+// The name of a database or a table, as `noun` says, in lower case. Fails with kUsage unless it is
+// 1 to 128 letters, digits and underscores.
+Result<std::string> ParseCatalogName(std::string_view text, std::string_view noun);
+
 // Both parts are in lower case.
 struct TableName {
   std::string database;
@@ -51,7 +55,8 @@ class Catalog {
 };
 
 // The catalog that needs no server: tables live in `warehouse`/db.db/table. Writes nothing until
-// something is created.
+// something is created. Removing the directory of a managed table, or of a database in its default
+// place, drops it.
 Result<std::unique_ptr<Catalog>> OpenEmbeddedCatalog(std::shared_ptr<Store> store,
                                                      std::string_view warehouse);
 

@@ -145,6 +145,9 @@ Result<Type> ParseAtDepth(Lexer& lexer, int depth) {
   } else if (IsNested(type)) {
     SKEP_TRY(ParseChildren(lexer, depth, type));
   }
+  if (!lexer.Accept("COLLATE UTF8_BINARY") && lexer.At("COLLATE")) {
+    return lexer.Reject("COLLATE is not supported", "remove it; strings compare byte by byte");
+  }
   return type;
 }
 

@@ -1,0 +1,1 @@
+skep_library(sql PUBLIC skep_catalog)

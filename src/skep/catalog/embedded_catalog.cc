@@ -1,0 +1,232 @@
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/catalog/catalog.h"
+#include "skep/catalog/records.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+constexpr std::string_view kRecordsName = ".skep-catalog";
+constexpr std::string_view kDatabaseSuffix = ".db";
+constexpr std::string_view kDefaultDatabase = "default";
+
+// Below .skep-catalog, db/table/ has a table's records, and db.db/ those of a database that has a
+// location of its own. Any other database is just its directory in the warehouse.
+class EmbeddedCatalog final : public Catalog {
+ public:
+  EmbeddedCatalog(std::shared_ptr<Store> store, std::string warehouse)
+      : store_(std::move(store)),
+        warehouse_(std::move(warehouse)),
+        records_(JoinPath(warehouse_, kRecordsName)) {}
+
+  std::string address() const override { return warehouse_; }
+
+  Result<void> CreateDatabase(const std::string& given, const std::string& location) override {
+    SKEP_ASSIGN(const std::string name, ParseCatalogName(given, "database"));
+    const auto existing = DatabaseLocation(name);
+    if (existing) return Exists("database " + name);
+    if (!existing.Is(ErrorCode::kNotFound)) return Failure(existing.error());
+    const auto created = location.empty() ? MakeDatabaseDirectory(name) : Register(name, location);
+    if (created.Is(ErrorCode::kAlreadyExists)) return Exists("database " + name);
+    SKEP_TRY(created);
+    return {};
+  }
+
+  Result<std::string> DatabaseLocation(const std::string& given) override {
+    SKEP_ASSIGN(const std::string name, ParseCatalogName(given, "database"));
+    SKEP_ASSIGN(const auto last, ReadLastRecord(*store_, DatabaseIn(records_, name)));
+    if (last.number > 0) return LocationOf(last.record);
+    SKEP_ASSIGN(const bool present, IsDirectory(DatabaseIn(warehouse_, name)));
+    if (present || name == kDefaultDatabase) return store_->Canonical(DatabaseIn(warehouse_, name));
+    SKEP_ASSIGN(const auto databases, ListDatabases());
+    return Missing("database " + name, DidYouMean(name, databases), "CREATE DATABASE " + name);
+  }
+
+  Result<std::vector<std::string>> ListTables(const std::string& given) override {
+    SKEP_ASSIGN(const std::string database, ParseCatalogName(given, "database"));
+    SKEP_TRY(DatabaseLocation(database));
+    SKEP_ASSIGN(const auto entries, ListIfPresent(*store_, JoinPath(records_, database)));
+    std::vector<std::string> names;
+    for (const FileInfo& entry : entries) {
+      if (!entry.is_directory) continue;
+      SKEP_ASSIGN(const Lookup found, Find({.database = database, .table = entry.name}));
+      if (found.Exists()) names.push_back(entry.name);
+    }
+    return names;
+  }
+
+  Result<CatalogTable> CreateTable(CatalogTable table) override {
+    SKEP_ASSIGN(table.name, TableName::Parse(table.name.ToString()));
+    SKEP_TRY(Validate(table.definition));
+    SKEP_ASSIGN(table.location, ChooseLocation(table));
+    SKEP_ASSIGN(Lookup found, Find(table.name));
+    if (found.table && !found.Exists()) {
+      // Record the drop before the directory returns, which would revive the old definition.
+      SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists,
+                        AddRecord(*store_, RecordsOf(table.name), ++found.number, {})));
+    } else if (found.table) {
+      if (found.has_directory || !table.external || found.table->location != table.location ||
+          found.table->definition != table.definition) {
+        return Exists("table " + table.name.ToString());
+      }
+      SKEP_TRY(MakeDirectories(*store_, table.location));
+      return table;
+    }
+    SKEP_TRY(MakeDirectories(*store_, table.location));
+    CatalogRecord record = RecordAt(table.location);
+    record.external = table.external;
+    record.definition = table.definition;
+    const auto added = AddRecord(*store_, RecordsOf(table.name), found.number + 1, record);
+    if (added.Is(ErrorCode::kAlreadyExists)) return Exists("table " + table.name.ToString());
+    SKEP_TRY(added);
+    return table;
+  }
+
+  Result<CatalogTable> GetTable(const TableName& given) override {
+    SKEP_ASSIGN(const TableName name, TableName::Parse(given.ToString()));
+    SKEP_ASSIGN(Lookup found, Find(name));
+    if (found.Exists()) return *std::move(found.table);
+    std::string near;
+    if (!found.table) {
+      SKEP_ASSIGN(const auto tables, ListTables(name.database));
+      near = DidYouMean(name.table, tables);
+    }
+    Failure missing =
+        Missing("table " + name.ToString(), near, fmt::format("CREATE TABLE {} ...", name.ToString()));
+    if (found.table) {
+      missing.error().message += fmt::format(": its directory {} is gone", found.table->location);
+    }
+    return missing;
+  }
+
+ private:
+  struct Lookup {
+    std::int64_t number = 0;  // Of the name's last record.
+    std::optional<CatalogTable> table;
+    bool has_directory = false;
+
+    bool Exists() const { return table && (has_directory || table->external); }
+  };
+
+  static std::string DatabaseIn(const std::string& directory, const std::string& name) {
+    return JoinPath(directory, name + std::string(kDatabaseSuffix));
+  }
+
+  std::string RecordsOf(const TableName& name) const {
+    return JoinPath(JoinPath(records_, name.database), name.table);
+  }
+
+  Failure Exists(const std::string& what) const {
+    return Fail(ErrorCode::kAlreadyExists,
+                fmt::format("{} already exists in the warehouse {}", what, warehouse_),
+                "add IF NOT EXISTS to keep it as it is");
+  }
+
+  Failure Missing(const std::string& what, const std::string& near,
+                  const std::string& statement) const {
+    return Fail(ErrorCode::kNotFound,
+                fmt::format("{} not found in the warehouse {}", what, warehouse_),
+                near.empty() ? fmt::format(R"(check --warehouse, or run skep sql "{}")", statement)
+                             : near);
+  }
+
+  Result<bool> IsDirectory(const std::string& path) {
+    SKEP_ASSIGN(const auto info, StatIfPresent(*store_, path));
+    return info && info->is_directory;
+  }
+
+  CatalogRecord RecordAt(const std::string& location) const {
+    if (location == warehouse_ || !IsWithin(location, warehouse_)) return {.location = location};
+    return {.location = location.substr(warehouse_.size() + (warehouse_.ends_with('/') ? 0 : 1)),
+            .in_warehouse = true};
+  }
+
+  Result<std::string> LocationOf(const CatalogRecord& record) {
+    return store_->Canonical(record.in_warehouse ? JoinPath(warehouse_, record.location)
+                                                 : record.location);
+  }
+
+  Result<void> MakeDatabaseDirectory(const std::string& name) {
+    SKEP_TRY(MakeDirectories(*store_, warehouse_));
+    SKEP_TRY(store_->MakeDirectory(DatabaseIn(warehouse_, name), {}));
+    return store_->SyncDirectory(warehouse_);
+  }
+
+  Result<void> Register(const std::string& database, const std::string& location) {
+    SKEP_ASSIGN(const std::string canonical, store_->Canonical(location));
+    SKEP_TRY(MakeDirectories(*store_, canonical));
+    return AddRecord(*store_, DatabaseIn(records_, database), 1, RecordAt(canonical));
+  }
+
+  Result<std::vector<std::string>> ListDatabases() {
+    std::vector<std::string> names{std::string(kDefaultDatabase)};
+    for (const std::string& directory : {warehouse_, records_}) {
+      SKEP_ASSIGN(const auto entries, ListIfPresent(*store_, directory));
+      for (const FileInfo& entry : entries) {
+        if (!entry.is_directory || !entry.name.ends_with(kDatabaseSuffix)) continue;
+        std::string name = entry.name.substr(0, entry.name.size() - kDatabaseSuffix.size());
+        if (ParseCatalogName(name, "database").value_or("") == name) names.push_back(std::move(name));
+      }
+    }
+    return names;
+  }
+
+  Result<std::string> ChooseLocation(const CatalogTable& table) {
+    SKEP_ASSIGN(const std::string database, DatabaseLocation(table.name.database));
+    if (table.location.empty() && IsHiddenName(table.name.table)) {
+      return Fail(ErrorCode::kBadInput,
+                  fmt::format("Hive would skip the directory {} as hidden", Quote(table.name.table)),
+                  R"(choose a name that does not start with "_", or give a LOCATION)");
+    }
+    SKEP_ASSIGN(std::string location,
+                store_->Canonical(table.location.empty() ? JoinPath(database, table.name.table)
+                                                         : table.location));
+    if (IsWithin(records_, location) || IsWithin(location, records_)) {
+      return Fail(ErrorCode::kRefused,
+                  fmt::format("the location {} overlaps the catalog's own files in {}", location,
+                              records_),
+                  "give the table a directory of its own, or choose another --warehouse");
+    }
+    return location;
+  }
+
+  Result<Lookup> Find(const TableName& name) {
+    SKEP_ASSIGN(NumberedRecord last, ReadLastRecord(*store_, RecordsOf(name)));
+    while (last.record.definition) {
+      SKEP_ASSIGN(std::string location, LocationOf(last.record));
+      SKEP_ASSIGN(const bool has_directory, IsDirectory(location));
+      // The directory may be that of a table which replaced this one meanwhile.
+      SKEP_ASSIGN(NumberedRecord again, ReadLastRecord(*store_, RecordsOf(name)));
+      if (again.number == last.number) {
+        return Lookup{.number = last.number,
+                      .table = CatalogTable{.name = name,
+                                            .location = std::move(location),
+                                            .external = last.record.external,
+                                            .definition = *std::move(last.record.definition)},
+                      .has_directory = has_directory};
+      }
+      last = std::move(again);
+    }
+    return Lookup{.number = last.number};
+  }
+
+  std::shared_ptr<Store> store_;
+  std::string warehouse_;
+  std::string records_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Catalog>> OpenEmbeddedCatalog(std::shared_ptr<Store> store,
+                                                     std::string_view warehouse) {
+  SKEP_ASSIGN(std::string path, store->Canonical(warehouse));
+  return std::make_unique<EmbeddedCatalog>(std::move(store), std::move(path));
+}
+
+}  // namespace skep

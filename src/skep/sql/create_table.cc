@@ -1,0 +1,175 @@
+#include "skep/sql/create_table.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/sql/clauses.h"
+#include "skep/sql/storage_clauses.h"
+
+namespace skep {
+namespace {
+
+constexpr std::string_view kNoConstraints = "remove it; skep does not enforce constraints";
+constexpr std::string_view kListColumns = "list the columns, then add rows with skep append";
+
+constexpr auto kTableConstraints = std::to_array<UnsupportedPhrase>({
+    {"CONSTRAINT", kNoConstraints},
+    {"PRIMARY KEY", kNoConstraints},
+    {"FOREIGN KEY", kNoConstraints},
+    {"UNIQUE (", kNoConstraints},
+    {"CHECK (", kNoConstraints},
+});
+
+constexpr auto kColumnConstraints = std::to_array<UnsupportedPhrase>({
+    {"NOT NULL", kNoConstraints},
+    {"DEFAULT", "remove it; a missing value is NULL"},
+    {"GENERATED", "remove it; --derive computes a partition key"},
+    {"CONSTRAINT", kNoConstraints},
+    {"PRIMARY KEY", kNoConstraints},
+    {"REFERENCES", kNoConstraints},
+    {"UNIQUE", kNoConstraints},
+    {"CHECK", kNoConstraints},
+});
+
+constexpr auto kUnsupportedClauses = std::to_array<UnsupportedPhrase>({
+    {"STORED BY", "skep writes plain tables: use STORED AS"},
+    {"SKEWED BY", "remove it"},
+    {"PARTITIONED BY SPEC", "list the keys and their types"},
+    {"CLUSTER BY", "remove it"},
+    {"DEFAULT COLLATION", "remove it; strings compare byte by byte"},
+    {"AS SELECT", kListColumns},
+    {"LIKE", kListColumns},
+});
+
+// The rest of a column's definition, after its name.
+Result<Field> ParseColumn(Lexer& lexer, std::string_view name) {
+  Field field{.name = ToLower(name)};
+  SKEP_ASSIGN(field.type, ParseType(lexer));
+  SKEP_TRY(RefuseAny(lexer, kColumnConstraints));
+  if (lexer.Accept("COMMENT")) {
+    SKEP_ASSIGN(field.comment, lexer.String("a comment"));
+    SKEP_TRY(RefuseAny(lexer, kColumnConstraints));
+  }
+  return field;
+}
+
+Result<void> CloseList(Lexer& lexer) {
+  if (lexer.Accept(")")) return {};
+  return lexer.Expected(R"-("," or ")")-");
+}
+
+Result<void> ParseColumns(Lexer& lexer, TableDefinition& definition) {
+  SKEP_TRY(RefuseAny(lexer, kUnsupportedClauses));
+  if (!lexer.Accept("(")) return lexer.Expected("the columns in parentheses");
+  do {
+    SKEP_TRY(RefuseAny(lexer, kTableConstraints));
+    SKEP_ASSIGN(const std::string name, lexer.Identifier("a column name"));
+    SKEP_ASSIGN(definition.columns.emplace_back(), ParseColumn(lexer, name));
+  } while (lexer.Accept(","));
+  return CloseList(lexer);
+}
+
+// Takes out of `columns` the one that a partition key without a type names.
+Result<Field> TakeColumn(std::vector<Field>& columns, std::string_view name, const Lexer& at) {
+  const auto column = std::ranges::find(columns, ToLower(name), &Field::name);
+  if (column == columns.end()) {
+    return at.Reject(fmt::format("the partition key {} is not among the columns", Quote(name)),
+                     "name a column once, or give the key a type");
+  }
+  Field key = std::move(*column);
+  columns.erase(column);
+  return key;
+}
+
+Result<void> ParsePartitionKeys(Lexer& lexer, TableDefinition& definition) {
+  SKEP_TRY(lexer.Expect("("));
+  do {
+    const Lexer start = lexer;
+    SKEP_ASSIGN(const std::string name, lexer.Identifier("a partition key"));
+    if (lexer.At("(")) {
+      return start.Reject(fmt::format("the partition transform {} is not supported", Quote(name)),
+                          "declare a key, and fill it with --derive");
+    }
+    const bool typed = !lexer.At(",") && !lexer.At(")");
+    SKEP_ASSIGN(definition.partition_keys.emplace_back(),
+                typed ? ParseColumn(lexer, name) : TakeColumn(definition.columns, name, start));
+  } while (lexer.Accept(","));
+  return CloseList(lexer);
+}
+
+Result<std::vector<std::string>> ParseColumnNames(Lexer& lexer) {
+  std::vector<std::string> names;
+  SKEP_TRY(lexer.Expect("("));
+  do {
+    SKEP_ASSIGN(const std::string name, lexer.Identifier("a column name"));
+    names.push_back(ToLower(name));
+    if (!lexer.Accept("ASC")) lexer.Accept("DESC");
+    if (!lexer.Accept("NULLS FIRST")) lexer.Accept("NULLS LAST");
+  } while (lexer.Accept(","));
+  SKEP_TRY(CloseList(lexer));
+  return names;
+}
+
+Result<void> ParseBuckets(Lexer& lexer, TableDefinition& definition) {
+  constexpr int kMostBuckets = 1'000'000;
+  SKEP_ASSIGN(definition.bucket_columns, ParseColumnNames(lexer));
+  if (lexer.Accept("SORTED BY")) SKEP_TRY(ParseColumnNames(lexer));
+  SKEP_TRY(lexer.Expect("INTO"));
+  SKEP_ASSIGN(definition.buckets, lexer.Integer("a number of buckets", 1, kMostBuckets));
+  return lexer.Expect("BUCKETS");
+}
+
+Result<void> ParseClause(Lexer& lexer, CatalogTable& table, StorageClauses& storage) {
+  TableDefinition& definition = table.definition;
+  if (lexer.Accept("DEFAULT COLLATION UTF8_BINARY")) return {};
+  SKEP_TRY(RefuseAny(lexer, kUnsupportedClauses));
+  if (lexer.Accept("PARTITIONED BY")) return ParsePartitionKeys(lexer, definition);
+  if (lexer.Accept("CLUSTERED BY")) return ParseBuckets(lexer, definition);
+  if (lexer.Accept("ROW FORMAT")) return storage.ParseRowFormat(lexer);
+  if (lexer.Accept("STORED AS")) return storage.ParseStoredAs(lexer);
+  if (lexer.Accept("USING")) return storage.ParseUsing(lexer);
+  if (lexer.Accept("OPTIONS")) return storage.ParseOptions(lexer);
+  if (lexer.Accept("LOCATION")) {
+    SKEP_ASSIGN(table.location, ParseLocation(lexer));
+  } else if (lexer.Accept("COMMENT")) {
+    SKEP_ASSIGN(definition.properties["comment"], lexer.String("a comment"));
+  } else if (lexer.Accept("TBLPROPERTIES")) {
+    SKEP_ASSIGN(Properties properties, ParseProperties(lexer));
+    definition.properties.merge(properties);
+  } else {
+    return lexer.Expected(
+        "PARTITIONED BY, STORED AS, USING, ROW FORMAT, LOCATION, TBLPROPERTIES or \";\"");
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<CreateTableStatement> ParseCreateTable(Lexer& lexer, bool external) {
+  CreateTableStatement statement{.if_not_exists = lexer.Accept("IF NOT EXISTS")};
+  CatalogTable& table = statement.table;
+  table.external = external;
+  const Lexer name = lexer;
+  SKEP_ASSIGN(table.name, ParseTableName(lexer));
+  SKEP_TRY(ParseColumns(lexer, table.definition));
+  StorageClauses storage;
+  std::set<std::string> seen;
+  while (!lexer.AtEnd() && !lexer.At(";")) {
+    if (!seen.insert(ToLower(lexer.PeekWord())).second) {
+      return lexer.Reject(fmt::format("the statement has a second {} clause", lexer.PeekWord()));
+    }
+    SKEP_TRY(ParseClause(lexer, table, storage));
+  }
+  SKEP_TRY(storage.ApplyTo(table));
+  if (const auto valid = Validate(table.definition); !valid) {
+    return name.Reject(valid.error().message, valid.error().hint);
+  }
+  return statement;
+}
+
+}  // namespace skep
