@@ -97,8 +97,8 @@ class EmbeddedCatalog final : public Catalog {
       SKEP_ASSIGN(const auto tables, ListTables(name.database));
       near = DidYouMean(name.table, tables);
     }
-    Failure missing =
-        Missing("table " + name.ToString(), near, fmt::format("CREATE TABLE {} ...", name.ToString()));
+    Failure missing = Missing("table " + name.ToString(), near,
+                              fmt::format("CREATE TABLE {} ...", name.ToString()));
     if (found.table) {
       missing.error().message += fmt::format(": its directory {} is gone", found.table->location);
     }
@@ -130,10 +130,9 @@ class EmbeddedCatalog final : public Catalog {
 
   Failure Missing(const std::string& what, const std::string& near,
                   const std::string& statement) const {
-    return Fail(ErrorCode::kNotFound,
-                fmt::format("{} not found in the warehouse {}", what, warehouse_),
-                near.empty() ? fmt::format(R"(check --warehouse, or run skep sql "{}")", statement)
-                             : near);
+    return Fail(
+        ErrorCode::kNotFound, fmt::format("{} not found in the warehouse {}", what, warehouse_),
+        near.empty() ? fmt::format(R"(check --warehouse, or run skep sql "{}")", statement) : near);
   }
 
   Result<bool> IsDirectory(const std::string& path) {
@@ -171,7 +170,8 @@ class EmbeddedCatalog final : public Catalog {
       for (const FileInfo& entry : entries) {
         if (!entry.is_directory || !entry.name.ends_with(kDatabaseSuffix)) continue;
         std::string name = entry.name.substr(0, entry.name.size() - kDatabaseSuffix.size());
-        if (ParseCatalogName(name, "database").value_or("") == name) names.push_back(std::move(name));
+        if (ParseCatalogName(name, "database").value_or("") == name)
+          names.push_back(std::move(name));
       }
     }
     return names;
@@ -180,18 +180,19 @@ class EmbeddedCatalog final : public Catalog {
   Result<std::string> ChooseLocation(const CatalogTable& table) {
     SKEP_ASSIGN(const std::string database, DatabaseLocation(table.name.database));
     if (table.location.empty() && IsHiddenName(table.name.table)) {
-      return Fail(ErrorCode::kBadInput,
-                  fmt::format("Hive would skip the directory {} as hidden", Quote(table.name.table)),
-                  R"(choose a name that does not start with "_", or give a LOCATION)");
+      return Fail(
+          ErrorCode::kBadInput,
+          fmt::format("Hive would skip the directory {} as hidden", Quote(table.name.table)),
+          R"(choose a name that does not start with "_", or give a LOCATION)");
     }
     SKEP_ASSIGN(std::string location,
                 store_->Canonical(table.location.empty() ? JoinPath(database, table.name.table)
                                                          : table.location));
     if (IsWithin(records_, location) || IsWithin(location, records_)) {
-      return Fail(ErrorCode::kRefused,
-                  fmt::format("the location {} overlaps the catalog's own files in {}", location,
-                              records_),
-                  "give the table a directory of its own, or choose another --warehouse");
+      return Fail(
+          ErrorCode::kRefused,
+          fmt::format("the location {} overlaps the catalog's own files in {}", location, records_),
+          "give the table a directory of its own, or choose another --warehouse");
     }
     return location;
   }

@@ -31,8 +31,8 @@ struct TableDefinition {
   bool operator==(const TableDefinition&) const = default;
 };
 
-// Fails with kBadInput for a table that could not be written and read back: one with no data column,
-// a name used twice, or a partition key whose type or name does not suit a directory.
+// Fails with kBadInput for a table that could not be written and read back: one with no data
+// column, a name used twice, or a partition key whose type or name does not suit a directory.
 Result<void> Validate(const TableDefinition& definition);
 
 // The stored form, in catalogs and logs: one JSON object. ParseDefinition fails with kCorrupt.

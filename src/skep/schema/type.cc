@@ -25,19 +25,19 @@ struct Spelling {
 
 // The first spelling of a kind is the metastore's.
 constexpr auto kSpellings = std::to_array<Spelling>({
-    {"boolean", TypeKind::kBoolean},     {"tinyint", TypeKind::kTinyInt},
-    {"smallint", TypeKind::kSmallInt},   {"int", TypeKind::kInt},
-    {"bigint", TypeKind::kBigInt},       {"float", TypeKind::kFloat},
-    {"double", TypeKind::kDouble},       {"decimal", TypeKind::kDecimal},
-    {"string", TypeKind::kString},       {"varchar", TypeKind::kVarchar},
-    {"char", TypeKind::kChar},           {"binary", TypeKind::kBinary},
-    {"date", TypeKind::kDate},           {"timestamp", TypeKind::kTimestamp},
-    {"array", TypeKind::kArray},         {"map", TypeKind::kMap},
-    {"struct", TypeKind::kStruct},       {"byte", TypeKind::kTinyInt},
-    {"short", TypeKind::kSmallInt},      {"integer", TypeKind::kInt},
-    {"long", TypeKind::kBigInt},         {"real", TypeKind::kFloat},
-    {"dec", TypeKind::kDecimal},         {"numeric", TypeKind::kDecimal},
-    {"character", TypeKind::kChar},      {"timestamp_ltz", TypeKind::kTimestamp},
+    {"boolean", TypeKind::kBoolean},   {"tinyint", TypeKind::kTinyInt},
+    {"smallint", TypeKind::kSmallInt}, {"int", TypeKind::kInt},
+    {"bigint", TypeKind::kBigInt},     {"float", TypeKind::kFloat},
+    {"double", TypeKind::kDouble},     {"decimal", TypeKind::kDecimal},
+    {"string", TypeKind::kString},     {"varchar", TypeKind::kVarchar},
+    {"char", TypeKind::kChar},         {"binary", TypeKind::kBinary},
+    {"date", TypeKind::kDate},         {"timestamp", TypeKind::kTimestamp},
+    {"array", TypeKind::kArray},       {"map", TypeKind::kMap},
+    {"struct", TypeKind::kStruct},     {"byte", TypeKind::kTinyInt},
+    {"short", TypeKind::kSmallInt},    {"integer", TypeKind::kInt},
+    {"long", TypeKind::kBigInt},       {"real", TypeKind::kFloat},
+    {"dec", TypeKind::kDecimal},       {"numeric", TypeKind::kDecimal},
+    {"character", TypeKind::kChar},    {"timestamp_ltz", TypeKind::kTimestamp},
 });
 
 struct Unsupported {
@@ -164,7 +164,8 @@ std::string ToString(const Type& type) {
   if (!IsNested(type)) return std::string(name);
   std::vector<std::string> children;
   for (const Field& child : type.children) {
-    const std::string label = type.kind == TypeKind::kStruct ? QuoteIdentifier(child.name) + ":" : "";
+    const std::string label =
+        type.kind == TypeKind::kStruct ? QuoteIdentifier(child.name) + ":" : "";
     children.push_back(label + ToString(child.type));
   }
   return fmt::format("{}<{}>", name, Join(children, ","));

@@ -197,9 +197,10 @@ Result<void> StorageClauses::ApplyTo(CatalogTable& table) const {
   }
   table.definition.format = format.value_or(kText);
   if (serde_format_ && serde_format_ != table.definition.format) {
-    return serde_at_->Reject(fmt::format("this SerDe is for {}, but the table is stored as {}",
-                                         ToString(*serde_format_), ToString(table.definition.format)),
-                             "STORED AS alone chooses the right SerDe");
+    return serde_at_->Reject(
+        fmt::format("this SerDe is for {}, but the table is stored as {}", ToString(*serde_format_),
+                    ToString(table.definition.format)),
+        "STORED AS alone chooses the right SerDe");
   }
   table.definition.serde_properties = serde_properties_;
   SKEP_TRY(ApplyOptions(table));

@@ -1,0 +1,1 @@
+skep_test(printer skep_format Parquet::parquet_shared)

@@ -1,0 +1,1 @@
+skep_test(schema skep_schema)

@@ -1,0 +1,1 @@
+skep_test(sql skep_sql)
