@@ -1,0 +1,85 @@
+import itertools
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import Skep
+
+from tools.servers.kafka import KafkaBroker
+from tools.spark import Spark
+from tools.topic import Topic
+
+SEED = int(os.environ.get("SKEP_TEST_SEED") or random.randrange(1 << 32))
+TOPIC_NUMBERS = itertools.count()
+
+
+def pytest_report_header():
+    return f"SKEP_TEST_SEED={SEED}"
+
+
+@pytest.fixture
+def rng():
+    print(f"SKEP_TEST_SEED={SEED}")
+    return random.Random(SEED)
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = os.environ.get("SKEP_TEST_DATA")
+    if not folder:
+        pytest.skip("SKEP_TEST_DATA does not name the folder of public data")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def fault_shim(tmp_path_factory):
+    library = tmp_path_factory.mktemp("shim") / "fault_shim.so"
+    source = Path(__file__).with_name("fault_shim.cc")
+    flags = ["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror"]
+    subprocess.run(["g++", *flags, source, "-o", library, "-ldl"], check=True)
+    return library
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    with KafkaBroker(tmp_path_factory.mktemp("kafka")) as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    with Spark(tmp_path_factory.mktemp("spark")) as session:
+        yield session
+
+
+@pytest.fixture
+def new_topic(kafka):
+    topics = []
+
+    def create(partitions=1):
+        topics.append(Topic(kafka.address, f"topic-{next(TOPIC_NUMBERS)}", partitions))
+        topics[-1].create()
+        return topics[-1]
+
+    yield create
+    for topic in topics:
+        topic.disconnect()
+
+
+@pytest.fixture
+def topic(new_topic):
+    return new_topic()
+
+
+@pytest.fixture
+def skep(tmp_path, fault_shim):
+    runner = Skep(tmp_path.resolve(), fault_shim)
+    yield runner
+    runner.kill_all()
+
+
+@pytest.fixture
+def table(skep):
+    return skep.ids_table()

@@ -1,0 +1,103 @@
+// Preloaded into skep, this injects one fault at a chosen call to the C library:
+//
+//   FAULT_CALL    open (only when it creates), mkdir, write, fsync, close or renameat2
+//   FAULT_PATH    text that the call's path must contain; for a rename, the target's
+//   FAULT_NTH     which of the matching calls, counted from 1
+//   FAULT_ACTION  "stop" or "kill" for that signal just before the call, or an errno to fail it
+//   with
+//
+// It says so on standard error, so that a test can tell whether the fault happened.
+
+#undef _FORTIFY_SOURCE
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#define REAL(function) reinterpret_cast<decltype(&function)>(dlsym(RTLD_NEXT, #function))
+
+namespace {
+
+std::atomic<long> matches;
+
+const char* Setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+long Number(const char* name) { return std::strtol(Setting(name), nullptr, 10); }
+
+bool Fails(const char* call, const char* path) {
+  if (std::strcmp(call, Setting("FAULT_CALL")) != 0) return false;
+  if (std::strstr(path, Setting("FAULT_PATH")) == nullptr) return false;
+  if (++matches != Number("FAULT_NTH")) return false;
+  std::fprintf(stderr, "fault injected: %s %s\n", call, path);
+  if (std::strcmp(Setting("FAULT_ACTION"), "kill") == 0) std::raise(SIGKILL);
+  if (std::strcmp(Setting("FAULT_ACTION"), "stop") == 0) {
+    std::raise(SIGSTOP);
+    return false;
+  }
+  errno = static_cast<int>(Number("FAULT_ACTION"));
+  return true;
+}
+
+bool Fails(const char* call, int descriptor) {
+  if (std::strcmp(call, Setting("FAULT_CALL")) != 0) return false;
+  char link[32];
+  std::snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+  char path[PATH_MAX] = {};
+  return readlink(link, path, sizeof path - 1) > 0 && Fails(call, path);
+}
+
+}  // namespace
+
+extern "C" {
+
+int open(const char* path, int flags, ...) {
+  mode_t mode = 0;
+  if ((flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE) {
+    va_list arguments;
+    va_start(arguments, flags);
+    mode = va_arg(arguments, mode_t);
+    va_end(arguments);
+    if (Fails("open", path)) return -1;
+  }
+  return REAL(open)(path, flags, mode);
+}
+
+int mkdir(const char* path, mode_t mode) noexcept {
+  return Fails("mkdir", path) ? -1 : REAL(mkdir)(path, mode);
+}
+
+ssize_t write(int descriptor, const void* bytes, size_t size) {
+  return Fails("write", descriptor) ? -1 : REAL(write)(descriptor, bytes, size);
+}
+
+int fsync(int descriptor) { return Fails("fsync", descriptor) ? -1 : REAL(fsync)(descriptor); }
+
+// Linux frees the descriptor even when close fails.
+int close(int descriptor) {
+  if (!Fails("close", descriptor)) return REAL(close)(descriptor);
+  const int reason = errno;
+  REAL(close)(descriptor);
+  errno = reason;
+  return -1;
+}
+
+int renameat2(int from_directory, const char* from, int to_directory, const char* to,
+              unsigned flags) noexcept {
+  if (Fails("renameat2", to)) return -1;
+  return REAL(renameat2)(from_directory, from, to_directory, to, flags);
+}
+
+}  // extern "C"

@@ -1,0 +1,1 @@
+"""Runs skep and its peers side by side. docs/performance.md gives the method."""

@@ -1,0 +1,59 @@
+"""Wall time, CPU time and peak memory of one piece of work."""
+
+import os
+import re
+import select
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from tools.processes import spawn
+
+LIMIT_S = 1800
+
+
+@dataclass(frozen=True)
+class Usage:
+    wall_s: float
+    cpu_s: float
+    peak_bytes: int
+
+
+def peak_bytes(pid: int) -> int:
+    """The process's highest resident size so far; 0 once it has ended."""
+    found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 if found else 0
+
+
+def measure_command(command: Sequence[str | Path], log: Path) -> Usage:
+    """From the start of the process to its exit."""
+    start = time.perf_counter()
+    process = spawn(command, log, log)
+    exited = os.pidfd_open(process.pid)
+    # The peak that wait4 reports would include this process's, which the child had before exec.
+    peak = 0
+    while not select.select([exited], [], [], 0.01)[0]:
+        peak = max(peak, peak_bytes(process.pid))
+        if time.perf_counter() - start > LIMIT_S:
+            process.kill()
+    wall_s = time.perf_counter() - start
+    os.close(exited)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise RuntimeError(f"{subprocess.list2cmdline(command)} failed:\n{log.read_text()}")
+    return Usage(wall_s, usage.ru_utime + usage.ru_stime, peak)
+
+
+def measure_work(pid: int, work: Callable[[], object]) -> Usage:
+    """What a process that is running already spends during `work`. The peak is its lifetime's."""
+    process = psutil.Process(pid)
+    cpu_before = sum(process.cpu_times()[:4])
+    start = time.perf_counter()
+    work()
+    wall_s = time.perf_counter() - start
+    return Usage(wall_s, sum(process.cpu_times()[:4]) - cpu_before, peak_bytes(pid))

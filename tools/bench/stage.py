@@ -1,0 +1,46 @@
+"""The input and the servers of a benchmark run, each made when a job first asks for it."""
+
+import hashlib
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from tools import events
+from tools.paths import BUILD
+from tools.servers.kafka import KafkaBroker
+from tools.spark import Spark, kafka_connector
+from tools.topic import Topic
+
+FOLDER = BUILD / "bench"
+
+
+class Stage:
+    def __init__(self, rows: int, scratch: Path, cleanup: ExitStack) -> None:
+        self.rows = rows
+        self._scratch = scratch
+        self._cleanup = cleanup
+
+    @cached_property
+    def events(self) -> Path:
+        version = hashlib.sha256(events.QUERY.encode()).hexdigest()[:8]
+        path = FOLDER / f"events-{self.rows}-{version}.jsonl"
+        if not path.exists():
+            partial = self._scratch / path.name
+            events.generate(partial, self.rows)
+            partial.rename(path)
+        return path
+
+    @cached_property
+    def topic(self) -> Topic:
+        broker = self._cleanup.enter_context(KafkaBroker(self._scratch / "kafka"))
+        topic = Topic(broker.address, "events", partitions=4)
+        topic.create()
+        with self.events.open("rb") as lines:
+            topic.produce(line.rstrip() for line in lines)
+        topic.disconnect()
+        return topic
+
+    @cached_property
+    def spark(self) -> Spark:
+        spark = Spark(self._scratch / "spark", kafka_connector(), heap="2g")
+        return self._cleanup.enter_context(spark)

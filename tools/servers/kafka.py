@@ -1,0 +1,58 @@
+"""A one-node Apache Kafka cluster."""
+
+import base64
+import subprocess
+import uuid
+from pathlib import Path
+
+from tools import jars
+from tools.jars import Artifact
+from tools.servers.server import HOST, Server, free_ports, java
+
+
+class KafkaBroker(Server):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        port, controller_port = free_ports(2)
+        self.address = f"{HOST}:{port}"
+        controller = f"{HOST}:{controller_port}"
+        settings = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "controller.quorum.voters": f"1@{controller}",
+            "log.dirs": folder / "data",
+            "log.retention.ms": -1,
+            "log.cleaner.dedupe.buffer.size": 8 << 20,
+            "auto.create.topics.enable": "false",
+            "group.initial.rebalance.delay.ms": 0,
+            "offsets.topic.num.partitions": 1,
+            "offsets.topic.replication.factor": 1,
+            "transaction.state.log.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+        }
+        self._settings = folder / "server.properties"
+        self._settings.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+        self._jars = jars.resolve(
+            "kafka",
+            Artifact("org.apache.kafka:kafka_2.13:4.2.1"),
+            Artifact("org.slf4j:slf4j-simple:1.7.36"),
+        )
+        self._format_storage()
+
+    def _format_storage(self) -> None:
+        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        arguments = ["format", f"--cluster-id={cluster_id}", f"--config={self._settings}"]
+        result = subprocess.run(
+            java(self._jars, "kafka.tools.StorageTool", *arguments), capture_output=True, text=True
+        )
+        if result.returncode != 0:
+            raise RuntimeError(f"cannot format Kafka's storage:\n{result.stdout}{result.stderr}")
+
+    def command(self) -> list[str | Path]:
+        return java(self._jars, "kafka.Kafka", self._settings)
+
+    def is_ready(self, log: str) -> bool:
+        return "Kafka Server started" in log

@@ -1,0 +1,75 @@
+"""What all servers share: a folder, a log, free ports, and a life that ends with the caller's."""
+
+import socket
+import subprocess
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from tools import jars
+from tools.processes import spawn, wait_until
+
+HOST = "127.0.0.1"
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
+        return [held.getsockname()[1] for held in sockets]
+
+
+def java(class_path: Path, main_class: str, *arguments: str | Path) -> list[str | Path]:
+    options = ["-Xmx1g", "-XX:+UseSerialGC", "-Djava.net.preferIPv4Stack=true"]
+    return [jars.require("java"), *options, "-cp", class_path / "*", main_class, *arguments]
+
+
+class Server(ABC):
+    """Runs inside a `with` block. It keeps its data and its ports across `stop` and `start`."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self._log = folder / "server.log"
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @abstractmethod
+    def command(self) -> list[str | Path]: ...
+
+    @abstractmethod
+    def is_ready(self, log: str) -> bool:
+        """`log` is what the server has printed since it last started."""
+
+    def start(self) -> None:
+        self._log.write_text("")
+        process = self._process = spawn(self.command(), self._log, self._log)
+
+        def ready() -> bool:
+            log = self._log.read_text(errors="replace")
+            if process.poll() is not None:
+                raise RuntimeError(f"{type(self).__name__} ended while starting:\n{log[-4000:]}")
+            return self.is_ready(log)
+
+        try:
+            wait_until(ready, f"{type(self).__name__} to start; see {self._log}", seconds=180)
+        except BaseException:
+            self.kill()
+            raise
+
+    def stop(self) -> None:
+        """Shuts the server down cleanly."""
+        if self._process:
+            self._process.terminate()
+            self._process.wait(timeout=120)
+
+    def kill(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()

@@ -1,0 +1,86 @@
+"""A local Spark session with an in-memory Hive metastore, as a reader, a writer and a peer."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import pyarrow as pa
+from pyspark.sql import SparkSession
+
+from tools import jars
+from tools.jars import Artifact
+from tools.servers.server import HOST
+
+# Far from UTC and with odd offsets in its past, so that a mistake about zones shows.
+ZONE = "Asia/Shanghai"
+
+# "native" is Spark's own Parquet reader; "hive" is Hive 2.3's SerDe, which Spark bundles.
+Reader = Literal["native", "hive"]
+
+
+def kafka_connector() -> list[Path]:
+    connector = Artifact(
+        "org.apache.spark:spark-sql-kafka-0-10_2.13:4.1.1",
+        without_groups=("org.apache.hadoop", "org.scala-lang", "org.slf4j"),
+    )
+    return sorted(jars.resolve("spark-kafka", connector).glob("*.jar"))
+
+
+class Spark:
+    """Make one a process: starting takes long, and the JVM's settings are fixed for its life.
+
+    The JVM ends when this process does.
+    """
+
+    def __init__(self, folder: Path, extra_jars: Sequence[Path] = (), heap: str = "1g") -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        # The JVM takes the encoding of file names from the locale.
+        os.environ.update(SPARK_LOCAL_IP=HOST, LC_ALL="C.UTF-8")
+        java_options = [
+            f"-Duser.timezone={ZONE}",
+            "-Djava.net.preferIPv4Stack=true",
+            f'"-Dderby.stream.error.file={folder}/derby.log"',
+        ]
+        settings = {
+            "spark.master": "local[*]",
+            "spark.driver.host": HOST,
+            "spark.driver.bindAddress": HOST,
+            "spark.driver.memory": heap,
+            "spark.driver.extraJavaOptions": " ".join(java_options),
+            "spark.jars": ",".join(jar.as_uri() for jar in extra_jars),
+            "spark.local.dir": str(folder / "local"),
+            "spark.log.level": "ERROR",
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.sql.catalogImplementation": "hive",
+            "spark.sql.session.timeZone": ZONE,
+            "spark.sql.shuffle.partitions": "2",
+            "spark.sql.sources.parallelPartitionDiscovery.threshold": "10000",
+            "spark.sql.warehouse.dir": str(folder / "warehouse"),
+            "spark.hadoop.hive.exec.scratchdir": str(folder / "scratch"),
+            "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
+            "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:spark;create=true",
+        }
+        self.session: Any = SparkSession.builder.config(map=settings).getOrCreate()
+
+    @property
+    def pid(self) -> int:
+        return int(self.session._jvm.ProcessHandle.current().pid())
+
+    def sql(self, statement: str, reader: Reader = "native") -> pa.Table:
+        self.session.conf.set("spark.sql.hive.convertMetastoreParquet", reader == "native")
+        return self.session.sql(statement).toArrow()
+
+    def attach(self, name: str, definition: str, location: Path) -> None:
+        """Makes the directory known as `name`. `definition` is what follows a table's name."""
+        self.sql(f"DROP TABLE IF EXISTS {name}")
+        self.sql(f"CREATE EXTERNAL TABLE {name} {definition} LOCATION '{location}'")
+        if "PARTITIONED BY" in definition:
+            self.sql(f"MSCK REPAIR TABLE {name}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.session.stop()
