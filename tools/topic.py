@@ -92,7 +92,8 @@ class Topic:
         producer = Producer(
             {
                 "bootstrap.servers": self.brokers,
-                "enable.idempotence": True,
+                # Keeps the order. Idempotence would too, but takes a second to set up.
+                "max.in.flight": 1,
                 "compression.type": "lz4",
                 "linger.ms": 50,
                 "log_level": 2,

@@ -147,6 +147,8 @@ def read(reader, table, spark):
             rows = connection.sql(f"FROM {duck.scan(table.path)}").to_arrow_table()
     else:
         spark.attach("under_test", table.definition, table.path)
+        plan = spark.sql("EXPLAIN SELECT * FROM under_test", reader)[0][0].as_py()
+        assert ("Scan hive" in plan) == (reader == "hive"), plan
         rows = spark.sql("SELECT * FROM under_test", reader)
     return comparable(rows.sort_by("id").to_pydict(maps_as_pydicts="strict"))
 
