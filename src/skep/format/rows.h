@@ -41,6 +41,8 @@ struct DecodedRows {
   // Each row's Kafka time in milliseconds, or -1 if it has none. Empty for rows from files.
   std::vector<std::int64_t> record_times_ms;
   UnknownFields unknown_fields;
+  // The columns and struct fields, by dotted name, that no row mentioned, not even as null.
+  std::vector<std::string> absent_fields;
 };
 
 // A piece of input, a few MiB at most unless one record is larger. Reading it was cheap; decoding

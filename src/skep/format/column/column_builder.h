@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "skep/format/column/byte_buffer.h"
+#include "skep/format/column/time_parser.h"
+#include "skep/format/column/value_fault.h"
+#include "skep/schema/type.h"
+
+namespace arrow {
+struct ArrayData;
+}  // namespace arrow
+
+namespace skep {
+
+// Collects the values of one column, from any text format, as the Arrow array that rows.h gives
+// its type. `type` and `times` must outlive it.
+class ColumnBuilder {
+ public:
+  ColumnBuilder(const Type& type, const TimeParser& times);
+
+  const Type& type() const { return *type_; }
+  std::int64_t length() const { return length_; }
+  std::int64_t null_count() const { return null_count_; }
+  // One for each of the type's children.
+  std::vector<ColumnBuilder>& children() { return children_; }
+
+  // Makes room for this many values, where the size is known.
+  void Reserve(std::int64_t count);
+
+  void AppendNull();
+  // Converts valid UTF-8 to the column's scalar type; BINARY is Base64. A fault adds nothing.
+  ValueFault AppendText(std::string_view text);
+  // Adds an array, map or struct, made of what the children were given since the one before.
+  void AppendNested();
+
+  // The stored form of a scalar. Equal values have equal bytes.
+  std::string_view BytesAt(std::int64_t index) const;
+
+  // Called once, last.
+  std::shared_ptr<arrow::ArrayData> Finish();
+
+ private:
+  template <typename T>
+  ValueFault Keep(ValueFault fault, const T& value);
+  template <typename T>
+  ValueFault AppendWhole(std::string_view text);
+  template <typename T>
+  ValueFault AppendFloating(std::string_view text);
+  ValueFault AppendBoolean(std::string_view text);
+  ValueFault AppendDecimal(std::string_view text);
+  ValueFault AppendBytes(std::string_view bytes, std::size_t padding);
+  ValueFault AppendBounded(std::string_view text);
+  ValueFault AppendBase64(std::string_view text);
+  ValueFault AppendDate(std::string_view text);
+  ValueFault AppendTimestamp(std::string_view text);
+
+  const Type* type_;
+  const TimeParser* times_;
+  std::size_t width_;  // Of one value, or 0 if that varies. A boolean is a byte until Finish.
+  std::int64_t length_ = 0;
+  std::int64_t null_count_ = 0;
+  ByteBuffer validity_;  // Reaches only as far as the last NULL, so other values cost it nothing.
+  ByteBuffer offsets_;
+  ByteBuffer values_;
+  std::vector<ColumnBuilder> children_;
+};
+
+}  // namespace skep

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "skep/base/result.h"
+#include "skep/format/value_options.h"
+
+namespace skep {
+
+// Why a value does not fit a type. Conversions run once a value, too often to build a Result.
+enum class ValueFault : std::uint8_t {
+  kNone,
+  kWrongKind,
+  kNotBoolean,
+  kNotNumber,
+  kOutOfRange,
+  kInexact,
+  kTooLong,
+  kNotBase64,
+  kNotTime,
+  kNoSuchTime,
+  kTimeOutOfRange,
+  kUnknownZone,
+  kBeyondMicros,
+  kNotMidnight,
+  kColumnFull,
+};
+
+// A kBadInput error that reads "<what failed>: <why>". Its hint, if any, names a flag that would
+// make `text` fit.
+Error DescribeFault(ValueFault fault, std::string_view what_failed, std::string_view text,
+                    const ValueOptions& options);
+
+}  // namespace skep

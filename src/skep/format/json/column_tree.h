@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "skep/format/column/column_builder.h"
+#include "skep/format/json/field_index.h"
+#include "skep/format/rows.h"
+
+namespace skep {
+
+// A column with what reading JSON into it needs, and the same for the columns inside it.
+struct ColumnTree {
+  // The row's own struct has the empty name.
+  ColumnTree(ColumnBuilder& column, std::string dotted_name);
+
+  // For the row's struct. Called once, last.
+  DecodedRows Finish() const;
+
+  ColumnBuilder* builder;
+  TypeKind kind;
+  std::string name;
+  std::vector<ColumnTree> children;
+  std::unique_ptr<FieldIndex> fields;  // Of a struct, or of a map's {"key", "value"} entries.
+};
+
+// Whether two of a scalar column's values, from `begin` on, are equal.
+bool HasDuplicates(const ColumnBuilder& column, std::int64_t begin);
+
+}  // namespace skep

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "skep/format/rows.h"
+#include "skep/schema/type.h"
+
+namespace skep {
+
+// Finds the field of a struct that a JSON key names, in any letter case, and counts the keys.
+// Records mostly list their keys in one order, so each key remembers the one that followed it.
+class FieldIndex {
+ public:
+  static constexpr int kUnknown = -1;
+
+  struct Key {
+    std::string spelling;  // As in the input, with its escapes.
+    std::string name;
+    int field = kUnknown;
+    std::int64_t count = 0;
+    Key* next = nullptr;
+  };
+
+  explicit FieldIndex(std::span<const Field> fields);
+
+  // Stands before an object's first key.
+  Key* start() { return &keys_.front(); }
+
+  // Null if this spelling has to be added.
+  Key* Find(Key& previous, std::string_view spelling) {
+    if (previous.next == nullptr || previous.next->spelling != spelling) {
+      previous.next = Search(spelling);
+    }
+    return previous.next;
+  }
+  Key* Add(std::string_view spelling, std::string_view name);
+
+  // Whether any key named the field.
+  bool Mentioned(std::size_t field) const { return mentioned_[field]; }
+  void ReportUnknown(std::string_view prefix, UnknownFields& unknown) const;
+
+ private:
+  Key* Search(std::string_view spelling);
+
+  std::unordered_map<std::string, int> field_by_lower_name_;
+  std::vector<bool> mentioned_;
+  std::deque<Key> keys_;
+  std::unordered_map<std::string_view, Key*> key_by_spelling_;
+  // Stand for the spellings that there is no room to remember: one for each field, then one for
+  // all unknown keys.
+  std::vector<Key> overflow_;
+};
+
+}  // namespace skep

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "skep/format/byte_source.h"
+#include "skep/format/json/record_reader.h"
+#include "skep/format/rows.h"
+
+namespace skep {
+
+// Cuts a file of one object a line into chunks. `name` is the file's name in errors.
+std::unique_ptr<ChunkReader> ReadJsonLines(std::shared_ptr<const JsonSchema> schema,
+                                           std::unique_ptr<ByteSource> source, std::string name);
+
+}  // namespace skep

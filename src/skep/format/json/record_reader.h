@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "skep/base/result.h"
+#include "skep/format/column/time_parser.h"
+#include "skep/format/rows.h"
+#include "skep/schema/type.h"
+
+namespace skep {
+
+inline constexpr std::size_t kMostRecordBytes = std::size_t{64} << 20U;
+inline constexpr int kMostJsonDepth = 100;
+// How far past a record's end the parser reads.
+inline constexpr std::size_t kJsonPaddingBytes = 64;
+
+// What all the chunks of one decoder share.
+struct JsonSchema {
+  Type row;  // A struct of the fields to decode.
+  TimeParser times;
+};
+
+// Turns JSON objects, one at a time, into the rows of one batch. For use on one thread.
+class RecordReader {
+ public:
+  // `schema` must outlive the reader.
+  static std::unique_ptr<RecordReader> Make(const JsonSchema& schema, std::int64_t expected_rows);
+  virtual ~RecordReader() = default;
+
+  enum class Outcome : std::uint8_t { kRow, kBadValue, kNotAnObject };
+
+  // `record` must be followed by a white-space byte and kJsonPaddingBytes readable ones. After any
+  // outcome but kRow, only error() may be called.
+  virtual Outcome Read(std::string_view record) = 0;
+  // Has no `at`.
+  virtual Error error() const = 0;
+
+  virtual DecodedRows Finish() = 0;
+};
+
+}  // namespace skep
