@@ -1,0 +1,288 @@
+#include "skep/format/parquet/column_encoder.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+#include <arrow/buffer.h>
+#include <arrow/util/compression.h>
+#include <parquet/exception.h>
+#include <parquet/schema.h>
+
+#include "skep/base/units.h"
+#include "skep/format/parquet/dictionary.h"
+#include "skep/format/parquet/plain_values.h"
+#include "skep/format/parquet/run_lengths.h"
+
+namespace skep {
+namespace {
+
+constexpr std::int64_t kPageRows = 20'000;
+constexpr std::int64_t kSamplePlaces = 4;
+constexpr std::int64_t kSampleRowsPerPlace = 2048;
+constexpr std::int64_t kDictionaryBytes = kMiB;
+// The share of its PLAIN size below which a column is worth a dictionary, or the codec.
+constexpr double kDictionaryPays = 0.6;
+constexpr double kCodecPays = 0.93;
+
+// Memory that is reused from page to page.
+class Scratch {
+ public:
+  // The contents are lost.
+  char* Reserve(std::size_t bytes) {
+    if (!buffer_ || std::cmp_less(buffer_->size(), bytes)) {
+      PARQUET_ASSIGN_OR_THROW(buffer_,
+                              arrow::AllocateBuffer(static_cast<std::int64_t>(bytes * 9 / 8)));
+    }
+    return buffer_->mutable_data_as<char>();
+  }
+
+ private:
+  std::unique_ptr<arrow::Buffer> buffer_;
+};
+
+std::shared_ptr<arrow::Buffer> Keep(std::string_view bytes) {
+  PARQUET_ASSIGN_OR_THROW(std::shared_ptr<arrow::Buffer> copy,
+                          arrow::AllocateBuffer(std::ssize(bytes)));
+  std::ranges::copy(bytes, copy->mutable_data_as<char>());
+  return copy;
+}
+
+std::string_view Compress(arrow::util::Codec& codec, std::string_view bytes, Scratch& scratch) {
+  const auto* input = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  const std::int64_t room = codec.MaxCompressedLen(std::ssize(bytes), input);
+  char* out = scratch.Reserve(room);
+  PARQUET_ASSIGN_OR_THROW(
+      const std::int64_t size,
+      codec.Compress(std::ssize(bytes), input, room, reinterpret_cast<std::uint8_t*>(out)));
+  return {out, out + size};
+}
+
+// Writes levels, with their length before them. `all_highest` saves looking at them.
+char* PutLevels(std::span<const Level> levels, Level highest, bool all_highest, char* out) {
+  if (highest == 0) return out;
+  char* const begin = out + sizeof(std::uint32_t);
+  const int width = std::bit_width(highest);
+  char* const end = all_highest ? run_lengths::PutRun(highest, levels.size(), width, begin)
+                                : run_lengths::Put(levels, width, begin);
+  const auto length = static_cast<std::uint32_t>(end - begin);
+  std::memcpy(out, &length, sizeof length);
+  return end;
+}
+
+// How many of `total` values are distinct, if `distinct` of `sampled` are, and all are drawn evenly
+// from one set.
+double ExpectedDistinct(double sampled, double distinct, double total) {
+  const auto seen = [](double set, double draws) { return -set * std::expm1(-draws / set); };
+  if (sampled >= total) return distinct;
+  double set = distinct;
+  while (seen(set, sampled) < distinct - 0.5 && set < 100 * total) set *= 1.1;
+  return seen(set, total);
+}
+
+template <typename Physical>
+class ColumnEncoder {
+ public:
+  ColumnEncoder(Physical physical, const LeafPath& path,
+                const parquet::ColumnDescriptor& descriptor, arrow::util::Codec* codec)
+      : physical_(physical), path_(path), descriptor_(descriptor), codec_(codec) {}
+
+  EncodedColumn Encode(const RowGroupPlan& plan) && {
+    const auto sample = Load(plan.sample);
+    const double scale =
+        static_cast<double>(plan.rows) / static_cast<double>(TotalRows(plan.sample));
+    bool use_dictionary = DictionaryPays(sample, scale);
+    // Where the sample is most of the column, trying the codec costs as much as using it.
+    column_.compressed = codec_ != nullptr && (use_dictionary || scale < 2 || CodecPays(sample));
+
+    for (const auto& rows : plan.pages) {
+      AddPage(Load(rows), use_dictionary);
+      use_dictionary = use_dictionary && dictionary_bytes_ <= kDictionaryBytes;
+    }
+    if (!dictionary_.entries().empty()) AddDictionary();
+    if (!range_.empty) {
+      column_.minimum = physical_.Bound(range_.least, false);
+      column_.maximum = physical_.Bound(range_.greatest, true);
+    }
+    return std::move(column_);
+  }
+
+ private:
+  using Value = Physical::Value;
+  using Values = std::span<const Value>;
+
+  Values Load(std::span<const RowSlice> rows) {
+    Shred(path_, rows, leaf_);
+    auto* const begin =
+        reinterpret_cast<Value*>(values_.Reserve(leaf_.definitions.size() * sizeof(Value)));
+    Value* end = begin;
+    for (const ValueRun& run : leaf_.runs) {
+      physical_.Load(run, end);
+      end += run.count;
+    }
+    return {begin, end};
+  }
+
+  std::span<const std::uint32_t> Index(Values values, ValueDictionary<Value>& dictionary) {
+    auto* indices =
+        reinterpret_cast<std::uint32_t*>(indices_.Reserve(values.size() * sizeof(std::uint32_t)));
+    dictionary.Insert(values, indices);
+    return {indices, values.size()};
+  }
+
+  std::string_view Plain(Values values) {
+    const std::size_t bytes = physical_.Bytes(values);
+    char* out = page_.Reserve(bytes);
+    physical_.Put(values, out);
+    return {out, bytes};
+  }
+
+  bool DictionaryPays(Values sample, double scale) {
+    if (std::is_same_v<Physical, plain::Booleans> || sample.empty()) return false;
+    ValueDictionary<Value> trial;
+    Index(sample, trial);
+    const auto sampled = static_cast<double>(sample.size());
+    const auto distinct = static_cast<double>(trial.entries().size());
+    const double entries = ExpectedDistinct(sampled, distinct, sampled * scale);
+    const double entry_bytes =
+        entries * static_cast<double>(physical_.Bytes(trial.entries())) / distinct;
+    const double index_bytes = sampled * scale * std::log2(entries + 1) / 8;
+    const double plain_bytes = scale * static_cast<double>(physical_.Bytes(sample));
+    return entry_bytes <= kDictionaryBytes &&
+           entry_bytes + index_bytes < kDictionaryPays * plain_bytes;
+  }
+
+  bool CodecPays(Values sample) {
+    // With many NULLs or lists, the sample says too little about the pages.
+    if (sample.size() * 2 < leaf_.definitions.size()) return true;
+    const std::string_view bytes = Plain(sample);
+    return static_cast<double>(Compress(*codec_, bytes, compressed_).size()) <
+           kCodecPays * static_cast<double>(bytes.size());
+  }
+
+  void AddPage(Values values, bool use_dictionary) {
+    const std::size_t levels = leaf_.definitions.size();
+    const std::size_t value_bytes =
+        use_dictionary ? run_lengths::MostBytes(values.size()) : physical_.Bytes(values);
+    char* const begin = page_.Reserve((2 * run_lengths::MostBytes(levels)) + value_bytes);
+    char* out = PutLevels(leaf_.repetitions, descriptor_.max_repetition_level(), false, begin);
+    out = PutLevels(leaf_.definitions, descriptor_.max_definition_level(), values.size() == levels,
+                    out);
+    if (use_dictionary) {
+      out = PutIndices(values, out);
+    } else {
+      physical_.Put(values, out);
+      out += value_bytes;
+      range_.Include(values);
+    }
+
+    const std::string_view body(begin, out);
+    if (std::max(body.size(), levels) > std::numeric_limits<std::int32_t>::max() / 2) {
+      throw std::length_error("a page of " + descriptor_.name() + " would be over 1 GiB");
+    }
+    column_.pages.push_back(
+        {.body = Keep(column_.compressed ? Compress(*codec_, body, compressed_) : body),
+         .uncompressed_bytes = std::ssize(body),
+         .levels = static_cast<std::int32_t>(levels),
+         .uses_dictionary = use_dictionary});
+    column_.bytes += column_.pages.back().body->size();
+    column_.values += std::ssize(values);
+    column_.nulls += std::ssize(leaf_.definitions) - std::ssize(values);
+  }
+
+  char* PutIndices(Values values, char* out) {
+    const std::size_t known = dictionary_.entries().size();
+    const auto indices = Index(values, dictionary_);
+    const Values entries = dictionary_.entries();
+    dictionary_bytes_ += static_cast<std::int64_t>(physical_.Bytes(entries.subspan(known)));
+    const int width = std::bit_width(std::max<std::size_t>(entries.size(), 2) - 1);
+    *out++ = static_cast<char>(width);
+    return run_lengths::Put(indices, width, out);
+  }
+
+  void AddDictionary() {
+    const Values entries = dictionary_.entries();
+    range_.Include(entries);
+    const std::string_view body = Plain(entries);
+    column_.dictionary = Keep(body);
+    column_.dictionary_entries = static_cast<std::int32_t>(entries.size());
+    // The library compresses this page as it writes it, but files roll by size before that.
+    column_.bytes += std::ssize(column_.compressed ? Compress(*codec_, body, compressed_) : body);
+  }
+
+  Physical physical_;
+  const LeafPath& path_;
+  const parquet::ColumnDescriptor& descriptor_;
+  arrow::util::Codec* codec_;
+
+  EncodedColumn column_;
+  ValueDictionary<Value> dictionary_;
+  std::int64_t dictionary_bytes_ = 0;
+  plain::Range<Value> range_;
+
+  ShreddedLeaf leaf_;
+  Scratch values_;
+  Scratch indices_;
+  Scratch page_;
+  Scratch compressed_;
+};
+
+}  // namespace
+
+RowGroupPlan::RowGroupPlan(std::span<const RowSlice> slices, std::int64_t columns)
+    : rows(TotalRows(slices)) {
+  const std::int64_t bytes_in_all_columns = (2 * kMiB) + (columns * 128 * kKiB);
+  for (SliceCursor cursor(slices); !cursor.done();) {
+    pages.push_back(cursor.Next(bytes_in_all_columns, kPageRows));
+  }
+  const std::int64_t places = std::min(kSamplePlaces, std::ssize(pages));
+  for (std::int64_t place = 0; place < places; ++place) {
+    SliceCursor cursor(pages[place * std::ssize(pages) / places]);
+    sample.append_range(cursor.Next(bytes_in_all_columns / 8, kSampleRowsPerPlace));
+  }
+}
+
+EncodedColumn EncodeColumn(const RowGroupPlan& plan, const LeafPath& path,
+                           const parquet::ColumnDescriptor& descriptor, arrow::util::Codec* codec) {
+  const auto encode = [&](auto physical) {
+    return ColumnEncoder(physical, path, descriptor, codec).Encode(plan);
+  };
+  switch (path.kind) {
+    case TypeKind::kBoolean:
+      return encode(plain::Booleans());
+    case TypeKind::kTinyInt:
+      return encode(plain::Numbers<std::int8_t, std::int32_t>());
+    case TypeKind::kSmallInt:
+      return encode(plain::Numbers<std::int16_t, std::int32_t>());
+    case TypeKind::kInt:
+    case TypeKind::kDate:
+      return encode(plain::Numbers<std::int32_t>());
+    case TypeKind::kBigInt:
+      return encode(plain::Numbers<std::int64_t>());
+    case TypeKind::kFloat:
+      return encode(plain::Numbers<float>());
+    case TypeKind::kDouble:
+      return encode(plain::Numbers<double>());
+    case TypeKind::kDecimal:
+      return encode(plain::Decimals{static_cast<std::size_t>(descriptor.type_length())});
+    case TypeKind::kTimestamp:
+      return encode(plain::Timestamps());
+    case TypeKind::kString:
+    case TypeKind::kVarchar:
+    case TypeKind::kChar:
+    case TypeKind::kBinary:
+      return encode(plain::Strings());
+    case TypeKind::kArray:
+    case TypeKind::kMap:
+    case TypeKind::kStruct:
+      break;
+  }
+  throw std::invalid_argument(descriptor.name() + " has no fields");
+}
+
+}  // namespace skep

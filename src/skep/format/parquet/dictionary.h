@@ -1,0 +1,110 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace skep {
+
+// Numbers distinct values in the order of their first appearance. Values are told apart by their
+// bits, so that -0.0 and NaN survive. Strings are not copied.
+template <typename Value>
+class ValueDictionary {
+ public:
+  std::span<const Value> entries() const { return entries_; }
+
+  // Writes each value's number to `indices`.
+  void Insert(std::span<const Value> values, std::uint32_t* indices) {
+    for (const Value value : values) {
+      const Key key = KeyOf(value);
+      std::size_t slot = FirstSlot(key);
+      while (slots_[slot] != kFree && !Matches(slots_[slot], key, value)) slot = NextSlot(slot);
+      *indices++ = slots_[slot] != kFree ? slots_[slot] : Add(slot, key, value);
+    }
+  }
+
+ private:
+  static constexpr bool kIsString = std::is_same_v<Value, std::string_view>;
+  static constexpr std::uint32_t kFree = ~std::uint32_t{0};
+  static constexpr std::size_t kLongestExactKey = 16;
+
+  // Equal for equal values, and different for different ones unless they are long strings.
+  using Key = std::array<std::uint64_t, kIsString ? 3 : (sizeof(Value) + 7) / 8>;
+
+  template <typename Word>
+  static Key EndsOf(std::string_view text) {
+    Word head = 0;
+    Word tail = 0;
+    std::memcpy(&head, text.data(), sizeof head);
+    std::memcpy(&tail, &text[text.size() - sizeof tail], sizeof tail);
+    return {head, tail, text.size()};
+  }
+
+  static Key KeyOf(Value value) {
+    Key key{};
+    if constexpr (kIsString) {
+      const std::size_t size = value.size();
+      if (size > kLongestExactKey) return {std::hash<Value>()(value), 0, size};
+      if (size >= 8) return EndsOf<std::uint64_t>(value);
+      if (size >= 4) return EndsOf<std::uint32_t>(value);
+      if (size >= 2) return EndsOf<std::uint16_t>(value);
+      if (size == 1) return EndsOf<std::uint8_t>(value);
+    } else {
+      std::memcpy(key.data(), &value, sizeof value);
+    }
+    return key;
+  }
+
+  bool Matches(std::uint32_t index, const Key& key, [[maybe_unused]] Value value) const {
+    std::uint64_t differences = 0;
+    for (std::size_t i = 0; i < key.size(); ++i) differences |= keys_[index][i] ^ key[i];
+    if constexpr (kIsString) {
+      if (differences == 0 && value.size() > kLongestExactKey) return entries_[index] == value;
+    }
+    return differences == 0;
+  }
+
+  std::size_t FirstSlot(const Key& key) const {
+    std::uint64_t hash = 0;
+    for (const std::uint64_t word : key) {
+      const auto product = static_cast<unsigned __int128>(hash ^ word) * 0x9E3779B97F4A7C15;
+      hash = static_cast<std::uint64_t>(product ^ (product >> 64)) * 0xD6E8FEB86659FD93;
+    }
+    return (hash >> 32) & (slots_.size() - 1);
+  }
+
+  std::size_t NextSlot(std::size_t slot) const { return (slot + 1) & (slots_.size() - 1); }
+
+  std::uint32_t Add(std::size_t slot, const Key& key, Value value) {
+    const auto index = static_cast<std::uint32_t>(entries_.size());
+    slots_[slot] = index;
+    keys_.push_back(key);
+    entries_.push_back(value);
+    // Every collision is a mispredicted branch, so a table that fits the cache is kept sparse.
+    const std::size_t slots_per_entry = slots_.size() < 8192 ? 16 : 3;
+    if (entries_.size() * slots_per_entry > slots_.size()) Grow();
+    return index;
+  }
+
+  void Grow() {
+    slots_.assign(slots_.size() * 4, kFree);
+    for (std::uint32_t index = 0; index < keys_.size(); ++index) {
+      std::size_t slot = FirstSlot(keys_[index]);
+      while (slots_[slot] != kFree) slot = NextSlot(slot);
+      slots_[slot] = index;
+    }
+  }
+
+  std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(512, kFree);
+  std::vector<Key> keys_;
+  std::vector<Value> entries_;
+};
+
+}  // namespace skep

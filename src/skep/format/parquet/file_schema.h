@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "skep/schema/type.h"
+
+namespace parquet::schema {
+class Node;
+}  // namespace parquet::schema
+
+namespace skep {
+
+// The root of the Parquet schema for `columns`, in the physical types that both Hive's and Spark's
+// readers take. Throws as the Parquet library does.
+std::shared_ptr<parquet::schema::Node> ParquetFileSchema(std::span<const Field> columns);
+
+}  // namespace skep

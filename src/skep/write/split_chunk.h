@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/format/row_slice.h"
+#include "skep/format/rows.h"
+#include "skep/write/held_rows.h"
+#include "skep/write/partitioner.h"
+
+namespace skep {
+
+struct SplitChunk {
+  struct Piece {
+    std::string partition;
+    RowSlice rows;
+  };
+
+  std::int64_t rows = 0;   // As decoded.
+  std::int64_t bytes = 0;  // Of the one batch that the pieces share.
+  std::vector<Piece> pieces;
+  UnknownFields unknown_fields;
+};
+
+// Decodes `chunk`, keeps its first `columns` columns, and brings each partition's rows together.
+Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner, int columns,
+                                  const MemoryMeter& meter);
+
+}  // namespace skep
