@@ -1,0 +1,1 @@
+skep_test(write skep_write Parquet::parquet_shared)
