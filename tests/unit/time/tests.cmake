@@ -1,0 +1,1 @@
+skep_test(time skep_format)
