@@ -118,7 +118,7 @@ std::string FormatOffset(const Item& item, int offset_seconds) {
   const bool iso = item.letter == 'X';
   if (iso && offset_seconds == 0) return "Z";
   const int minutes = std::abs(offset_seconds) / 60;
-  const std::string hours = fmt::format("{}{:02}", offset_seconds < 0 ? '-' : '+', minutes / 60);
+  std::string hours = fmt::format("{}{:02}", offset_seconds < 0 ? '-' : '+', minutes / 60);
   if (iso && item.width == 1 && minutes % 60 == 0) return hours;
   return fmt::format("{}{}{:02}", hours, iso && item.width == 3 ? ":" : "", minutes % 60);
 }

@@ -193,7 +193,7 @@ TEST(JsonRecords, DamagedRecordsGiveAnErrorOrValidColumns) {
   const std::string whole =
       R"({"a":1,"s":{"q":[1]},"m":[{"key":"k","value":[2]}],"x":[{"y":"z"}]})";
   const std::string_view bytes = R"({}[],:"\ 1n)";
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  std::mt19937 random(7);
   int refused = 0;
   for (int round = 0; round < 5000; ++round) {
     std::string record = whole;
