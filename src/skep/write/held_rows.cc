@@ -3,7 +3,6 @@
 #include <utility>
 
 #include <arrow/array/builder_base.h>
-#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 
 #include "skep/format/arrow_status.h"
@@ -53,7 +52,9 @@ RowSlice WholeBatch(std::shared_ptr<const arrow::RecordBatch> batch) {
   return {.batch = std::move(batch), .rows = rows, .bytes = bytes};
 }
 
-std::int64_t MemoryOf(const arrow::RecordBatch& batch) { return SizeOf(batch.column_data()).memory; }
+std::int64_t MemoryOf(const arrow::RecordBatch& batch) {
+  return SizeOf(batch.column_data()).memory;
+}
 
 Result<std::shared_ptr<arrow::RecordBatch>> Concatenate(std::span<const RowSlice> slices) {
   arrow::ArrayVector columns(slices[0].batch->num_columns());
@@ -73,7 +74,5 @@ RowSlice MemoryMeter::Hold(std::shared_ptr<const arrow::RecordBatch> batch,
   return WholeBatch({pointer, [owner = std::move(batch), total = bytes_,
                                memory](const arrow::RecordBatch*) { *total -= memory; }});
 }
-
-void ReleaseFreedMemory() { arrow::default_memory_pool()->ReleaseUnused(); }
 
 }  // namespace skep

@@ -31,7 +31,4 @@ class MemoryMeter {
   std::shared_ptr<std::atomic<std::int64_t>> bytes_ = std::make_shared<std::atomic<std::int64_t>>();
 };
 
-// Gives the memory that Arrow's allocator keeps for reuse back to the system.
-void ReleaseFreedMemory();
-
 }  // namespace skep

@@ -68,10 +68,10 @@ Result<RowSlice> SpillFile::Take(const SpilledBatch& batch) const {
   }
   arrow::io::BufferReader reader(message);
   const arrow::ipc::DictionaryMemo no_dictionaries;
-  SKEP_ASSIGN(auto rows,
-              FromArrow(arrow::ipc::ReadRecordBatch(schema_, &no_dictionaries,
-                                                    IpcOptions<arrow::ipc::IpcReadOptions>(), &reader),
-                        ErrorCode::kIo, kFailure));
+  SKEP_ASSIGN(auto rows, FromArrow(arrow::ipc::ReadRecordBatch(
+                                       schema_, &no_dictionaries,
+                                       IpcOptions<arrow::ipc::IpcReadOptions>(), &reader),
+                                   ErrorCode::kIo, kFailure));
   return WholeBatch(std::move(rows));
 }
 

@@ -23,7 +23,7 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> Arrange(const arrow::RecordBa
   const std::int64_t rows = std::ssize(order);
   if (rows == batch.num_rows() && std::ranges::is_sorted(order)) return selected;
   const auto indices =
- std::make_shared<arrow::Int32Array>(rows, arrow::Buffer::FromVector(std::move(order)));
+      std::make_shared<arrow::Int32Array>(rows, arrow::Buffer::FromVector(std::move(order)));
   ARROW_ASSIGN_OR_RAISE(const auto taken, arrow::compute::Take(selected, indices));
   return taken.record_batch();
 }

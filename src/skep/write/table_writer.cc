@@ -224,7 +224,8 @@ class PipelinedWriter final : public TableWriter {
         if (!partition.lane) {
           partition.lane = std::make_unique<EncodingQueue::Lane>(target_, partition.path);
         }
-        SKEP_TRY(Submit(partition, partition.backlog.TakeAll(spill_, budget_.largest_portion), true));
+        SKEP_TRY(
+            Submit(partition, partition.backlog.TakeAll(spill_, budget_.largest_portion), true));
         SKEP_ASSIGN(const std::int64_t rows, queue_.Close(*partition.lane));
         closed_rows += rows;
         partition.lane.reset();
@@ -232,10 +233,10 @@ class PipelinedWriter final : public TableWriter {
       });
     }));
     if (closed_rows == written_.rows) return {};
-    return Fail(ErrorCode::kRefused,
-                fmt::format("read {} but wrote {}", Count(written_.rows, "row"),
-                            Count(closed_rows, "row")),
-                "this is a bug in skep; please report it");
+    return Fail(
+        ErrorCode::kRefused,
+        fmt::format("read {} but wrote {}", Count(written_.rows, "row"), Count(closed_rows, "row")),
+        "this is a bug in skep; please report it");
   }
 
   const WriterOptions options_;

@@ -34,7 +34,8 @@ struct StringFile : StagedFile {
 };
 
 TableDefinition TableOf(std::string_view type) {
-  return {.columns = {{.name = "c", .type = Must(ParseType(type))}}, .format = FileFormat::kParquet};
+  return {.columns = {{.name = "c", .type = Must(ParseType(type))}},
+          .format = FileFormat::kParquet};
 }
 
 // Writes `values` as one row group, from slices of an awkward length, checks that Arrow's reader
@@ -44,8 +45,8 @@ std::shared_ptr<parquet::FileMetaData> RoundTrip(std::string_view type, const Ar
   SCOPED_TRACE(type);
   const TableDefinition table = TableOf(type);
   const std::int64_t rows = values->length();
-  const RowSlice whole{arrow::RecordBatch::Make(ArrowSchema(table.columns), rows, {values}), 0, rows,
-                       rows};
+  const RowSlice whole{arrow::RecordBatch::Make(ArrowSchema(table.columns), rows, {values}), 0,
+                       rows, rows};
   std::vector<RowSlice> slices;
   for (SliceCursor cursor({&whole, 1}); !cursor.done();) {
     slices.append_range(cursor.Next(rows, rows < 100 ? 3 : 777));
@@ -61,14 +62,16 @@ std::shared_ptr<parquet::FileMetaData> RoundTrip(std::string_view type, const Ar
   parquet::ArrowReaderProperties properties;
   properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
   auto source = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(file.bytes));
-  const auto reader = parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
-                                                       parquet::ParquetFileReader::Open(source),
-                                                       properties)
-                          .ValueOrDie();
+  const auto reader =
+      parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
+                                       parquet::ParquetFileReader::Open(source), properties)
+          .ValueOrDie();
   const auto column = reader->ReadTable().ValueOrDie()->column(0);
   // INT96 comes back without a zone.
-  const Array read = arrow::Concatenate(column->chunks()).ValueOrDie()->View(values->type()).ValueOrDie();
-  EXPECT_TRUE(read->Equals(values, arrow::EqualOptions().nans_equal(true).signed_zeros_equal(false)))
+  const Array read =
+      arrow::Concatenate(column->chunks()).ValueOrDie()->View(values->type()).ValueOrDie();
+  EXPECT_TRUE(
+      read->Equals(values, arrow::EqualOptions().nans_equal(true).signed_zeros_equal(false)))
       << read->Diff(*values);
   return reader->parquet_reader()->metadata();
 }
@@ -157,7 +160,8 @@ TEST(ParquetWriter, EveryCodecReadsBack) {
 }
 
 TEST(ParquetWriter, ChoosesEncodingsFromTheValues) {
-  const auto few = RoundTrip("int", Generate("int", 50'000, [](int i) { return std::to_string(i % 9); }));
+  const auto few =
+      RoundTrip("int", Generate("int", 50'000, [](int i) { return std::to_string(i % 9); }));
   EXPECT_THAT(FirstChunk(*few)->encodings(), Contains(Encoding::PLAIN_DICTIONARY));
   EXPECT_THAT(FirstChunk(*few)->encodings(), Not(Contains(Encoding::RLE_DICTIONARY)));
 
@@ -179,7 +183,8 @@ TEST(ParquetWriter, LeavesADictionaryThatOutgrowsItsSample) {
   for (const auto& pages : chunk->encoding_stats()) {
     if (pages.page_type == parquet::PageType::DATA_PAGE) data_pages.push_back(pages.encoding);
   }
-  EXPECT_THAT(data_pages, testing::UnorderedElementsAre(Encoding::PLAIN_DICTIONARY, Encoding::PLAIN));
+  EXPECT_THAT(data_pages,
+              testing::UnorderedElementsAre(Encoding::PLAIN_DICTIONARY, Encoding::PLAIN));
   EXPECT_EQ(chunk->statistics()->EncodeMax(), std::string(70, 'x') + "9999");
 }
 
@@ -191,7 +196,8 @@ TEST(ParquetWriter, StatisticsBoundTheValuesOrAreAbsent) {
     std::shared_ptr<arrow::Scalar> low;
     std::shared_ptr<arrow::Scalar> high;
     EXPECT_TRUE(parquet::arrow::StatisticsAsScalars(*statistics, &low, &high).ok());
-    return low->ToString() + " " + high->ToString() + " " + std::to_string(statistics->null_count());
+    return low->ToString() + " " + high->ToString() + " " +
+           std::to_string(statistics->null_count());
   };
   EXPECT_EQ(bounds("int", "[3, null, -7, 5]"), "-7 5 1");
   EXPECT_EQ(bounds("decimal(5,1)", R"(["1.0", "-200.0", "12.8"])"), "-200.0 12.8 0");

@@ -70,8 +70,9 @@ FileContents ReadFile(const std::string& bytes) {
   FileContents contents{.bytes = std::ssize(bytes)};
   for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
     const std::int64_t id = contents.ids.emplace_back(ids.Value(row));
-    const bool whole = (texts.Value(row) == Noise(id) || texts.Value(row) == Noise(0)) &&
-                       (id % 3 == 0 ? tags.IsNull(row) : tag_values.Value(tags.value_offset(row)) == id % 7);
+    const bool whole =
+        (texts.Value(row) == Noise(id) || texts.Value(row) == Noise(0)) &&
+        (id % 3 == 0 ? tags.IsNull(row) : tag_values.Value(tags.value_offset(row)) == id % 7);
     if (!whole) throw std::runtime_error("row " + std::to_string(id) + " has changed");
   }
   const auto footer = reader->parquet_reader()->metadata();
@@ -96,9 +97,9 @@ Result<DecodedRows> NumberedChunk::Decode() {
   }
   // The fourth column stands for a field that only a partition key needs.
   const auto id_array = ids.Finish().ValueOrDie();
-  const auto batch = arrow::RecordBatch::Make(
-      ArrowSchema(Columns()), rows,
-      {id_array, texts.Finish().ValueOrDie(), tags.Finish().ValueOrDie()});
+  const auto batch =
+      arrow::RecordBatch::Make(ArrowSchema(Columns()), rows,
+                               {id_array, texts.Finish().ValueOrDie(), tags.Finish().ValueOrDie()});
   return DecodedRows{.batch = batch->AddColumn(3, "key", id_array).ValueOrDie(),
                      .unknown_fields = {{"extra", rows}}};
 }

@@ -75,14 +75,15 @@ char* PutLevels(std::span<const Level> levels, Level highest, bool all_highest, 
   return end;
 }
 
-// How many of `total` values are distinct, if `distinct` of `sampled` are, and all are drawn evenly
-// from one set.
-double ExpectedDistinct(double sampled, double distinct, double total) {
-  const auto seen = [](double set, double draws) { return -set * std::expm1(-draws / set); };
-  if (sampled >= total) return distinct;
-  double set = distinct;
-  while (seen(set, sampled) < distinct - 0.5 && set < 100 * total) set *= 1.1;
-  return seen(set, total);
+// The number of distinct values in `scale` times as many as the sample has, by Chao's estimator:
+// values seen once, against those seen twice, tell how many were not seen at all.
+double ExpectedDistinct(std::span<const std::uint32_t> sample, std::size_t distinct, double scale) {
+  std::vector<int> counts(distinct);
+  for (const std::uint32_t index : sample) ++counts[index];
+  const auto once = static_cast<double>(std::ranges::count(counts, 1));
+  const auto twice = static_cast<double>(std::ranges::count(counts, 2));
+  const double unseen = (once * once / (2 * (twice + 1))) + 1;
+  return static_cast<double>(distinct) - (unseen * std::expm1(-(scale - 1) * once / unseen));
 }
 
 template <typename Physical>
@@ -145,10 +146,10 @@ class ColumnEncoder {
   bool DictionaryPays(Values sample, double scale) {
     if (std::is_same_v<Physical, plain::Booleans> || sample.empty()) return false;
     ValueDictionary<Value> trial;
-    Index(sample, trial);
+    const auto indices = Index(sample, trial);
     const auto sampled = static_cast<double>(sample.size());
     const auto distinct = static_cast<double>(trial.entries().size());
-    const double entries = ExpectedDistinct(sampled, distinct, sampled * scale);
+    const double entries = ExpectedDistinct(indices, trial.entries().size(), scale);
     const double entry_bytes =
         entries * static_cast<double>(physical_.Bytes(trial.entries())) / distinct;
     const double index_bytes = sampled * scale * std::log2(entries + 1) / 8;

@@ -215,10 +215,10 @@ class ParquetFile final : public FileEncoder {
           column.dictionary, column.dictionary_entries, Encoding::PLAIN_DICTIONARY));
     }
     for (const EncodedPage& page : column.pages) {
-      bytes += pages->WriteDataPage(parquet::DataPageV1(
-          page.body, page.levels,
-          page.uses_dictionary ? Encoding::PLAIN_DICTIONARY : Encoding::PLAIN, Encoding::RLE,
-          Encoding::RLE, page.uncompressed_bytes));
+      bytes += pages->WriteDataPage(
+          parquet::DataPageV1(page.body, page.levels,
+                              page.uses_dictionary ? Encoding::PLAIN_DICTIONARY : Encoding::PLAIN,
+                              Encoding::RLE, Encoding::RLE, page.uncompressed_bytes));
     }
     pages->Close(has_dictionary, has_dictionary && !column.pages.back().uses_dictionary);
     return bytes;
@@ -251,8 +251,9 @@ class ParquetEncoder final : public FormatEncoder {
     const auto encode = [&](std::size_t leaf) {
       return Catching(kFailure, [&]() -> Result<void> {
         const auto codec = parquet::GetCodec(layout_.codec.type, layout_.codec.level);
-        group->columns[leaf] = EncodeColumn(
-            plan, layout_.leaves[leaf], *layout_.schema.Column(static_cast<int>(leaf)), codec.get());
+        group->columns[leaf] =
+            EncodeColumn(plan, layout_.leaves[leaf], *layout_.schema.Column(static_cast<int>(leaf)),
+                         codec.get());
         return {};
       });
     };
