@@ -147,7 +147,10 @@ TEST(ParquetWriter, RunsOfEveryLengthAndWidthReadBack) {
   }
 }
 
-TEST(ParquetWriter, EveryCodecReadsBack) {
+TEST(ParquetWriter, EveryCodecReadsBackAndIsSkippedForNoise) {
+  std::mt19937_64 random(7);
+  const Array noise = Generate(
+      "bigint", 30'000, [&](int) { return std::to_string(static_cast<std::int64_t>(random())); });
   const Array values = Generate("bigint", 5000, [](int i) { return std::to_string(i); });
   for (const auto& [name, codec] : std::map<std::string, arrow::Compression::type>{
            {"", arrow::Compression::SNAPPY},
@@ -156,6 +159,8 @@ TEST(ParquetWriter, EveryCodecReadsBack) {
            {"lz4", arrow::Compression::LZ4},
            {"none", arrow::Compression::UNCOMPRESSED}}) {
     EXPECT_EQ(FirstChunk(*RoundTrip("bigint", values, name))->compression(), codec);
+    EXPECT_EQ(FirstChunk(*RoundTrip("bigint", noise, name))->compression(),
+              arrow::Compression::UNCOMPRESSED);
   }
 }
 

@@ -49,7 +49,7 @@ struct Codec {
   int level = arrow::util::kUseDefaultCompressionLevel;
 };
 
-// The first is the default. Arrow's LZ4 is the format's LZ4_RAW.
+// The first is the default, and the last is none. Arrow's LZ4 is the format's LZ4_RAW.
 constexpr auto kCodecs = std::to_array<Codec>({
     {"snappy", ".snappy.parquet", Compression::SNAPPY},
     {"gzip", ".gz.parquet", Compression::GZIP, 6},
@@ -202,12 +202,13 @@ class ParquetFile final : public FileEncoder {
         properties, entry.descr(), const_cast<void*>(entry.contents()));
     SetStatistics(column, *metadata);
 
+    const Codec& codec = column.compressed ? layout_.codec : kCodecs.back();
     const auto pages = parquet::PageWriter::Open(
-        sink_, column.compressed ? layout_.codec.type : Compression::UNCOMPRESSED, metadata.get(),
+        sink_, codec.type, metadata.get(),
         /*row_group_ordinal=*/-1, /*column_chunk_ordinal=*/-1, arrow::default_memory_pool(),
         /*buffered_row_group=*/false, /*header_encryptor=*/nullptr, /*data_encryptor=*/nullptr,
         /*page_write_checksum_enabled=*/false, /*column_index_builder=*/nullptr,
-        /*offset_index_builder=*/nullptr, arrow::util::CodecOptions(layout_.codec.level));
+        /*offset_index_builder=*/nullptr, arrow::util::CodecOptions(codec.level));
     const bool has_dictionary = column.dictionary != nullptr;
     std::int64_t bytes = 0;
     if (has_dictionary) {
