@@ -15,6 +15,7 @@ enum class ErrorCode : std::uint8_t {
   kNotFound,        // A file, table or topic does not exist.
   kAlreadyExists,   // A name is taken, or a directory is not empty.
   kNoSpace,         // A disk or a quota is full.
+  kDenied,          // The user lacks a permission.
   kIo,              // Any other failure of the storage.
   kUnavailable,     // A server cannot be reached; the same call may work later.
   kRefused,         // Going on could lose or double rows, or skep cannot do it.

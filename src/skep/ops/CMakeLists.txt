@@ -1,0 +1,1 @@
+skep_library(ops PUBLIC skep_ingest)

@@ -1,1 +1,1 @@
-skep_library(sql PUBLIC skep_catalog)
+skep_library(sql PUBLIC skep_ops)

@@ -61,8 +61,10 @@ void CopyDirectoryAccess(const std::string& model, const std::string& directory)
       setxattr(directory.c_str(), name, acl.data(), acl.size(), 0);
     }
   }
-  // Without the sticky bit, since writers rename each other's files to finish a commit.
-  chmod(directory.c_str(), (status.stx_mode & (S_ISGID | ACCESSPERMS)) | S_IRWXU);
+  // A directory that tables share stays as sticky as its parent. One table's state is not sticky,
+  // since its writers rename each other's files to finish a commit.
+  const mode_t sticky = model == ParentOf(directory) ? S_ISVTX : 0;
+  chmod(directory.c_str(), (status.stx_mode & (sticky | S_ISGID | ACCESSPERMS)) | S_IRWXU);
 }
 
 void InheritFileAccess(const std::string& directory, int file) {
@@ -115,9 +117,7 @@ Result<std::string> ReachableAncestor(const std::string& source_directory,
                             source_directory, ancestor));
   }
   if (faccessat(AT_FDCWD, ancestor.c_str(), W_OK | X_OK, AT_EACCESS) != 0) {
-    Failure denied = FailWithErrno("write to", ancestor);
-    denied.error().code = ErrorCode::kRefused;
-    return denied;
+    return FailWithErrno("write to", ancestor);
   }
   return ancestor;
 }

@@ -14,8 +14,8 @@ void CopyDirectoryAccess(const std::string& model, const std::string& directory)
 // as far as the user may.
 void InheritFileAccess(const std::string& directory, int file);
 
-// The deepest existing directory above `destination`. Fails with kRefused unless the user can
-// write there and files in `source_directory` can get there by a rename.
+// The deepest existing directory above `destination`. Fails unless the user can write there and
+// files in `source_directory` can get there by a rename.
 Result<std::string> ReachableAncestor(const std::string& source_directory,
                                       const std::string& destination);
 

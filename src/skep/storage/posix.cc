@@ -22,6 +22,10 @@ ErrorCode CodeOf(int number) {
     case EDQUOT:
     case EFBIG:
       return ErrorCode::kNoSpace;
+    case EACCES:
+    case EPERM:
+    case EROFS:
+      return ErrorCode::kDenied;
     case EXDEV:
       return ErrorCode::kRefused;
     default:

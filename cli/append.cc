@@ -1,0 +1,37 @@
+#include "skep/ops/append.h"
+
+#include <fmt/format.h>
+
+#include "writing.h"
+
+namespace skep::cli {
+namespace {
+
+class AppendCommand final : public Command {
+  Help help() const override {
+    return {"append", "Add rows from files, directories or standard input",
+            "skep append web.clicks clicks.jsonl --derive 'dt={ts:yyyy-MM-dd}'"};
+  }
+
+  void Declare(Arguments& arguments) override {
+    arguments.Table(options_.write.table);
+    arguments.List("INPUT", "", options_.inputs, "Files, directories, or - for standard input");
+    DeclareWriteFlags(arguments, options_.write);
+  }
+
+  Result<void> Run(const Invocation& invocation) override {
+    SKEP_ASSIGN(const WriteSummary summary, Append(invocation.context, options_));
+    Print(invocation, ToRecord("summary", invocation, summary),
+          fmt::format("{} {} to {}{}", invocation.context.dry_run ? "would append" : "appended",
+                      DescribeRows(summary), summary.table, DescribeCommit(summary)));
+    return {};
+  }
+
+  AppendOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeAppend() { return std::make_unique<AppendCommand>(); }
+
+}  // namespace skep::cli

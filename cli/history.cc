@@ -1,0 +1,99 @@
+#include "skep/ops/history.h"
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/ingest/position.h"
+#include "writing.h"
+
+namespace skep::cli {
+namespace {
+
+Record ToRecord(const Entry& entry, std::string_view status) {
+  std::vector<Record> offsets;
+  for (const TopicPosition& position : entry.table.topics) {
+    for (const auto& [partition, offset] : position.offsets) {
+      offsets.push_back(Record()
+                            .Text("topic", position.topic)
+                            .Number("partition", partition)
+                            .Number("offset", offset));
+    }
+  }
+  return Record("commit")
+      .Number("commit", entry.id.number)
+      .Text("txn", entry.id.txn)
+      .Text("time", FormatTime(entry.time))
+      .Text("operation", entry.operation)
+      .Text("status", status)
+      .Number("rows", entry.rows())
+      .Number("files_added", std::ssize(entry.added))
+      .Number("files_removed", std::ssize(entry.removed))
+      .Number("reverts", entry.reverts.transform([](const CommitId& id) { return id.number; }))
+      .Text("idempotency_key", entry.idempotency_key)
+      .Text("note", entry.note)
+      .Number("tombstones", entry.tombstones)
+      .List("consumed", ToRecords(entry.consumed))
+      .List("lost", ToRecords(entry.lost))
+      .List("offsets", offsets);
+}
+
+std::string Details(const Entry& entry, std::string_view status) {
+  std::vector<std::string> parts;
+  if (status != "done") parts.emplace_back(status);
+  if (entry.reverts) parts.push_back(fmt::format("reverts commit {}", entry.reverts->number));
+  if (!entry.consumed.empty()) {
+    parts.push_back(entry.consumed[0].topic + " " + DescribeRanges(entry.consumed));
+  }
+  if (!entry.lost.empty()) parts.push_back("lost " + DescribeRanges(entry.lost));
+  if (!entry.idempotency_key.empty()) parts.push_back("key " + Quote(entry.idempotency_key));
+  if (!entry.note.empty()) parts.push_back(entry.note);
+  return Join(parts, "; ");
+}
+
+class HistoryCommand final : public Command {
+  Help help() const override {
+    return {"history", "List a table's commits, newest first",
+            "skep history web.clicks --limit 10"};
+  }
+
+  void Declare(Arguments& arguments) override {
+    arguments.Table(options_.table);
+    arguments.Number("--limit", options_.limit, "How many commits (default: all that are kept)");
+  }
+
+  Result<void> Run(const Invocation& invocation) override {
+    constexpr std::string_view kLayout = "{:>6}  {:24}  {:9}  {:>11}  {:>6}  {:>7}  {}";
+    SKEP_ASSIGN(const TableHistory history, History(invocation.context, options_));
+    if (!invocation.json && !history.commits.empty()) {
+      Print(invocation, {},
+            fmt::format(kLayout, "commit", "time", "operation", "rows", "added", "removed",
+                        "details"));
+    }
+    std::string_view status = history.unfinished ? "unfinished" : "done";
+    for (const Entry& entry : history.commits) {
+      std::string line =
+          fmt::format(kLayout, entry.id.number, FormatTime(entry.time), entry.operation,
+                      fmt::group_digits(entry.rows()), entry.added.size(), entry.removed.size(),
+                      Details(entry, status));
+      line.erase(line.find_last_not_of(' ') + 1);
+      Print(invocation, ToRecord(entry, status), line);
+      status = entry.abandons ? "abandoned" : "done";
+    }
+    Print(invocation,
+          Record("summary")
+              .Text("table", history.table)
+              .Text("location", history.location)
+              .Text("state_dir", history.state_directory)
+              .Number("commits", std::ssize(history.commits)),
+          history.commits.empty() ? "skep has made no commit to " + history.table : "");
+    return {};
+  }
+
+  HistoryOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeHistory() { return std::make_unique<HistoryCommand>(); }
+
+}  // namespace skep::cli

@@ -1,0 +1,79 @@
+#include <atomic>
+#include <csignal>
+#include <tuple>
+
+#include "command.h"
+#include "output.h"
+
+namespace skep::cli {
+namespace {
+
+constexpr int kInterruptedStatus = 130;
+
+std::atomic<bool> stop_requested = false;
+std::atomic<bool> interrupted_by_user = false;
+
+void HandleSignals() {
+  struct sigaction action{};
+  action.sa_handler = [](int number) {
+    // A second Ctrl-C ends the process at once, which is as safe as any crash.
+    if (number == SIGINT && interrupted_by_user.exchange(true)) {
+      std::ignore = std::signal(SIGINT, SIG_DFL);
+      std::ignore = std::raise(SIGINT);
+    }
+    stop_requested = true;
+  };
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+  // Both become errors of the call that caused them, which leaves room to clean up.
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(number, SIG_IGN);
+}
+
+int ExitStatus(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::kUsage:
+      return 2;
+    case ErrorCode::kConflict:
+      return 3;
+    case ErrorCode::kOutcomeUnknown:
+      return 4;
+    case ErrorCode::kInterrupted:
+      return kInterruptedStatus;
+    default:
+      return 1;
+  }
+}
+
+int Report(const Invocation& invocation, const Error& error) {
+  PrintNotice(error.ToString());
+  Print(invocation,
+        Record("error")
+            .Number("exit", ExitStatus(error.code))
+            .Text("message", error.message)
+            .Text("at", error.at)
+            .Text("state", error.state)
+            .Text("hint", error.hint),
+        {});
+  return ExitStatus(error.code);
+}
+
+int Main(int argc, const char* const* argv) {
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make : {MakeSql, MakeAppend, MakeIngest, MakeCat, MakeHistory, MakeRecover}) {
+    commands.push_back(make());
+  }
+  Invocation invocation{.context = {.notify = PrintNotice, .stop = &stop_requested}};
+  const auto command = ParseCommandLine(argc, argv, commands, invocation);
+  if (!command) return Report(invocation, command.error());
+  if (*command == nullptr) return 0;
+  HandleSignals();
+  if (const auto outcome = (*command)->Run(invocation); !outcome) {
+    return Report(invocation, outcome.error());
+  }
+  // Any other command that gets here has finished its work, and must not look as if it had not.
+  return interrupted_by_user && (*command)->help().name == "ingest" ? kInterruptedStatus : 0;
+}
+
+}  // namespace
+}  // namespace skep::cli
+
+int main(int argc, char** argv) { return skep::cli::Main(argc, argv); }

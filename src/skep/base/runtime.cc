@@ -1,0 +1,88 @@
+#include "skep/base/runtime.h"
+
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+
+namespace skep {
+namespace {
+
+std::string FirstLine(const std::string& path) {
+  std::string line;
+  std::ifstream file(path);
+  std::getline(file, line);
+  return line;
+}
+
+// Process ids mean the same to all who share this.
+std::string ProcessTable() {
+  std::error_code error;
+  const std::string space = std::filesystem::read_symlink("/proc/self/ns/pid", error);
+  const std::string boot = FirstLine("/proc/sys/kernel/random/boot_id");
+  return error || boot.empty() ? "unknown" : boot + "/" + space;
+}
+
+// When the process started, which tells it from a later one with its id. "exited" for a zombie,
+// and empty if it cannot be seen.
+std::string StartOf(std::int64_t pid) {
+  constexpr std::size_t kStartField = 19;  // Counted from the state, which follows the name.
+  const std::string line = FirstLine(fmt::format("/proc/{}/stat", pid));
+  const auto name_end = line.rfind(") ");
+  if (name_end == std::string::npos) return {};
+  const auto fields = Split(std::string_view(line).substr(name_end + 2), ' ');
+  if (fields.size() <= kStartField) return {};
+  return std::string(fields[0] == "Z" ? "exited" : fields[kStartField]);
+}
+
+class SystemRuntime final : public Runtime {
+ public:
+  Time Now() override { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+  Duration Uptime() override {
+    return std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch());
+  }
+
+  void Sleep(Duration duration) override { std::this_thread::sleep_for(duration); }
+
+  std::uint64_t Random() override {
+    std::uint64_t value = 0;
+    Check(getentropy(&value, sizeof(value)) == 0, "the system gives no random bytes");
+    return value;
+  }
+
+  std::string ProcessName() override {
+    return fmt::format("{} {} {}", ProcessTable(), getpid(), StartOf(getpid()));
+  }
+
+  Liveness Probe(std::string_view process_name) override {
+    const auto parts = Split(process_name, ' ');
+    if (parts.size() != 3 || parts[0] == "unknown" || parts[0] != ProcessTable()) {
+      return Liveness::kUnknown;
+    }
+    const std::int64_t pid = ParseInteger(parts[1]).value_or(0);
+    if (pid <= 0) return Liveness::kUnknown;
+    if (kill(static_cast<pid_t>(pid), 0) != 0 && errno == ESRCH) return Liveness::kDead;
+    const std::string start = StartOf(pid);
+    if (start.empty()) return Liveness::kUnknown;
+    return start == parts[2] ? Liveness::kAlive : Liveness::kDead;
+  }
+};
+
+}  // namespace
+
+std::string Runtime::NewId() {
+  return fmt::format("{:011x}{:016x}", Now().time_since_epoch().count(), Random());
+}
+
+std::shared_ptr<Runtime> MakeSystemRuntime() { return std::make_shared<SystemRuntime>(); }
+
+}  // namespace skep

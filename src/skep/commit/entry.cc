@@ -1,0 +1,216 @@
+#include "skep/commit/entry.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#include <nlohmann/json.hpp>
+
+#include "skep/base/text.h"
+
+namespace skep {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kFormat = 1;
+
+// Each Describe lists a struct's stored fields once, for both directions. A field with its default
+// value is left out.
+void Describe(FileIdentity& value, auto&& field) {
+  field("size", value.size);
+  field("modified_ns", value.modified_ns);
+  field("id", value.id);
+}
+
+void Describe(AddedFile& value, auto&& field) {
+  field("path", value.path);
+  field("staged", value.staged);
+  field("rows", value.rows);
+  field("identity", value.identity);
+  field("source", value.source);
+}
+
+void Describe(TableFile& value, auto&& field) {
+  field("path", value.path);
+  field("identity", value.identity);
+}
+
+void Describe(TopicPosition& value, auto&& field) {
+  field("cluster", value.cluster);
+  field("topic", value.topic);
+  field("topic_id", value.topic_id);
+  field("offsets", value.offsets);
+  field("doubt", value.doubt);
+}
+
+void Describe(OffsetRange& value, auto&& field) {
+  field("topic", value.topic);
+  field("partition", value.partition);
+  field("from", value.from);
+  field("to", value.to);
+}
+
+void Describe(TableState& value, auto&& field) {
+  field("id", value.id);
+  field("location", value.location);
+  field("former_locations", value.former_locations);
+  field("marker", value.marker);
+  field("anchor", value.anchor);
+  field("catalog", value.catalog);
+  field("name", value.name);
+  field("definition", value.definition);
+  field("settings", value.settings);
+  field("topics", value.topics);
+  field("doubt", value.doubt);
+  field("keys", value.keys);
+}
+
+void Describe(Entry& value, auto&& field) {
+  field("commit", value.id.number);
+  field("txn", value.id.txn);
+  field("parent_txn", value.parent_txn);
+  field("operation", value.operation);
+  field("time_ms", value.time);
+  field("note", value.note);
+  field("idempotency_key", value.idempotency_key);
+  field("reverts", value.reverts);
+  field("added", value.added);
+  field("removed", value.removed);
+  field("retain_ms", value.retain);
+  field("same_rows", value.same_rows);
+  field("created_partitions", value.created_partitions);
+  field("dropped_partitions", value.dropped_partitions);
+  field("abandons", value.abandons);
+  field("aborted", value.aborted);
+  field("expired", value.expired);
+  field("consumed", value.consumed);
+  field("lost", value.lost);
+  field("tombstones", value.tombstones);
+  field("table", value.table);
+}
+
+template <typename T>
+concept List = std::is_same_v<T, std::vector<typename T::value_type>>;
+template <typename T>
+concept Described = requires(T value) { Describe(value, [](const char*, auto&) {}); };
+
+template <typename T>
+Json Encode(T& value) {
+  if constexpr (Described<T>) {
+    Json object = Json::object();
+    Describe(value, [&]<typename F>(const char* name, F& member) {
+      if (member != F{}) object[name] = Encode(member);
+    });
+    return object;
+  } else if constexpr (List<T>) {
+    Json array = Json::array();
+    for (auto& element : value) array.push_back(Encode(element));
+    return array;
+  } else if constexpr (std::is_same_v<T, Time>) {
+    return value.time_since_epoch().count();
+  } else if constexpr (std::is_same_v<T, Duration>) {
+    return value.count();
+  } else if constexpr (std::is_same_v<T, std::optional<CommitId>>) {
+    return value->ToString();
+  } else if constexpr (std::is_same_v<T, TableDefinition>) {
+    return Json::parse(ToJson(value));
+  } else {
+    return value;
+  }
+}
+
+template <typename T>
+void Decode(const Json& json, T& value) {
+  if constexpr (Described<T>) {
+    const auto& object = json.get_ref<const Json::object_t&>();
+    Describe(value, [&](const char* name, auto& member) {
+      if (const auto found = object.find(name); found != object.end())
+        Decode(found->second, member);
+    });
+  } else if constexpr (List<T>) {
+    for (const Json& element : json.get_ref<const Json::array_t&>()) {
+      Decode(element, value.emplace_back());
+    }
+  } else if constexpr (std::is_same_v<T, Time> || std::is_same_v<T, Duration>) {
+    value = T(Duration(json.get<std::int64_t>()));
+  } else if constexpr (std::is_same_v<T, std::optional<CommitId>>) {
+    value = CommitId::Parse(json.get<std::string>());
+  } else if constexpr (std::is_same_v<T, TableDefinition>) {
+    auto definition = ParseDefinition(json.dump());
+    if (!definition) throw std::invalid_argument(definition.error().message);
+    value = *std::move(definition);
+  } else {
+    json.get_to(value);
+  }
+}
+
+bool StaysBelow(std::string_view path) {
+  const auto names = Split(path, '/');
+  return !names.empty() && std::ranges::none_of(names, [](std::string_view name) {
+    return name.empty() || name == "." || name == "..";
+  });
+}
+
+// Publishing renames and deletes by these names, so a damaged one must not lead elsewhere.
+bool IsWellFormed(const Entry& entry) {
+  using std::ranges::all_of;
+  return IsId(entry.id.txn) && IsId(entry.table.id) &&
+         (entry.id.number == 0 || IsId(entry.parent_txn)) && (entry.reverts || !entry.abandons) &&
+         all_of(entry.added, StaysBelow, &AddedFile::path) &&
+         all_of(entry.added, IsId, &AddedFile::staged) &&
+         all_of(entry.removed, StaysBelow, &TableFile::path) &&
+         all_of(entry.created_partitions, StaysBelow) &&
+         all_of(entry.dropped_partitions, StaysBelow) && all_of(entry.aborted, IsId) &&
+         all_of(entry.expired, StaysBelow);
+}
+
+}  // namespace
+
+std::int64_t Entry::rows() const {
+  std::int64_t total = 0;
+  for (const AddedFile& file : added) total += file.rows;
+  return total;
+}
+
+std::optional<CommitId> Entry::parent() const {
+  if (id.number == 0) return std::nullopt;
+  return CommitId{.number = id.number - 1, .txn = parent_txn};
+}
+
+Result<std::string> ToJson(const Entry& entry) {
+  try {
+    Entry described = entry;
+    Json json = Encode(described);
+    json["format"] = kFormat;
+    json["requires"] = Json::array();
+    return json.dump() + "\n";
+  } catch (const Json::exception& error) {
+    return Fail(ErrorCode::kRefused,
+                std::string("a path or a setting cannot be written to the log: ") + error.what(),
+                "give it a name in UTF-8");
+  }
+}
+
+Result<Entry> ParseEntry(std::string_view json) {
+  try {
+    const Json stored = Json::parse(json);
+    const auto features = stored.at("requires").get<std::vector<std::string>>();
+    if (const int format = stored.at("format"); format != kFormat || !features.empty()) {
+      return Fail(
+          ErrorCode::kRefused,
+          "the table's log needs a later version of skep, for " +
+              (features.empty() ? "format " + std::to_string(format) : Join(features, ", ")),
+          "upgrade skep");
+    }
+    Entry entry;
+    Decode(stored, entry);
+    if (!IsWellFormed(entry)) throw std::invalid_argument("it holds an impossible name");
+    return entry;
+  } catch (const std::exception& error) {
+    return Fail(ErrorCode::kCorrupt, std::string("a log entry is damaged: ") + error.what(),
+                "restore the state directory from a backup; or move it away, which starts a new "
+                "log and leaves the table's files as they are");
+  }
+}
+
+}  // namespace skep

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/base/units.h"
+#include "skep/commit/head.h"
+#include "skep/schema/table_definition.h"
+#include "skep/storage/store.h"
+
+namespace skep {
+
+// The values of Entry::operation. They describe a commit to people; publishing goes by the other
+// fields alone, so an operation that this version does not know is no obstacle.
+namespace operation {
+inline constexpr std::string_view kCreate = "create";
+inline constexpr std::string_view kIdentify = "identify";
+inline constexpr std::string_view kConfig = "config";
+inline constexpr std::string_view kAppend = "append";
+inline constexpr std::string_view kIngest = "ingest";
+inline constexpr std::string_view kOverwrite = "overwrite";
+inline constexpr std::string_view kCompact = "compact";
+inline constexpr std::string_view kUndo = "undo";
+inline constexpr std::string_view kVacuum = "vacuum";
+inline constexpr std::string_view kAbandon = "abandon";
+}  // namespace operation
+
+struct AddedFile {
+  std::string path;    // Below the table. Never used twice.
+  std::string staged;  // Its name in the transaction's directory.
+  std::int64_t rows = 0;
+  FileIdentity identity;
+  // Set for a file that exists already and stays where it is until the commit point: a whole
+  // path, or one below the state directory.
+  std::string source;
+
+  bool operator==(const AddedFile&) const = default;
+};
+
+// A file of the table as it was listed.
+struct TableFile {
+  std::string path;  // Below the table.
+  FileIdentity identity;
+
+  bool operator==(const TableFile&) const = default;
+};
+
+// The next offset to read in each Kafka partition.
+using Offsets = std::map<std::int32_t, std::int64_t>;
+
+struct TopicPosition {
+  std::string cluster;
+  std::string topic;
+  std::string topic_id;  // Empty if the broker has none.
+  Offsets offsets;
+  std::string doubt;  // Why `offsets` may not match the table's rows; empty if they do.
+
+  bool operator==(const TopicPosition&) const = default;
+};
+
+// The offsets `from` up to but not including `to`.
+struct OffsetRange {
+  std::string topic;
+  std::int32_t partition = 0;
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+
+  bool operator==(const OffsetRange&) const = default;
+};
+
+// All that a writer must know about the past. Every entry carries it whole, which is why old
+// entries can go.
+struct TableState {
+  std::string id;
+  std::string location;
+  std::vector<std::string> former_locations;  // The last few.
+  FileIdentity marker;                        // Of the marker in the table's directory.
+  FileIdentity anchor;                        // Of the anchor in the state directory.
+  std::string catalog;                        // Its address; empty for a table without a name.
+  std::string name;
+  TableDefinition definition;
+  Properties settings;
+  std::vector<TopicPosition> topics;
+  std::string doubt;  // Why the table may hold rows of topics that `topics` lacks.
+  std::string keys;   // The commit whose keys file holds the idempotency keys; empty for none.
+
+  bool operator==(const TableState&) const = default;
+};
+
+// One commit. docs/protocol.md gives the stored form.
+struct Entry {
+  CommitId id;
+  std::string parent_txn;  // Empty for commit 0.
+  std::string operation;
+  Time time;
+  std::string note;  // For people.
+  std::string idempotency_key;
+  std::optional<CommitId> reverts;  // The commit that this one undoes or abandons.
+
+  std::vector<AddedFile> added;
+  std::vector<TableFile> removed;
+  Duration retain{};  // How long the removed files are kept.
+  // The added files hold the rows of the removed ones, so the commit is void if one of those
+  // changes before the added files are visible.
+  bool same_rows = false;
+  std::vector<std::string> created_partitions;
+  std::vector<std::string> dropped_partitions;  // Their directories go if they are empty.
+
+  bool abandons = false;             // The added files of `reverts` are to be withdrawn.
+  std::vector<std::string> aborted;  // Transactions that may no longer commit.
+  std::vector<std::string> expired;  // Directories of retired files.
+
+  std::vector<OffsetRange> consumed;
+  std::vector<OffsetRange> lost;  // Gone from Kafka before they were read.
+  std::int64_t tombstones = 0;
+
+  TableState table;
+
+  std::int64_t rows() const;
+  std::optional<CommitId> parent() const;
+  bool operator==(const Entry&) const = default;
+};
+
+// Fails with kRefused for text that is not UTF-8.
+Result<std::string> ToJson(const Entry& entry);
+// Fails with kCorrupt, or with kRefused for an entry that needs a later version of skep.
+Result<Entry> ParseEntry(std::string_view json);
+
+}  // namespace skep

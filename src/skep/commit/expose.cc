@@ -1,0 +1,122 @@
+#include "skep/commit/expose.h"
+
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "skep/base/thread_pool.h"
+#include "skep/commit/moves.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+// Never makes the table's own directory: if that is gone, so is the table.
+Result<void> MakePartition(const Log& log, const std::string& partition) {
+  if (partition.empty()) return {};
+  auto made = log.store->MakeDirectory(log.InTable(partition), {});
+  if (made.Is(ErrorCode::kNotFound)) {
+    SKEP_TRY(MakePartition(log, ParentOf(partition)));
+    made = log.store->MakeDirectory(log.InTable(partition), {});
+  }
+  return Tolerate(ErrorCode::kAlreadyExists, made);
+}
+
+// A file that is taken over travels through the transaction's directory, so that deleting that
+// directory stops a late publisher from taking it again after it was put back.
+Result<void> Fetch(const Log& log, const AddedFile& file, const std::string& staged) {
+  const std::string source = SourcePath(log, file);
+  SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, source));
+  if (!found || !log.IsSameFile(file.identity, found->identity)) return {};
+  return Tolerate(ErrorCode::kNotFound, log.store->Rename(source, staged));
+}
+
+Result<void> ExposeFile(const Log& log, const Entry& entry, const AddedFile& file) {
+  const std::string staged = JoinPath(log.StagingDirectory(entry.id.txn), file.staged);
+  const std::string target = log.InTable(file.path);
+  if (!file.source.empty()) SKEP_TRY(Fetch(log, file, staged));
+  // A second attempt, because another tool can delete an empty partition at any moment.
+  for (int attempt = 0;; ++attempt) {
+    const auto renamed = log.store->Rename(staged, target);
+    if (renamed) return {};
+    // In this order, so that a concurrent rename cannot hide the file from both looks.
+    SKEP_ASSIGN(const auto waiting, StatIfPresent(*log.store, staged));
+    SKEP_ASSIGN(const auto exposed, StatIfPresent(*log.store, target));
+    if (exposed && exposed->identity.size == file.identity.size) return {};
+    if (!waiting) {
+      return Fail(ErrorCode::kNotFound,
+                  fmt::format("{} can never be published: {} is gone or has changed", target,
+                              file.source.empty() ? staged : SourcePath(log, file)));
+    }
+    if (attempt > 0 || !renamed.Is(ErrorCode::kNotFound)) return renamed;
+    SKEP_TRY(MakePartition(log, ParentOf(file.path)));
+  }
+}
+
+// Empties and deletes the transaction's directory, after which nobody can expose its files.
+Result<void> CloseStaging(const Log& log, const Entry& entry) {
+  constexpr int kAttempts = 100;
+  const std::string staging = log.StagingDirectory(entry.id.txn);
+  std::map<std::string, std::string> homes;
+  for (const AddedFile& file : entry.added) {
+    if (!file.source.empty()) homes[file.staged] = SourcePath(log, file);
+  }
+  Result<void> deleted;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    SKEP_ASSIGN(const auto files, ListIfPresent(*log.store, staging));
+    for (const FileInfo& file : files) {
+      const std::string path = JoinPath(staging, file.name);
+      const auto home = homes.find(file.name);
+      SKEP_TRY(home != homes.end() ? PutBack(log, path, home->second)
+                                   : Tolerate(ErrorCode::kNotFound, log.store->Delete(path)));
+    }
+    deleted = Tolerate(ErrorCode::kNotFound, log.store->DeleteDirectory(staging));
+    if (!deleted.Is(ErrorCode::kAlreadyExists)) break;
+  }
+  SKEP_TRY(deleted);
+  return Tolerate(ErrorCode::kNotFound, log.store->SyncDirectory(log.StagingDirectory()));
+}
+
+}  // namespace
+
+Result<void> Expose(const Log& log, const Entry& entry) {
+  const int threads = log.store->concurrency();
+  SKEP_TRY(ParallelFor(entry.created_partitions.size(), threads, [&](std::size_t i) {
+    return MakePartition(log, entry.created_partitions[i]);
+  }));
+  SKEP_TRY(ParallelFor(entry.added.size(), threads,
+                       [&](std::size_t i) { return ExposeFile(log, entry, entry.added[i]); }));
+
+  // Every ancestor too, since whoever made a directory may have died before syncing its name.
+  std::set<std::string> directories;
+  const auto add_ancestors = [&](std::string path) {
+    do {
+      path = ParentOf(path);
+      directories.insert(log.InTable(path));
+    } while (!path.empty());
+  };
+  for (const AddedFile& file : entry.added) add_ancestors(file.path);
+  for (const std::string& partition : entry.created_partitions) add_ancestors(partition);
+  return SyncDirectories(log, directories);
+}
+
+Result<void> Withdraw(const Log& log, const Entry& entry) {
+  SKEP_TRY(CloseStaging(log, entry));
+  std::set<std::string> directories;
+  for (const AddedFile& file : entry.added) {
+    const std::string path = log.InTable(file.path);
+    if (file.source.empty()) {
+      SKEP_TRY(Tolerate(ErrorCode::kNotFound, log.store->Delete(path)));
+    } else {
+      SKEP_TRY(PutBack(log, path, SourcePath(log, file)));
+      directories.insert(ParentOf(SourcePath(log, file)));
+    }
+    directories.insert(ParentOf(path));
+  }
+  SKEP_TRY(SyncDirectories(log, directories));
+  return DeleteEmptyPartitions(log, entry.created_partitions);
+}
+
+}  // namespace skep

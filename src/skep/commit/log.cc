@@ -1,0 +1,122 @@
+#include "skep/commit/log.h"
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+
+std::string Log::HeadDirectory() const { return JoinPath(directory, "head"); }
+std::string Log::EntryDirectory() const { return JoinPath(directory, "log"); }
+std::string Log::KeysDirectory() const { return JoinPath(directory, "keys"); }
+
+std::string Log::StagingDirectory(std::string_view txn) const {
+  return JoinPath(JoinPath(directory, "txn"), txn);
+}
+
+std::string Log::RetiredDirectory(std::string_view name) const {
+  return JoinPath(JoinPath(directory, "retired"), name);
+}
+
+std::string Log::EntryPath(const CommitId& id) const {
+  return JoinPath(EntryDirectory(), id.ToString() + ".json");
+}
+
+std::string Log::InTable(std::string_view path) const { return JoinPath(table_location, path); }
+
+Result<void> Log::MakeDirectory(const std::string& path) const {
+  auto made = store->MakeDirectory(path, table_location);
+  if (!made.Is(ErrorCode::kNotFound)) return made;
+  SKEP_TRY(
+      Tolerate(ErrorCode::kAlreadyExists, store->MakeDirectory(ParentOf(path), table_location)));
+  SKEP_TRY(store->SyncDirectory(directory));
+  return store->MakeDirectory(path, table_location);
+}
+
+Result<void> Log::Start(const Entry& first) const {
+  for (const std::string& path : {HeadDirectory(), EntryDirectory(), StagingDirectory(),
+                                  RetiredDirectory(), KeysDirectory()}) {
+    SKEP_TRY(store->MakeDirectory(path, table_location));
+  }
+  SKEP_ASSIGN(const std::string json, ToJson(first));
+  SKEP_TRY(WriteFile(*store, EntryPath(first.id), json));
+  SKEP_TRY(store->SyncDirectory(EntryDirectory()));
+  SKEP_TRY(store->SyncDirectory(directory));
+  const Head head{.commit = first.id, .phase = Phase::kDone};
+  SKEP_TRY(store->CreatePointer(HeadDirectory(), head.ToString()));
+  return store->SyncDirectory(HeadDirectory());
+}
+
+Result<Head> Log::ReadHead() const {
+  SKEP_ASSIGN(const std::string text, store->ReadPointer(HeadDirectory()));
+  if (const auto head = Head::Parse(text)) return *head;
+  return Fail(ErrorCode::kCorrupt,
+              fmt::format("the head {} in {} is not understood", Quote(text), HeadDirectory()),
+              "if a later version of skep wrote it, upgrade");
+}
+
+Result<Entry> Log::ReadEntry(const CommitId& id) const {
+  SKEP_ASSIGN(const std::string json, ReadFile(*store, EntryPath(id)));
+  auto entry = ParseEntry(json);
+  if (entry && entry->id != id) entry = Fail(ErrorCode::kCorrupt, "a log entry has a wrong name");
+  if (!entry) entry.error().at = EntryPath(id);
+  return entry;
+}
+
+Result<Tip> Log::ReadTip() const {
+  SKEP_ASSIGN(Head head, ReadHead());
+  while (true) {
+    auto entry = ReadEntry(head.commit);
+    if (entry) return Tip{.head = head, .entry = *std::move(entry)};
+    if (!entry.Is(ErrorCode::kNotFound)) return Failure(entry.error());
+    // A slow reader finds its entry trimmed.
+    SKEP_ASSIGN(const Head later, ReadHead());
+    if (later == head) {
+      return Fail(ErrorCode::kCorrupt, "the latest log entry is missing: " + EntryPath(head.commit),
+                  "restore it from a backup");
+    }
+    head = later;
+  }
+}
+
+Result<void> Log::Walk(const CommitId& newest,
+                       const std::function<bool(const Entry&)>& visit) const {
+  for (std::optional<CommitId> id = newest; id;) {
+    const auto entry = ReadEntry(*id);
+    if (entry.Is(ErrorCode::kNotFound)) break;
+    if (!entry) return Failure(entry.error());
+    if (!visit(*entry)) break;
+    id = entry->parent();
+  }
+  return {};
+}
+
+Result<std::optional<Entry>> Log::FindCommit(const CommitId& newest, std::int64_t number) const {
+  std::optional<Entry> found;
+  SKEP_TRY(Walk(newest, [&](const Entry& entry) {
+    if (entry.id.number == number) found = entry;
+    return entry.id.number > number;
+  }));
+  return found;
+}
+
+Result<void> Log::CheckTable() const {
+  SKEP_ASSIGN(const auto found, StatIfPresent(*store, InTable(kMarkerName)));
+  if (found && found->identity == marker) return {};
+  return Fail(ErrorCode::kConflict,
+              table_location + " was moved, dropped or overwritten by another tool meanwhile",
+              "check what the table holds now, then run the command again");
+}
+
+bool Log::IsSameFile(const FileIdentity& recorded, const FileIdentity& found) const {
+  return copied ? recorded.size == found.size : recorded == found;
+}
+
+std::string RetiredName(const Entry& entry) {
+  return fmt::format("{}.{}", entry.id.ToString(),
+                     (entry.time + entry.retain).time_since_epoch().count());
+}
+
+}  // namespace skep

@@ -1,0 +1,175 @@
+#include "skep/commit/publish.h"
+
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/commit/expose.h"
+#include "skep/commit/moves.h"
+#include "skep/commit/propose.h"
+#include "skep/commit/retire.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+Result<void> Advance(const Log& log, Head& head, Phase phase) {
+  const Head next{.commit = head.commit, .phase = phase};
+  SKEP_TRY(log.store->SwapPointer(log.HeadDirectory(), head.ToString(), next.ToString()));
+  head = next;
+  return {};
+}
+
+// Fails if a file whose rows the commit repeats has changed, after abandoning the commit: exposing
+// its output would bring back rows that another tool has replaced.
+Result<void> CheckSameRows(const Log& log, const Tip& tip) {
+  if (!tip.entry.same_rows) return {};
+  SKEP_ASSIGN(const auto changed, FindChangedFile(log, tip.entry));
+  if (!changed) return {};
+  const std::string reason = *changed + " was changed or deleted by another tool";
+  SKEP_TRY(ProposeAbandon(log, tip, reason));
+  return Fail(ErrorCode::kConflict, reason);
+}
+
+Result<void> DeleteOwner(const Log& log, const std::string& txn) {
+  return Tolerate(ErrorCode::kNotFound,
+                  log.store->Delete(JoinPath(log.StagingDirectory(txn), kOwnerName)));
+}
+
+// All that can still be taken back.
+Result<void> MakeVisible(const Log& log, const Tip& tip) {
+  const Entry& entry = tip.entry;
+  if (entry.abandons) {
+    SKEP_ASSIGN(const Entry abandoned, log.ReadEntry(*entry.reverts));
+    SKEP_TRY(Withdraw(log, abandoned));
+  }
+  SKEP_TRY(CheckSameRows(log, tip));
+  SKEP_TRY(Expose(log, entry));
+  SKEP_TRY(CheckSameRows(log, tip));
+  for (const std::string& txn : entry.aborted) SKEP_TRY(DeleteOwner(log, txn));
+  return {};
+}
+
+Result<void> DeleteExpired(const Log& log, const std::string& retired_name) {
+  const auto id = CommitId::Parse(retired_name);
+  if (!id) return {};
+  SKEP_ASSIGN(const Entry entry, log.ReadEntry(*id));
+  return DeleteRetired(log, entry);
+}
+
+// All that cannot.
+Result<void> RemoveOld(const Log& log, const Entry& entry, const PublishOptions& options) {
+  SKEP_TRY(Retire(log, entry, options.discard));
+  SKEP_TRY(DeleteEmptyPartitions(log, entry.dropped_partitions));
+  // What remains only frees space, and a later vacuum tries it again.
+  const auto report = [&](const Result<void>& deleted) {
+    if (!deleted && !deleted.Is(ErrorCode::kNotFound)) log.notify(deleted.error().message);
+  };
+  if (!entry.removed.empty() && (options.discard || entry.retain == Duration(0))) {
+    report(DeleteRetired(log, entry));
+  }
+  for (const std::string& name : entry.expired) report(DeleteExpired(log, name));
+  for (const std::string& txn : entry.aborted) {
+    report(DeleteTree(*log.store, log.StagingDirectory(txn)));
+  }
+  return {};
+}
+
+bool RemovesAnything(const Entry& entry) {
+  return !entry.removed.empty() || !entry.dropped_partitions.empty() || !entry.aborted.empty() ||
+         !entry.expired.empty();
+}
+
+// Keeps `tip.head` in step with the swaps that succeed.
+Result<void> RunSteps(const Log& log, Tip& tip, const PublishOptions& options) {
+  // Whoever swapped the head may not have synced it. Files that outlived a forgotten commit would
+  // be read from Kafka again.
+  SKEP_TRY(log.store->SyncDirectory(log.HeadDirectory()));
+  SKEP_TRY(log.CheckTable());
+  if (tip.head.phase == Phase::kCommitted) {
+    SKEP_TRY(MakeVisible(log, tip));
+    if (RemovesAnything(tip.entry)) {
+      SKEP_TRY(Advance(log, tip.head, Phase::kVisible));
+      SKEP_TRY(log.store->SyncDirectory(log.HeadDirectory()));
+    }
+  }
+  if (tip.head.phase == Phase::kVisible) SKEP_TRY(RemoveOld(log, tip.entry, options));
+  if (!tip.entry.added.empty()) {
+    std::ignore = DeleteOwner(log, tip.entry.id.txn);
+    std::ignore = log.store->DeleteDirectory(log.StagingDirectory(tip.entry.id.txn));
+  }
+  SKEP_TRY(Advance(log, tip.head, Phase::kDone));
+  return log.store->SyncDirectory(log.HeadDirectory());
+}
+
+Failure Unfinished(const Log& log, const Tip& tip, Error error) {
+  const std::string recover = "skep recover " + ShellWord(log.table_location);
+  error.code = ErrorCode::kOutcomeUnknown;
+  if (tip.head.phase == Phase::kCommitted) {
+    error.state = fmt::format("commit {} ({}) is recorded but unfinished; nothing has been removed",
+                              tip.entry.id.number, tip.entry.operation);
+    error.hint = fmt::format("mend the cause and run `{}`", recover);
+    if (!tip.entry.abandons) error.hint += ", or add --abandon to give the commit up";
+  } else {
+    error.state = fmt::format("commit {} ({}) is visible, but files that it replaces may be too",
+                              tip.entry.id.number, tip.entry.operation);
+    error.hint = fmt::format("mend the cause and run `{}`; --retain 0 needs no room", recover);
+  }
+  return Failure(std::move(error));
+}
+
+// For a commit that others have moved past: either they finished it or they abandoned it.
+Result<void> LearnOutcome(const Log& log, const CommitId& id, const Head& head) {
+  const auto child = log.FindCommit(head.commit, id.number + 1);
+  if (!child || !*child || (*child)->parent() != id) {
+    return Fail(ErrorCode::kOutcomeUnknown,
+                fmt::format("commit {} was recorded, but the log no longer tells whether others "
+                            "finished or abandoned it",
+                            id.number),
+                "look for its rows in the table before writing them again");
+  }
+  if (!(*child)->abandons) return {};
+  if (const auto settled = Settle(log); !settled) {
+    Error error = settled.error();
+    error.code = ErrorCode::kOutcomeUnknown;
+    return Failure(error);
+  }
+  return Fail(ErrorCode::kConflict,
+              fmt::format("commit {} was abandoned: {}", id.number, (*child)->note),
+              "run the command again");
+}
+
+}  // namespace
+
+Result<void> Publish(const Log& log, Tip tip, const PublishOptions& options) {
+  while (tip.head.phase != Phase::kDone) {
+    const auto outcome = RunSteps(log, tip, options);
+    if (outcome) break;
+    // A step also fails when someone else has got further.
+    const auto head = log.ReadHead();
+    if (!head || *head == tip.head) return Unfinished(log, tip, outcome.error());
+    if (head->commit != tip.head.commit) return LearnOutcome(log, tip.head.commit, *head);
+    tip.head = *head;
+  }
+  return {};
+}
+
+Result<Tip> Settle(const Log& log) {
+  while (true) {
+    SKEP_ASSIGN(Tip tip, log.ReadTip());
+    if (tip.head.phase == Phase::kDone) return tip;
+    const CommitId id = tip.head.commit;
+    auto published = Publish(log, std::move(tip));
+    if (published) continue;
+    if (const auto head = log.ReadHead(); head && head->commit != id) continue;
+    published.error().code = ErrorCode::kRefused;
+    published.error().message =
+        "an earlier commit cannot be finished: " + published.error().message;
+    published.error().state += "; this command has added nothing to it";
+    return Failure(published.error());
+  }
+}
+
+}  // namespace skep

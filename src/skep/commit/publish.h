@@ -1,0 +1,22 @@
+#pragma once
+
+#include "skep/base/result.h"
+#include "skep/commit/log.h"
+
+namespace skep {
+
+struct PublishOptions {
+  bool discard = false;  // Delete replaced files instead of retiring them.
+};
+
+// Takes the commit of `tip` from its phase to the end, alongside anyone else who does the same.
+//
+// kConflict: the commit was abandoned.
+// kOutcomeUnknown: it is unfinished, or nobody can tell any more.
+Result<void> Publish(const Log& log, Tip tip, const PublishOptions& options = {});
+
+// Finishes the latest commit if need be, and returns the tip that a new commit can follow.
+// A commit that stays unfinished is kRefused, since it is not the caller's.
+Result<Tip> Settle(const Log& log);
+
+}  // namespace skep

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/commit/log.h"
+
+namespace skep {
+
+// The first file that `entry` removes and that is gone or has changed, if any.
+Result<std::optional<std::string>> FindChangedFile(const Log& log, const Entry& entry);
+
+// Moves the files that `entry` removes to its retired directory, durably. With `discard` they are
+// deleted where they are instead. A file that has changed since it was listed stays, with a notice.
+// Only for an entry that is recorded as visible; anyone can repeat it.
+Result<void> Retire(const Log& log, const Entry& entry, bool discard);
+
+struct RetiredFile {
+  std::size_t index = 0;  // In Entry::removed.
+  std::string path;
+  FileIdentity identity;
+};
+
+// The files in the retired directory of `entry` that the entry names.
+Result<std::vector<RetiredFile>> ListRetired(const Log& log, const Entry& entry);
+
+// Deletes them, and their directory unless something else is in it.
+Result<void> DeleteRetired(const Log& log, const Entry& entry);
+
+}  // namespace skep

@@ -1,0 +1,99 @@
+#include "skep/commit/sweep.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "skep/base/text.h"
+#include "skep/commit/retire.h"
+#include "skep/commit/transaction.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+Result<std::optional<Garbage>> InspectTransaction(const Log& log, const FileInfo& directory,
+                                                  Duration idle_limit) {
+  // A writer names itself right after it has made its directory.
+  constexpr Duration kNamelessLimit = std::chrono::minutes(1);
+  const std::string path = log.StagingDirectory(directory.name);
+  const std::string owner_path = JoinPath(path, kOwnerName);
+  if (!log.store->CheckReach(log.directory, owner_path)) return std::nullopt;  // Another user's.
+  const auto owner = ReadFile(*log.store, owner_path);
+  const bool nameless = owner.Is(ErrorCode::kNotFound) || (owner && owner->empty());
+  const Liveness liveness = owner ? log.runtime->Probe(*owner) : Liveness::kUnknown;
+  if (liveness == Liveness::kAlive) return std::nullopt;
+
+  SKEP_ASSIGN(const auto files, ListIfPresent(*log.store, path));
+  Garbage garbage{.name = directory.name};
+  std::int64_t touched_ns = directory.identity.modified_ns;
+  for (const FileInfo& file : files) {
+    touched_ns = std::max(touched_ns, file.identity.modified_ns);
+    if (file.name == kOwnerName) continue;
+    garbage.files += 1;
+    garbage.bytes += file.identity.size;
+  }
+  const auto idle = log.runtime->Now().time_since_epoch() -
+                    std::chrono::floor<Duration>(std::chrono::nanoseconds(touched_ns));
+  const Duration limit = nameless ? std::min(idle_limit, kNamelessLimit) : idle_limit;
+  if (liveness == Liveness::kUnknown && idle < limit) return std::nullopt;
+  return garbage;
+}
+
+Result<std::optional<Garbage>> InspectRetired(const Log& log, const std::string& name,
+                                              const CommitId& finished) {
+  const auto id = CommitId::Parse(name);
+  const auto expiry = ParseInteger(std::string_view(name).substr(name.rfind('.') + 1));
+  if (!id || !expiry || id->number > finished.number) return std::nullopt;
+  if (Time(Duration(*expiry)) > log.runtime->Now()) return std::nullopt;
+  Garbage garbage{.name = name};
+  const auto entry = log.ReadEntry(*id);
+  if (entry.Is(ErrorCode::kNotFound)) return garbage;
+  if (!entry) return Failure(entry.error());
+  SKEP_ASSIGN(const auto files, ListRetired(log, *entry));
+  for (const RetiredFile& file : files) {
+    garbage.files += 1;
+    garbage.bytes += file.identity.size;
+  }
+  return garbage;
+}
+
+}  // namespace
+
+Result<Sweepings> FindGarbage(const Log& log, const CommitId& finished, Duration idle_limit) {
+  Sweepings found;
+  SKEP_ASSIGN(const auto transactions, ListIfPresent(*log.store, log.StagingDirectory()));
+  for (const FileInfo& directory : transactions) {
+    if (!directory.is_directory || !IsId(directory.name)) continue;
+    SKEP_ASSIGN(const auto garbage, InspectTransaction(log, directory, idle_limit));
+    if (garbage) found.dead_transactions.push_back(*garbage);
+  }
+  SKEP_ASSIGN(const auto retired, ListIfPresent(*log.store, log.RetiredDirectory()));
+  for (const FileInfo& directory : retired) {
+    SKEP_ASSIGN(const auto garbage, InspectRetired(log, directory.name, finished));
+    if (garbage) found.expired_files.push_back(*garbage);
+  }
+  return found;
+}
+
+Result<Sweepings> Sweep(const Log& log, Duration idle_limit) {
+  Sweepings found;
+  const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
+    SKEP_ASSIGN(found, FindGarbage(log, parent.id, idle_limit));
+    std::erase_if(found.expired_files, [&](const Garbage& garbage) {
+      // With no file to lose, as after a proposal that lost, the directory needs no commit.
+      if (garbage.files == 0) {
+        std::ignore = log.store->DeleteDirectory(log.RetiredDirectory(garbage.name));
+      }
+      return garbage.files == 0;
+    });
+    for (const Garbage& garbage : found.dead_transactions) next.aborted.push_back(garbage.name);
+    for (const Garbage& garbage : found.expired_files) next.expired.push_back(garbage.name);
+    return !next.aborted.empty() || !next.expired.empty();
+  };
+  SKEP_ASSIGN(const auto entry, Transaction(log).Commit(operation::kVacuum, plan));
+  if (entry) found.commit = entry->id.number;
+  return found;
+}
+
+}  // namespace skep

@@ -1,0 +1,230 @@
+#include "skep/commit/transaction.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/commit/moves.h"
+#include "skep/commit/propose.h"
+#include "skep/commit/publish.h"
+#include "skep/commit/trim.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+Failure Aborted() {
+  return Fail(ErrorCode::kConflict,
+              "the staged files are gone: a vacuum took this writer for dead, or they were deleted",
+              "run the command again");
+}
+
+// Before the commit point, a call of unknown outcome can have changed only what nobody reads.
+Error BeforeCommitPoint(Error error) {
+  if (error.code == ErrorCode::kOutcomeUnknown) error.code = ErrorCode::kIo;
+  return error;
+}
+
+Result<void> AddCreatedPartitions(const Log& log, Entry& entry) {
+  std::set<std::string> partitions(entry.created_partitions.begin(),
+                                   entry.created_partitions.end());
+  for (const AddedFile& file : entry.added) partitions.insert(ParentOf(file.path));
+  partitions.erase("");
+  entry.created_partitions.clear();
+  for (const std::string& partition : partitions) {
+    SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, log.InTable(partition)));
+    if (!found) entry.created_partitions.push_back(partition);
+  }
+  return {};
+}
+
+// Retiring comes after the point of no return, so what would stop it must be found before.
+Result<void> CheckRemovable(const Log& log, const Entry& entry) {
+  std::set<std::string> checked;
+  for (const TableFile& file : entry.removed) {
+    if (checked.insert(ParentOf(file.path)).second) {
+      SKEP_TRY(log.store->CheckReach(log.directory, log.InTable(file.path)));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+class Transaction::File final : public StagedFile {
+ public:
+  File(Transaction& owner, std::unique_ptr<OutputFile> output, AddedFile record)
+      : owner_(owner), output_(std::move(output)), record_(std::move(record)) {}
+
+  Result<void> Append(std::string_view bytes) override {
+    if (auto written = output_->Append(bytes); !written) {
+      return Failure(owner_.Explain(written.error()));
+    }
+    return {};
+  }
+
+  Result<void> Close(std::int64_t rows) override {
+    auto identity = output_->Close();
+    if (!identity) return Failure(owner_.Explain(identity.error()));
+    record_.rows = rows;
+    record_.identity = *std::move(identity);
+    owner_.Record(std::move(record_));
+    return {};
+  }
+
+ private:
+  Transaction& owner_;
+  std::unique_ptr<OutputFile> output_;
+  AddedFile record_;
+};
+
+Transaction::Transaction(Log log)
+    : log_(std::move(log)), id_(log_.runtime->NewId()), directory_(log_.StagingDirectory(id_)) {}
+
+Transaction::~Transaction() {
+  if (begun_ && !may_have_committed_) std::ignore = DeleteTree(*log_.store, directory_);
+}
+
+Result<AddedFile> Transaction::Reserve(std::string_view partition, std::string_view extension) {
+  const std::scoped_lock lock(mutex_);
+  if (!begun_) {
+    begun_ = true;
+    SKEP_TRY(log_.MakeDirectory(directory_));
+    SKEP_TRY(WriteFile(*log_.store, JoinPath(directory_, kOwnerName), log_.runtime->ProcessName()));
+  }
+  const std::int64_t index = reserved_++;
+  return AddedFile{
+      .path = JoinPath(partition, fmt::format("part-{}-{:05}{}", id_, index, extension)),
+      .staged = std::to_string(index)};
+}
+
+void Transaction::Record(AddedFile file) {
+  const std::scoped_lock lock(mutex_);
+  files_.push_back(std::move(file));
+}
+
+Error Transaction::Explain(Error error) const {
+  if (error.code == ErrorCode::kNotFound) return Aborted().error();
+  return BeforeCommitPoint(std::move(error));
+}
+
+Result<std::unique_ptr<StagedFile>> Transaction::NewFile(std::string_view partition,
+                                                         std::string_view extension) {
+  auto record = Reserve(partition, extension);
+  if (!record) return Failure(Explain(record.error()));
+  auto output = log_.store->Stage(JoinPath(directory_, record->staged), log_.InTable(record->path));
+  if (!output) return Failure(Explain(output.error()));
+  return std::make_unique<File>(*this, *std::move(output), *std::move(record));
+}
+
+Result<void> Transaction::TakeOver(const std::string& source, const FileIdentity& identity,
+                                   std::int64_t rows, std::string_view partition,
+                                   std::string_view extension) {
+  auto record = Reserve(partition, extension);
+  if (!record) return Failure(Explain(record.error()));
+  SKEP_TRY(log_.store->CheckReach(directory_, source));
+  SKEP_TRY(log_.store->CheckReach(directory_, log_.InTable(record->path)));
+  record->rows = rows;
+  record->identity = identity;
+  record->source =
+      IsWithin(source, log_.directory) ? source.substr(log_.directory.size() + 1) : source;
+  Record(*std::move(record));
+  return {};
+}
+
+std::vector<AddedFile> Transaction::files() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<AddedFile> files = files_;
+  std::ranges::sort(files, {}, &AddedFile::path);
+  return files;
+}
+
+// Runs after the parent was seen finished. A vacuum up to the parent has deleted the owner file by
+// then, and a later one makes the swap of the head fail; so no entry needs to be read.
+Result<void> Transaction::CheckStagedFiles(const std::vector<AddedFile>& files) const {
+  if (files.empty()) return {};
+  SKEP_ASSIGN(const auto listing, ListIfPresent(*log_.store, directory_));
+  std::map<std::string_view, std::int64_t> sizes;
+  for (const FileInfo& file : listing) sizes[file.name] = file.identity.size;
+  if (!sizes.contains(kOwnerName)) return Aborted();
+  for (const AddedFile& file : files) {
+    if (file.source.empty()) {
+      const auto size = sizes.find(file.staged);
+      if (size == sizes.end() || size->second != file.identity.size) return Aborted();
+      continue;
+    }
+    SKEP_ASSIGN(const auto found, StatIfPresent(*log_.store, SourcePath(log_, file)));
+    if (!found || found->identity != file.identity) {
+      return Fail(ErrorCode::kConflict, SourcePath(log_, file) + " is gone or has changed",
+                  "let whatever uses it finish, then run the command again");
+    }
+  }
+  return SyncDirectories(log_, {directory_, log_.StagingDirectory()});
+}
+
+Result<std::optional<Entry>> Transaction::Prepare(const Entry& parent, std::string_view operation,
+                                                  const Plan& plan) const {
+  SKEP_TRY(log_.CheckTable());
+  Entry next = Successor(log_, parent, id_, operation);
+  next.added = files();
+  SKEP_ASSIGN(const bool wanted, plan(parent, next));
+  if (!wanted) return std::nullopt;
+  SKEP_TRY(AddCreatedPartitions(log_, next));
+  SKEP_TRY(CheckRemovable(log_, next));
+  SKEP_TRY(CheckStagedFiles(next.added));
+  return next;
+}
+
+Result<std::optional<Entry>> Transaction::ReachCommitPoint(std::string_view operation,
+                                                           const Plan& plan) {
+  // Every lost round is someone else's commit, so only a flood of them exhausts this.
+  constexpr int kAttempts = 1000;
+  constexpr int kLongestPauseMs = 50;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (attempt > 1) {
+      log_.runtime->Sleep(Duration(log_.runtime->Random() % std::min(attempt, kLongestPauseMs)));
+    }
+    auto parent = Settle(log_);
+    if (!parent) return Failure(BeforeCommitPoint(parent.error()));
+    auto next = Prepare(parent->entry, operation, plan);
+    if (!next || !*next) {
+      // The plan may have looked at the table in the middle of a later commit.
+      if (const auto head = log_.ReadHead(); head && *head != parent->head) continue;
+      if (!next) return Failure(BeforeCommitPoint(next.error()));
+      return next;
+    }
+    const auto proposed = Propose(log_, parent->head, **next);
+    if (proposed.Is(ErrorCode::kConflict)) continue;
+    may_have_committed_ = proposed || proposed.Is(ErrorCode::kOutcomeUnknown);
+    if (proposed) return next;
+    Error error = proposed.error();
+    if (may_have_committed_) {
+      error.state =
+          fmt::format("it is not known whether commit {} is this one, {}", (*next)->id.number, id_);
+      error.hint = fmt::format("run `skep recover {}`, then look for it in `skep history --json`",
+                               ShellWord(log_.table_location));
+    }
+    return Failure(error);
+  }
+  return Fail(ErrorCode::kConflict, "other writers kept committing first", "run the command again");
+}
+
+Result<std::optional<Entry>> Transaction::Commit(std::string_view operation, const Plan& plan) {
+  Check(!may_have_committed_, "a transaction commits once");
+  SKEP_ASSIGN(std::optional<Entry> entry, ReachCommitPoint(operation, plan));
+  if (!entry) return entry;
+  SKEP_TRY(Publish(log_, {.head = {.commit = entry->id}, .entry = *entry}));
+  if (IsTrimDue(*entry)) {
+    if (const auto trimmed = Trim(log_, *entry); !trimmed) {
+      log_.notify("the log was not trimmed: " + trimmed.error().message);
+    }
+  }
+  return entry;
+}
+
+}  // namespace skep

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/commit/log.h"
+#include "skep/storage/staging.h"
+
+namespace skep {
+
+// Checks a commit against the table as `parent` left it, and completes `next`. False means that
+// there is nothing to commit. It runs again whenever another commit comes first.
+using Plan = std::function<Result<bool>(const Entry& parent, Entry& next)>;
+
+// Collects new files and commits them, once. Destroying it uncommitted deletes what it staged, so
+// the writers that use it must go first.
+class Transaction final : public Staging {
+ public:
+  explicit Transaction(Log log);
+  Transaction(const Transaction&) = delete;
+  ~Transaction() override;
+
+  Result<std::unique_ptr<StagedFile>> NewFile(std::string_view partition,
+                                              std::string_view extension) override;
+  int concurrency() const override { return log_.store->concurrency(); }
+
+  // Adds a file that exists already. It is renamed into the table after the commit point, under a
+  // new name, and renamed back if the commit is abandoned. The caller has synced it.
+  Result<void> TakeOver(const std::string& source, const FileIdentity& identity, std::int64_t rows,
+                        std::string_view partition, std::string_view extension);
+
+  // The files so far, by path.
+  std::vector<AddedFile> files() const;
+
+  // Commits and publishes. Nothing is returned if `plan` found nothing to commit.
+  //
+  // kOutcomeUnknown: the commit is unfinished, or may exist.
+  // Any other failure: the table is as if this had not been tried.
+  Result<std::optional<Entry>> Commit(std::string_view operation, const Plan& plan);
+
+ private:
+  class File;
+
+  Result<AddedFile> Reserve(std::string_view partition, std::string_view extension);
+  void Record(AddedFile file);
+  Error Explain(Error error) const;
+  Result<void> CheckStagedFiles(const std::vector<AddedFile>& files) const;
+  Result<std::optional<Entry>> Prepare(const Entry& parent, std::string_view operation,
+                                       const Plan& plan) const;
+  Result<std::optional<Entry>> ReachCommitPoint(std::string_view operation, const Plan& plan);
+
+  const Log log_;
+  const std::string id_;
+  const std::string directory_;
+
+  mutable std::mutex mutex_;
+  bool begun_ = false;  // The directory is made with the first file.
+  bool may_have_committed_ = false;
+  std::int64_t reserved_ = 0;
+  std::vector<AddedFile> files_;
+};
+
+}  // namespace skep

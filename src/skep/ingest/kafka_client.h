@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <librdkafka/rdkafka.h>
+
+#include "skep/base/result.h"
+#include "skep/ingest/kafka_options.h"
+#include "skep/ingest/record_source.h"
+
+// For the Kafka source's own files: it includes librdkafka.
+namespace skep {
+
+template <auto Destroy>
+struct KafkaDeleter {
+  void operator()(auto* handle) const { Destroy(handle); }
+};
+template <typename T, auto Destroy>
+using KafkaPtr = std::unique_ptr<T, KafkaDeleter<Destroy>>;
+using KafkaQueue = KafkaPtr<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+using PartitionList =
+    KafkaPtr<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+
+PartitionList MakePartitionList(const std::string& topic, const Offsets& offsets);
+
+// A consumer handle with the settings that exactly-once needs. It joins no group.
+class KafkaClient {
+ public:
+  // Fails with kUsage for a setting that is unknown or unsafe. Contacts no broker yet.
+  static Result<std::unique_ptr<KafkaClient>> Open(const KafkaOptions& options,
+                                                   std::int64_t queue_bytes);
+  ~KafkaClient();
+
+  rd_kafka_t* handle() const { return handle_; }
+
+  // Mentions librdkafka's latest complaint, which tells a refused connection from a bad password.
+  Failure Explain(rd_kafka_resp_err_t code, const std::string& action) const;
+
+  Result<TopicInfo> Describe(Duration timeout);
+  Result<Offsets> Locate(const std::vector<std::int32_t>& partitions, const StartPoint& point,
+                         Duration timeout);
+
+ private:
+  explicit KafkaClient(KafkaOptions options) : options_(std::move(options)) {}
+  static void OnLog(const rd_kafka_t* handle, int level, const char* facility, const char* text);
+
+  const KafkaOptions options_;
+  rd_kafka_t* handle_ = nullptr;
+  mutable std::mutex mutex_;
+  std::string complaint_;
+};
+
+}  // namespace skep

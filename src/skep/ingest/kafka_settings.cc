@@ -1,0 +1,67 @@
+#include "skep/ingest/kafka_settings.h"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/base/units.h"
+
+namespace skep {
+namespace {
+
+struct Pinned {
+  std::string_view key;
+  std::string_view value;
+  std::string_view reason;
+};
+
+constexpr auto kPinned = std::to_array<Pinned>({
+    {"enable.auto.commit", "false", "the table's log holds the offsets"},
+    {"auto.commit.enable", "false", "the table's log holds the offsets"},
+    {"enable.auto.offset.store", "false", "the table's log holds the offsets"},
+    {"auto.offset.reset", "error", "it would skip or repeat records unnoticed; use --start"},
+    {"isolation.level", "read_committed", "it would write the records of aborted transactions"},
+    {"enable.partition.eof", "true", "skep must see where a partition ends"},
+});
+
+}  // namespace
+
+Result<std::vector<std::pair<std::string, std::string>>> KafkaSettings(const KafkaOptions& options,
+                                                                       std::int64_t queue_bytes) {
+  std::vector<std::pair<std::string, std::string>> settings = {
+      {"client.id", "skep"},
+      {"group.id", options.group},
+      {"check.crcs", "true"},
+      // The default pause of a second after the queue fills would leave the decoders idle.
+      {"fetch.queue.backoff.ms", "5"},
+      // The end of a partition is reported only when a fetch has waited this long in vain.
+      {"fetch.wait.max.ms", "100"},
+      {"queued.max.messages.kbytes", std::to_string(queue_bytes / kKiB)},
+      {"reconnect.backoff.max.ms", "2000"},
+  };
+  for (const std::string& setting : options.settings) {
+    const auto equals = setting.find('=');
+    // Not quoted: it may be a password.
+    if (equals == std::string::npos)
+      return Fail(ErrorCode::kUsage, "a Kafka setting lacks its \"=\"");
+    std::string_view key = Trim(std::string_view(setting).substr(0, equals));
+    const std::string_view value = Trim(std::string_view(setting).substr(equals + 1));
+    settings.emplace_back(key, value);
+    // librdkafka takes a topic's settings with this prefix too.
+    if (key.starts_with("topic.")) key.remove_prefix(std::string_view("topic.").size());
+    for (const Pinned& pinned : kPinned) {
+      if (key == pinned.key && !EqualsIgnoreCase(value, pinned.value)) {
+        return Fail(
+            ErrorCode::kUsage,
+            fmt::format("the Kafka setting {}={} is refused: {}", key, value, pinned.reason),
+            "leave it out");
+      }
+    }
+  }
+  if (!options.brokers.empty()) settings.emplace_back("bootstrap.servers", options.brokers);
+  for (const Pinned& pinned : kPinned) settings.emplace_back(pinned.key, pinned.value);
+  return settings;
+}
+
+}  // namespace skep

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/ingest/kafka_options.h"
+
+namespace skep {
+
+// librdkafka's settings in the order to apply them: skep's tuning, the user's, and those that
+// exactly-once depends on. Fails with kUsage if the user's contradict the last.
+Result<std::vector<std::pair<std::string, std::string>>> KafkaSettings(const KafkaOptions& options,
+                                                                       std::int64_t queue_bytes);
+
+}  // namespace skep

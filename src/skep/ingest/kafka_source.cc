@@ -1,0 +1,186 @@
+#include "skep/ingest/kafka_source.h"
+
+#include <algorithm>
+#include <limits>
+#include <span>
+
+#include <fmt/format.h>
+
+#include "skep/ingest/kafka_client.h"
+
+namespace skep {
+namespace {
+
+constexpr std::size_t kBlockBytes = 2 * kMiB;
+constexpr std::size_t kMessagesAtOnce = 4096;
+
+class KafkaSource final : public RecordSource {
+ public:
+  KafkaSource(std::string topic, std::unique_ptr<KafkaClient> admin,
+              std::unique_ptr<KafkaClient> consumer)
+      : topic_(std::move(topic)), admin_(std::move(admin)), consumer_(std::move(consumer)) {
+    rd_kafka_poll_set_consumer(consumer_->handle());
+    queue_.reset(rd_kafka_queue_get_consumer(consumer_->handle()));
+  }
+
+  ~KafkaSource() override { DropFetched(); }
+
+  Result<TopicInfo> Describe(Duration timeout) override {
+    rd_kafka_poll(admin_->handle(), 0);  // Its error events would pile up.
+    return admin_->Describe(timeout);
+  }
+
+  Result<Offsets> Locate(const std::vector<std::int32_t>& partitions, const StartPoint& point,
+                         Duration timeout) override {
+    return admin_->Locate(partitions, point, timeout);
+  }
+
+  Result<void> Seek(const Offsets& from, const std::optional<Offsets>& until) override {
+    DropFetched();
+    cursors_.clear();
+    Offsets unfinished;
+    for (const auto& [partition, offset] : from) {
+      cursors_.resize(partition + 1);
+      cursors_[partition] = {.next = offset, .until = until ? until->at(partition) : kNever};
+      if (offset < cursors_[partition].until) unfinished[partition] = offset;
+    }
+    // An assignment outdates all that was fetched under the one before.
+    const auto code =
+        rd_kafka_assign(consumer_->handle(), MakePartitionList(topic_, unfinished).get());
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return consumer_->Explain(code, "read");
+    return {};
+  }
+
+  Result<Polled> Poll(Duration wait) override {
+    Polled polled{.block = {.topic = topic_}};
+    const std::vector<Cursor> before = cursors_;
+    // Waits only for the first record; the rest is what has arrived already.
+    bool more = Fetch(Duration(0), kMessagesAtOnce) || Fetch(wait, 1);
+    while (more && polled.block.bytes.size() < kBlockBytes) {
+      const KafkaPtr<rd_kafka_message_t, rd_kafka_message_destroy> message(fetched_[taken_++]);
+      if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+        Take(*message, polled);
+      } else {
+        SKEP_TRY(TakeEvent(*message, polled));
+      }
+      more = Fetch(Duration(0), kMessagesAtOnce);
+    }
+    Offsets finished;
+    for (std::int32_t partition = 0; std::cmp_less(partition, cursors_.size()); ++partition) {
+      const Cursor& cursor = cursors_[partition];
+      if (cursor.next == before[partition].next) continue;
+      polled.next[partition] = cursor.next;
+      if (cursor.next == cursor.until) finished[partition] = cursor.next;
+    }
+    if (!finished.empty()) {
+      // Only to save fetching: records beyond the end are dropped in any case.
+      const KafkaPtr<rd_kafka_error_t, rd_kafka_error_destroy> ignored(
+          rd_kafka_incremental_unassign(consumer_->handle(),
+                                        MakePartitionList(topic_, finished).get()));
+    }
+    return polled;
+  }
+
+ private:
+  static constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
+
+  struct Cursor {
+    std::int64_t next = 0;
+    std::int64_t until = 0;
+
+    void Reach(std::int64_t offset) { next = std::max(next, std::min(offset, until)); }
+  };
+
+  // Whether a message is waiting in `fetched_`.
+  bool Fetch(Duration wait, std::size_t count) {
+    if (taken_ < fetched_.size()) return true;
+    fetched_.resize(count);
+    const auto got = rd_kafka_consume_batch_queue(queue_.get(), static_cast<int>(wait.count()),
+                                                  fetched_.data(), count);
+    fetched_.resize(std::max<ssize_t>(got, 0));
+    taken_ = 0;
+    return !fetched_.empty();
+  }
+
+  void DropFetched() {
+    for (auto* message : std::span(fetched_).subspan(taken_)) rd_kafka_message_destroy(message);
+    fetched_.clear();
+    taken_ = 0;
+  }
+
+  void Take(const rd_kafka_message_t& message, Polled& polled) {
+    Cursor& cursor = cursors_.at(message.partition);
+    const bool wanted = message.offset >= cursor.next && message.offset < cursor.until;
+    cursor.Reach(message.offset + 1);
+    if (!wanted) return;
+    if (message.payload == nullptr) {
+      ++polled.tombstones;
+      return;
+    }
+    std::string& bytes = polled.block.bytes;
+    const std::size_t needed = bytes.size() + message.len + MessageBlock::kSpareBytes;
+    if (needed > bytes.capacity()) {
+      // A busy topic fills the block, while a quiet one must not hold megabytes for each record.
+      const bool busy = fetched_.size() == kMessagesAtOnce;
+      bytes.reserve(busy ? std::max(needed, kBlockBytes + (64 * kKiB)) : needed);
+    }
+    bytes.append(static_cast<const char*>(message.payload), message.len);
+    polled.block.messages.push_back({.offset = message.offset,
+                                     .time_ms = rd_kafka_message_timestamp(&message, nullptr),
+                                     .partition = message.partition,
+                                     .end = static_cast<std::uint32_t>(bytes.size())});
+  }
+
+  Result<void> TakeEvent(const rd_kafka_message_t& event, Polled& polled) {
+    switch (event.err) {
+      case RD_KAFKA_RESP_ERR__PARTITION_EOF:
+        // Steps over the transaction markers and aborted records at the end.
+        cursors_.at(event.partition).Reach(event.offset);
+        return {};
+      case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
+      case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
+        polled.out_of_range = true;
+        return {};
+      // librdkafka gets over these, and Describe reports them if they last.
+      case RD_KAFKA_RESP_ERR__TRANSPORT:
+      case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
+      case RD_KAFKA_RESP_ERR__RESOLVE:
+      case RD_KAFKA_RESP_ERR__TIMED_OUT:
+      case RD_KAFKA_RESP_ERR__SSL:
+      case RD_KAFKA_RESP_ERR__AUTHENTICATION:
+      case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+      case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+      case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+      case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_ID:
+      case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+        return {};
+      // After any other, such as a failed checksum, librdkafka may skip records.
+      default:
+        return Failure(Error{
+            .code = ErrorCode::kIo,
+            .message = fmt::format("cannot read from Kafka: {}", rd_kafka_message_errstr(&event)),
+            .at = fmt::format("topic {}, partition {}, offset {}", topic_, event.partition,
+                              event.offset)});
+    }
+  }
+
+  const std::string topic_;
+  // Two clients, since a request would otherwise queue behind a fetch that waits for records.
+  const std::unique_ptr<KafkaClient> admin_;
+  const std::unique_ptr<KafkaClient> consumer_;
+  KafkaQueue queue_;
+  std::vector<Cursor> cursors_;  // By partition.
+  std::vector<rd_kafka_message_t*> fetched_;
+  std::size_t taken_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<RecordSource>> OpenKafka(const KafkaOptions& options,
+                                                std::int64_t queue_bytes) {
+  SKEP_ASSIGN(auto admin, KafkaClient::Open(options, queue_bytes));
+  SKEP_ASSIGN(auto consumer, KafkaClient::Open(options, queue_bytes));
+  return std::make_unique<KafkaSource>(options.topic, std::move(admin), std::move(consumer));
+}
+
+}  // namespace skep

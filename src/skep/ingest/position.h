@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/commit/entry.h"
+#include "skep/ingest/record_source.h"
+
+// The rules for Kafka positions. Pure.
+namespace skep {
+
+// The user's answer when the logged offsets may not match the table or the topic.
+enum class OffsetChoice : std::uint8_t { kAsk, kKeep, kReset };
+
+// What the broker holds now.
+struct TopicBounds {
+  TopicInfo info;
+  Offsets earliest;
+  Offsets latest;
+  Offsets start;  // Where --start points.
+};
+
+// The position of the topic in this cluster; null if there is none.
+const TopicPosition* FindPosition(const TableState& state, const TopicInfo& info);
+
+// Completes `next` so that its position for the topic has every partition, and can be read from.
+// Fails with kRefused where that could lose or repeat records and the user has not said to.
+Result<void> PlanStart(const TopicBounds& bounds, OffsetChoice choice, bool accept_loss,
+                       Entry& next);
+
+// Fails with kConflict unless `state` stands at `offsets`.
+Result<void> CheckPosition(const TableState& state, const TopicInfo& info, const Offsets& offsets);
+
+// Completes `next` as the commit of the records from `from` to `to`. Fails as CheckPosition does.
+Result<void> PlanAdvance(const TopicInfo& info, const Offsets& from, const Offsets& to,
+                         Entry& next);
+
+// "partition 0 offsets 100-499, partition 1 offset 7".
+std::string DescribeRanges(const std::vector<OffsetRange>& ranges);
+
+}  // namespace skep

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/ops/write_options.h"
+#include "skep/table/context.h"
+
+namespace skep {
+
+struct AppendOptions {
+  WriteOptions write;
+  std::vector<std::string> inputs;  // Files, directories, or "-" for standard input.
+};
+
+// Adds the rows of the inputs in one commit. After any failure but kOutcomeUnknown the table is as
+// it was.
+Result<WriteSummary> Append(const Context& context, const AppendOptions& options);
+
+}  // namespace skep

@@ -1,0 +1,42 @@
+#include "skep/ops/cat.h"
+
+#include <fmt/format.h>
+
+#include "skep/format/row_printer.h"
+#include "skep/storage/path.h"
+#include "skep/table/listing.h"
+
+namespace skep {
+
+Result<void> Cat(const Context& context, const CatOptions& options,
+                 const std::function<Result<void>(std::string_view)>& print) {
+  SKEP_ASSIGN(const Table table, FindTable(context, options.table));
+  SKEP_ASSIGN(const auto filter,
+              PartitionFilter::Parse(options.where, table.definition.partition_keys));
+  if (table.identity.OwnsLog() && table.identity.tip->head.phase != Phase::kDone) {
+    context.notify(
+        fmt::format("warning: commit {} is unfinished; if its writer has died, run `skep recover`",
+                    table.identity.tip->head.commit.number));
+  }
+  SKEP_ASSIGN(const auto partitions, ListSnapshot(context, table, filter));
+  const std::string timezone = options.timezone.empty() ? "UTC" : options.timezone;
+  const auto cutoff = (context.runtime->Now() - options.min_age).time_since_epoch();
+  const auto print_unless_stopped = [&](std::string_view lines) -> Result<void> {
+    SKEP_TRY(context.CheckStop());
+    return print(lines);
+  };
+  for (const Partition& partition : partitions) {
+    for (const TableFile& file : partition.files) {
+      const auto modified =
+          std::chrono::floor<Duration>(std::chrono::nanoseconds(file.identity.modified_ns));
+      if (file.identity.size == 0 || (options.min_age > Duration(0) && modified > cutoff)) continue;
+      const std::string path = JoinPath(table.location, file.path);
+      SKEP_ASSIGN(auto input, context.store->Open(path));
+      SKEP_TRY(PrintRows(std::move(input), path, table.definition, partition.values, timezone,
+                         print_unless_stopped));
+    }
+  }
+  return {};
+}
+
+}  // namespace skep

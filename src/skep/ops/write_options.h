@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "skep/base/units.h"
+
+namespace skep {
+
+// What all commands that write rows share. An empty or zero value stands for the table's setting,
+// or else the default. Each field is the flag of the same name in docs/commands.md.
+struct WriteOptions {
+  std::string table;  // "db.table", or a location if it has a slash.
+  std::string input_format;
+  std::vector<std::string> partition;  // "country=DE".
+  std::vector<std::string> derive;     // "dt={ts:yyyy-MM-dd}".
+  std::string timezone;
+  std::string time_format;
+  bool truncate_times = false;
+  std::int64_t target_bytes = 0;
+  std::string codec;
+};
+
+struct WriteSummary {
+  std::string table;
+  std::int64_t rows = 0;
+  std::int64_t partitions = 0;
+  std::int64_t files_added = 0;
+  std::int64_t bytes_added = 0;
+  std::int64_t files_removed = 0;
+  std::int64_t files_retained = 0;     // Those of the removed files that are kept for undo.
+  std::optional<std::int64_t> commit;  // None if there was nothing to commit, or in a dry run.
+  Duration commit_time{};              // From the last staged byte to the end of publishing.
+  // How often each input field that the table lacks was seen. Beyond 100 names, under "".
+  std::map<std::string, std::int64_t> unknown_fields;
+};
+
+}  // namespace skep

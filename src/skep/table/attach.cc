@@ -1,0 +1,131 @@
+#include "skep/table/attach.h"
+
+#include <tuple>
+
+#include "skep/commit/moves.h"
+#include "skep/commit/transaction.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+#include "skep/table/lineage.h"
+
+namespace skep {
+namespace {
+
+constexpr std::string_view kNewMarkerName = "new-marker";
+
+Result<void> RecordPlace(const Log& log) {
+  constexpr std::size_t kFormerLocations = 8;
+  SKEP_ASSIGN(const FileInfo anchor, log.store->Stat(JoinPath(log.directory, kAnchorName)));
+  const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
+    TableState& state = next.table;
+    if (state.location == log.table_location && state.marker == log.marker) return false;
+    next.note = (log.copied ? "copied with its log from " : "moved from ") + state.location;
+    if (log.copied) {
+      CastDoubt(state,
+                "the table and its log are a copy, and may have been copied at different moments");
+    }
+    std::erase(state.former_locations, state.location);
+    state.former_locations.push_back(parent.table.location);
+    if (state.former_locations.size() > kFormerLocations) {
+      state.former_locations.erase(state.former_locations.begin());
+    }
+    state.location = log.table_location;
+    state.marker = log.marker;
+    state.anchor = anchor.identity;
+    return true;
+  };
+  SKEP_ASSIGN(const auto entry, Transaction(log).Commit(operation::kIdentify, plan));
+  if (entry) log.notify(log.table_location + " was " + entry->note);
+  return {};
+}
+
+// Makes a whole state directory, with the table's marker waiting inside it.
+Result<void> BuildState(Log& log, const Table& table, TableState state) {
+  Store& store = *log.store;
+  const std::string root = ParentOf(log.directory);
+  SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists, store.MakeDirectory(root, ParentOf(root))));
+  SKEP_TRY(store.MakeDirectory(log.directory, table.location));
+  SKEP_TRY(SyncDirectories(log, {ParentOf(root), root}));
+  SKEP_ASSIGN(state.anchor, WriteFile(store, JoinPath(log.directory, kAnchorName), {}));
+
+  SKEP_ASSIGN(const std::string json, ToJson(Marker{.id = state.id, .state = log.directory}));
+  SKEP_ASSIGN(const auto marker,
+              store.Stage(JoinPath(log.directory, kNewMarkerName), log.InTable(kMarkerName)));
+  SKEP_TRY(marker->Append(json));
+  SKEP_ASSIGN(log.marker, marker->Close());
+
+  state.marker = log.marker;
+  state.location = table.location;
+  state.catalog = table.catalog;
+  state.name = table.name;
+  state.definition = table.definition;
+  return log.Start({.id = {.txn = log.runtime->NewId()},
+                    .operation = std::string(operation::kCreate),
+                    .time = log.runtime->Now(),
+                    .table = std::move(state)});
+}
+
+// Takes away a marker that names someone else's log, unless another process has just replaced it.
+Result<void> RemoveMarker(const Log& log, const Marker& marker) {
+  const std::string aside = JoinPath(log.directory, "old-marker");
+  SKEP_ASSIGN(const auto present, StatIfPresent(*log.store, log.InTable(kMarkerName)));
+  if (!present || present->identity != marker.identity) return {};
+  SKEP_TRY(Tolerate(ErrorCode::kNotFound, log.store->Rename(log.InTable(kMarkerName), aside)));
+  SKEP_ASSIGN(const auto taken, StatIfPresent(*log.store, aside));
+  if (!taken || taken->identity == marker.identity) return {};
+  return log.store->Rename(aside, log.InTable(kMarkerName));
+}
+
+// The rename of the marker decides between processes that start a log at once. Until then the new
+// state is only a predecessor, which passes its doubts on if this process dies.
+Result<void> StartLog(const Context& context, const Table& table, const Identity& identity) {
+  SKEP_TRY(CheckNotInsideTable(context, table.location));
+  SKEP_ASSIGN(TableState state, InheritState(context, table.location, identity));
+  state.id = context.runtime->NewId();
+  Log log = MakeLog(context, JoinPath(DefaultStateRoot(table.location), state.id), table.location);
+  if (auto built = BuildState(log, table, std::move(state)); !built) {
+    std::ignore = DeleteTree(*log.store, log.directory);
+    return built;
+  }
+  if (identity.marker) SKEP_TRY(RemoveMarker(log, *identity.marker));
+  auto placed =
+      log.store->Rename(JoinPath(log.directory, kNewMarkerName), log.InTable(kMarkerName));
+  if (placed) return {};
+  SKEP_ASSIGN(const auto winner, ReadMarker(*log.store, table.location));
+  if (!winner) return placed;
+  if (winner->identity != log.marker) std::ignore = DeleteTree(*log.store, log.directory);
+  return {};
+}
+
+Result<Log> AttachOrFail(const Context& context, const Table& table) {
+  Identity identity = table.identity;
+  if (!identity.OwnsLog()) {
+    SKEP_ASSIGN(const auto directory, StatIfPresent(*context.store, table.location));
+    if (!directory) {
+      return Fail(ErrorCode::kNotFound, "the table's directory " + table.location + " is missing",
+                  "if it was moved, name its new path; to start afresh, make the directory");
+    }
+    SKEP_TRY(StartLog(context, table, identity));
+    SKEP_ASSIGN(identity, Identify(context, table.location));
+    if (!identity.OwnsLog()) {
+      return Fail(ErrorCode::kConflict, table.location + " changed while its log was started",
+                  "run the command again");
+    }
+  }
+  // Whoever placed the marker may have died before syncing it, and no commit may outlive it.
+  if (identity.tip->head.commit.number == 0) SKEP_TRY(context.store->SyncDirectory(table.location));
+  if (identity.relation != Relation::kSame) SKEP_TRY(RecordPlace(*identity.log));
+  identity.log->copied = false;
+  return *identity.log;
+}
+
+}  // namespace
+
+Result<Log> Attach(const Context& context, const Table& table) {
+  auto log = AttachOrFail(context, table);
+  // Whatever is unfinished here, it is not the commit that the caller came to make.
+  if (log.Is(ErrorCode::kOutcomeUnknown)) log.error().code = ErrorCode::kIo;
+  return log;
+}
+
+}  // namespace skep

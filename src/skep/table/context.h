@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/base/runtime.h"
+#include "skep/base/units.h"
+#include "skep/catalog/catalog.h"
+#include "skep/storage/local_store.h"
+#include "skep/storage/store.h"
+
+namespace skep {
+
+// What every command shares. The defaults are those of the command line.
+struct Context {
+  std::string warehouse = "warehouse";  // The embedded catalog's directory.
+  std::string metastore;                // thrift://HOST:PORT; empty for the embedded catalog.
+  std::int64_t memory_bytes = kGiB;
+  int threads = 0;       // 0 for one a core.
+  bool dry_run = false;  // Report what would happen, and change nothing.
+
+  // Gets warnings and log lines, from any thread.
+  Notify notify = [](std::string_view) {};
+  // Once true, an ingest commits and returns; other commands stop short of their commit.
+  const std::atomic<bool>* stop = nullptr;
+
+  std::shared_ptr<Store> store = MakeLocalStore();
+  std::shared_ptr<Runtime> runtime = MakeSystemRuntime();
+
+  bool StopRequested() const { return stop != nullptr && stop->load(); }
+  // Fails with kInterrupted once a stop is requested.
+  Result<void> CheckStop() const;
+  // For a ThreadPool: none if the calling thread is to do all the work.
+  int PoolThreads() const;
+  Result<std::unique_ptr<Catalog>> OpenCatalog() const;
+};
+
+}  // namespace skep

@@ -1,0 +1,48 @@
+#include "skep/table/marker.h"
+
+#include <nlohmann/json.hpp>
+
+#include "skep/commit/log.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kFormat = 1;
+
+}  // namespace
+
+Result<std::optional<Marker>> ReadMarker(Store& store, const std::string& table_location) {
+  const std::string path = JoinPath(table_location, kMarkerName);
+  SKEP_ASSIGN(const auto info, StatIfPresent(store, path));
+  if (!info) return std::nullopt;
+  SKEP_ASSIGN(const std::string text, ReadFile(store, path));
+  try {
+    const Json json = Json::parse(text);
+    if (json.at("format") != kFormat) {
+      return Fail(ErrorCode::kRefused, path + " needs a later version of skep", "upgrade skep");
+    }
+    Marker marker{.id = json.at("id"), .state = json.at("state"), .identity = info->identity};
+    if (IsId(marker.id)) return marker;
+  } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): reported below.
+  }
+  return Fail(ErrorCode::kCorrupt, path + " is damaged",
+              "delete it; the table keeps its files and starts a new log");
+}
+
+Result<std::string> ToJson(const Marker& marker) {
+  try {
+    return Json{{"format", kFormat}, {"id", marker.id}, {"state", marker.state}}.dump() + "\n";
+  } catch (const Json::exception&) {
+    return Fail(ErrorCode::kRefused, "the table's path is not UTF-8", "rename its directory");
+  }
+}
+
+std::string DefaultStateRoot(const std::string& table_location) {
+  return JoinPath(ParentOf(table_location), ".skep");
+}
+
+}  // namespace skep

@@ -1,0 +1,139 @@
+#include "skep/table/table.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/schema/partition.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+// The table as the catalog at `address` has it now; nothing if it has no such table.
+Result<std::optional<CatalogTable>> LookUp(const Context& context, const std::string& address,
+                                           const std::string& name) {
+  SKEP_ASSIGN(const auto catalog, OpenEmbeddedCatalog(context.store, address));
+  SKEP_ASSIGN(const TableName parsed, TableName::Parse(name));
+  auto table = catalog->GetTable(parsed);
+  if (table.Is(ErrorCode::kNotFound)) return std::nullopt;
+  if (!table) return Failure(table.error());
+  return *std::move(table);
+}
+
+Result<Table> FindByLocation(const Context& context, const std::string& location) {
+  Table table{.location = location};
+  SKEP_ASSIGN(table.identity, Identify(context, location));
+  if (!table.identity.tip) {
+    SKEP_TRY(CheckNotInsideTable(context, location));
+    return Fail(ErrorCode::kNotFound, "there is no table that skep knows at " + location,
+                "describe it with `skep sql \"CREATE EXTERNAL TABLE ... LOCATION ...\"`");
+  }
+  const TableState& recorded = table.identity.tip->entry.table;
+  table.definition = recorded.definition;
+  if (recorded.catalog.empty() || !table.identity.OwnsLog()) return table;
+  SKEP_ASSIGN(auto named, LookUp(context, recorded.catalog, recorded.name));
+  if (named && named->location == location) {
+    table.catalog = recorded.catalog;
+    table.name = recorded.name;
+    table.definition = std::move(named->definition);
+  }
+  return table;
+}
+
+Result<Table> FindByName(const Context& context, const TableName& name) {
+  SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
+  auto found = catalog->GetTable(name);
+  if (found) return DescribeTable(context, *catalog, *std::move(found));
+  // A table that was moved or copied within the warehouse has its definition in its log.
+  if (const auto database = catalog->DatabaseLocation(name.database);
+      database && found.Is(ErrorCode::kNotFound)) {
+    SKEP_ASSIGN(const auto location, context.store->Canonical(JoinPath(*database, name.table)));
+    SKEP_ASSIGN(const auto marker, ReadMarker(*context.store, location));
+    if (marker) return FindByLocation(context, location);
+  }
+  return Failure(found.error());
+}
+
+bool StartsWithSameFields(const std::vector<Field>& whole, const std::vector<Field>& start) {
+  return start.size() <= whole.size() &&
+         std::ranges::equal(start, std::span(whole).first(start.size()),
+                            [](const Field& a, const Field& b) {
+                              return EqualsIgnoreCase(a.name, b.name) && a.type == b.type;
+                            });
+}
+
+// Columns may have been added at the end: older files read them as NULL.
+bool CanRead(const TableDefinition& now, const TableDefinition& written) {
+  return now.format == written.format && now.buckets == written.buckets &&
+         (now.format != FileFormat::kText || now.serde_properties == written.serde_properties) &&
+         now.partition_keys.size() == written.partition_keys.size() &&
+         StartsWithSameFields(now.partition_keys, written.partition_keys) &&
+         StartsWithSameFields(now.columns, written.columns);
+}
+
+}  // namespace
+
+Result<Table> FindTable(const Context& context, std::string_view reference) {
+  if (reference.contains('/')) {
+    SKEP_ASSIGN(const std::string location, context.store->Canonical(reference));
+    return FindByLocation(context, location);
+  }
+  SKEP_ASSIGN(const TableName name, TableName::Parse(reference));
+  return FindByName(context, name);
+}
+
+Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table) {
+  SKEP_ASSIGN(Identity identity, Identify(context, table.location));
+  return Table{.location = std::move(table.location),
+               .catalog = catalog.address(),
+               .name = table.name.ToString(),
+               .definition = std::move(table.definition),
+               .identity = std::move(identity)};
+}
+
+Result<void> CheckNotInsideTable(const Context& context, const std::string& location) {
+  std::vector<std::string> conditions;
+  for (std::string path = location; !ParentOf(path).empty(); path = ParentOf(path)) {
+    if (const auto key = ParsePartitionSegment(NameOf(path))) {
+      conditions.insert(conditions.begin(), key->value
+                                                ? fmt::format("{}={:?}", key->key, *key->value)
+                                                : key->key + " is null");
+    }
+    const std::string parent = ParentOf(path);
+    if (!context.store->Stat(JoinPath(parent, kMarkerName))) continue;
+    std::string hint = "name the table, " + ShellWord(parent);
+    if (!conditions.empty()) {
+      hint += ", with --where " + ShellWord(Join(conditions, " and ")) +
+              " to read or --partition KEY=VALUE to write";
+    }
+    return Fail(ErrorCode::kRefused, fmt::format("{} is inside the table {}", location, parent),
+                hint);
+  }
+  return {};
+}
+
+Result<void> ConfirmTable(const Context& context, const Table& table, TableState& state) {
+  TableDefinition now = state.definition;
+  if (!table.catalog.empty()) {
+    SKEP_ASSIGN(auto named, LookUp(context, table.catalog, table.name));
+    if (!named || named->location != table.location) {
+      return Fail(ErrorCode::kConflict, table.name + " was dropped or moved meanwhile");
+    }
+    now = std::move(named->definition);
+  }
+  if (!CanRead(now, table.definition)) {
+    return Fail(ErrorCode::kConflict,
+                "the columns or the format of " + table.label() + " changed meanwhile",
+                "run the command again");
+  }
+  state.catalog = table.catalog;
+  state.name = table.name;
+  state.definition = std::move(now);
+  return {};
+}
+
+}  // namespace skep

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "skep/base/result.h"
+#include "skep/catalog/catalog.h"
+#include "skep/schema/table_definition.h"
+#include "skep/table/context.h"
+#include "skep/table/identity.h"
+
+namespace skep {
+
+struct Table {
+  std::string location;
+  std::string catalog;  // Its address; empty if no catalog names the table.
+  std::string name;     // "db.table", likewise.
+  TableDefinition definition;
+  Identity identity;
+
+  // For messages.
+  const std::string& label() const { return name.empty() ? location : name; }
+};
+
+// Resolves "db.table", or a location if `reference` has a slash. Changes nothing.
+Result<Table> FindTable(const Context& context, std::string_view reference);
+
+Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table);
+
+// Fails with kRefused if `location` lies inside a table.
+Result<void> CheckNotInsideTable(const Context& context, const std::string& location);
+
+// For a commit's plan. Fails with kConflict if the catalog has since dropped or moved the table, or
+// changed it so that files written for `table` would be misread. Otherwise records the table's
+// present name and definition in `state`.
+Result<void> ConfirmTable(const Context& context, const Table& table, TableState& state);
+
+}  // namespace skep
