@@ -185,6 +185,27 @@ std::string_view ColumnBuilder::BytesAt(std::int64_t index) const {
   return values_.view().substr(begin, offsets_.At<std::int32_t>(index + 1) - begin);
 }
 
+void ColumnBuilder::AppendIdentity(std::int64_t index, std::string& out) const {
+  if (std::cmp_less(index / 8, validity_.size()) &&
+      (validity_.At<std::uint8_t>(index / 8) & (1U << (index % 8))) == 0) {
+    out += '-';
+    return;
+  }
+  if (!IsNested(*type_)) {
+    out += std::to_string(BytesAt(index).size()) + ':';
+    out += BytesAt(index);
+    return;
+  }
+  const bool is_struct = type_->kind == TypeKind::kStruct;
+  const std::int64_t begin = is_struct ? index : offsets_.At<std::int32_t>(index);
+  const std::int64_t end = is_struct ? index + 1 : offsets_.At<std::int32_t>(index + 1);
+  out += '(';
+  for (std::int64_t i = begin; i < end; ++i) {
+    for (const ColumnBuilder& child : children_) child.AppendIdentity(i, out);
+  }
+  out += ')';
+}
+
 std::shared_ptr<arrow::ArrayData> ColumnBuilder::Finish() {
   const std::shared_ptr<arrow::DataType> arrow_type = ArrowType(*type_);
   arrow::BufferVector buffers(1);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -39,6 +40,8 @@ class ColumnBuilder {
 
   // The stored form of a scalar. Equal values have equal bytes.
   std::string_view BytesAt(std::int64_t index) const;
+  // Appends bytes that are equal only for equal values, of any type. A map's order counts.
+  void AppendIdentity(std::int64_t index, std::string& out) const;
 
   // Called once, last.
   std::shared_ptr<arrow::ArrayData> Finish();

@@ -23,6 +23,12 @@ void ReportFields(const ColumnTree& column, DecodedRows& rows) {
   }
 }
 
+template <typename T>
+bool SortAndFindEqual(std::vector<T>& values) {
+  std::ranges::sort(values);
+  return std::ranges::adjacent_find(values) != values.end();
+}
+
 }  // namespace
 
 ColumnTree::ColumnTree(ColumnBuilder& column, std::string dotted_name)
@@ -45,12 +51,18 @@ DecodedRows ColumnTree::Finish() const {
 }
 
 bool HasDuplicates(const ColumnBuilder& column, std::int64_t begin) {
+  if (IsNested(column.type())) {
+    std::vector<std::string> identities;
+    for (std::int64_t i = begin; i < column.length(); ++i) {
+      column.AppendIdentity(i, identities.emplace_back());
+    }
+    return SortAndFindEqual(identities);
+  }
   // Kept between calls, since there is one for every map.
   thread_local std::vector<std::string_view> values;
   values.clear();
   for (std::int64_t i = begin; i < column.length(); ++i) values.push_back(column.BytesAt(i));
-  std::ranges::sort(values);
-  return std::ranges::adjacent_find(values) != values.end();
+  return SortAndFindEqual(values);
 }
 
 }  // namespace skep

@@ -26,7 +26,7 @@ struct ColumnTree {
   std::unique_ptr<FieldIndex> fields;  // Of a struct, or of a map's {"key", "value"} entries.
 };
 
-// Whether two of a scalar column's values, from `begin` on, are equal.
+// Whether two of a column's values, from `begin` on, are equal.
 bool HasDuplicates(const ColumnBuilder& column, std::int64_t begin);
 
 }  // namespace skep

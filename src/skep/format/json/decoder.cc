@@ -1,6 +1,5 @@
 #include "skep/format/json/decoder.h"
 
-#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -92,21 +91,10 @@ class Decoder final : public JsonDecoder {
   std::shared_ptr<const JsonSchema> schema_;
 };
 
-bool HasNestedMapKey(const Type& type) {
-  if (type.kind == TypeKind::kMap && !type.children[0].type.children.empty()) return true;
-  return std::ranges::any_of(type.children, HasNestedMapKey, &Field::type);
-}
-
 }  // namespace
 
 Result<std::shared_ptr<JsonDecoder>> JsonDecoder::Make(std::vector<Field> fields,
                                                        const ValueOptions& options) {
-  for (const Field& field : fields) {
-    if (HasNestedMapKey(field.type)) {
-      return Fail(ErrorCode::kRefused,
-                  fmt::format("column {} has a map whose keys are not scalars", field.name));
-    }
-  }
   SKEP_ASSIGN(TimeParser times, TimeParser::Make(options));
   return std::make_shared<Decoder>(
       JsonSchema{.row = {.kind = TypeKind::kStruct, .children = std::move(fields)},

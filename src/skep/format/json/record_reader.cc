@@ -1,117 +1,73 @@
 #include "skep/format/json/record_reader.h"
 
-#include <new>
-
 #include <fmt/format.h>
-#include <simdjson.h>
 
 #include "skep/base/text.h"
 #include "skep/format/json/column_tree.h"
+#include "skep/format/json/token_cursor.h"
 #include "skep/format/json/tokens.h"
 
 namespace skep {
 namespace {
 
-namespace json = simdjson::ondemand;
-
-static_assert(kJsonPaddingBytes >= simdjson::SIMDJSON_PADDING);
-
-// A thread's parser keeps the memory for records up to this size.
-constexpr std::size_t kUsualRecordBytes = std::size_t{256} << 10U;
-
-json::parser& ThreadParser() {
-  thread_local json::parser parser;
-  if (parser.capacity() != kUsualRecordBytes &&
-      parser.allocate(kUsualRecordBytes) != simdjson::SUCCESS) {
-    throw std::bad_alloc();
-  }
-  return parser;
-}
-
-std::string_view SyntaxReason(simdjson::error_code code) {
-  switch (code) {
-    case simdjson::UTF8_ERROR:
-      return "it is not UTF-8";
-    case simdjson::UNCLOSED_STRING:
-      return "a string is not closed";
-    case simdjson::UNESCAPED_CHARS:
-      return "a string holds a control character that is not escaped";
-    case simdjson::STRING_ERROR:
-      return "a string holds a bad escape or half a surrogate pair";
-    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
-    case simdjson::OUT_OF_BOUNDS:
-      return "it is cut off, or other text follows the object";
-    case simdjson::TRAILING_CONTENT:
-      return "more follows the object";
-    case simdjson::INCORRECT_TYPE:
-      return "it does not begin with {";
-    default:
-      return "a comma, colon, quote or bracket is missing or out of place";
-  }
-}
+constexpr std::string_view kCutOff = "it is cut off, or other text follows the object";
 
 bool IsText(TypeKind kind) {
   return kind == TypeKind::kString || kind == TypeKind::kVarchar || kind == TypeKind::kChar;
 }
 
-// Every function that returns false has set `error_`. On-Demand parsing checks only what is
-// visited, so every value is visited, wanted or not.
-class OnDemandReader final : public RecordReader {
+// Every function that returns false has set `error_`. Values that no column wants are checked too.
+class TokenReader final : public RecordReader {
  public:
-  OnDemandReader(const JsonSchema& schema, std::int64_t expected_rows)
+  TokenReader(const JsonSchema& schema, std::int64_t expected_rows)
       : options_(schema.times.options()), builder_(schema.row, schema.times), row_(builder_, "") {
     builder_.Reserve(expected_rows);
   }
 
   Outcome Read(std::string_view record) override {
     record_ = record;
-    json::object object;
-    if (!Ok(parser_.iterate(record, record.size() + kJsonPaddingBytes).get(document_)) ||
-        !Ok(document_.get_object().get(object)) || !ReadStruct(object, row_, 1) ||
-        !Ok(document_.at_end() ? simdjson::SUCCESS : simdjson::TRAILING_CONTENT)) {
-      return failure_;
-    }
-    return Outcome::kRow;
+    return ReadRecord() ? Outcome::kRow : failure_;
   }
 
   Error error() const override { return error_; }
 
-  DecodedRows Finish() override {
-    ThreadParser();  // Gives back what a large record took.
-    return row_.Finish();
-  }
+  DecodedRows Finish() override { return row_.Finish(); }
 
  private:
-  bool ReadStruct(json::object& object, ColumnTree& column, int depth) {
-    if (!ReadFields(object, column, column.builder->length(), depth)) return false;
+  bool ReadRecord() {
+    if (const std::string_view why = tokens_.Start(record_); !why.empty()) return NotAnObject(why);
+    if (tokens_.Peek() != '{') return NotAnObject("it does not begin with {");
+    if (tokens_.PeekLast() != '}') return NotAnObject(kCutOff);
+    return ReadStruct(row_, 1) && (tokens_.at_end() || NotAnObject("more follows the object"));
+  }
+
+  bool ReadStruct(ColumnTree& column, int depth) {
+    if (!ReadFields(column, column.builder->length(), depth)) return false;
     column.builder->AppendNested();
     return true;
   }
 
   // Gives each child of `column` its value number `index`.
-  bool ReadFields(json::object& object, ColumnTree& column, std::int64_t index, int depth) {
+  bool ReadFields(ColumnTree& column, std::int64_t index, int depth) {
     FieldIndex::Key* key = column.fields->start();
     std::size_t filled = 0;
-    for (auto found : object) {
-      if (!Ok(found.error())) return false;
-      json::field& field = found.value_unsafe();
-      const std::string_view spelling = field.escaped_key();
+    const auto read_field = [&](std::string_view spelling) {
       key = column.fields->Find(*key, spelling);
       if (key == nullptr) [[unlikely]] {
-        std::string_view name;
-        if (!Ok(field.unescaped_key(false).get(name))) return false;
+        std::string_view name = spelling;
+        if (!tokens_.Unescape(name)) return BadEscape();
         key = column.fields->Add(spelling, name);
       }
       if (key->field == FieldIndex::kUnknown) {
         ++key->count;
-        if (!Validate(field.value(), depth)) return false;
-        continue;
+        return Validate(depth);
       }
       ColumnTree& child = column.children[key->field];
       if (child.builder->length() > index) return Repeated(child, spelling);
-      if (!ReadValue(field.value(), child, depth)) return false;
       ++filled;
-    }
+      return ReadValue(child, depth);
+    };
+    if (!ForEachMember(read_field)) return false;
     if (filled < column.children.size()) {
       for (const ColumnTree& child : column.children) {
         if (child.builder->length() == index) child.builder->AppendNull();
@@ -121,12 +77,11 @@ class OnDemandReader final : public RecordReader {
   }
 
   // `depth` is that of the object or array around the value.
-  bool ReadValue(json::value& value, ColumnTree& column, int depth) {
-    std::string_view text = value.raw_json_token();
-    const char first = text.empty() ? ' ' : text.front();
-    if (first == '"') return Ok(value.get_string().get(text)) && Append(text, column);
-    if (first == '{' || first == '[') return ReadNested(value, column, depth);
-    text = TrimJsonEnd(text);
+  [[gnu::always_inline]] bool ReadValue(ColumnTree& column, int depth) {
+    const char first = tokens_.Peek();
+    if (first == '"') return AppendString(tokens_.TakeSpelling(), column);
+    if (first == '{' || first == '[') return ReadNested(column, depth);
+    const std::string_view text = tokens_.Take();
     if (text == "null") {
       column.builder->AppendNull();
       return true;
@@ -137,113 +92,113 @@ class OnDemandReader final : public RecordReader {
     return Append(text, column);
   }
 
+  bool AppendString(std::string_view text, const ColumnTree& column) {
+    return tokens_.Unescape(text) ? Append(text, column) : BadEscape();
+  }
+
   bool Append(std::string_view text, const ColumnTree& column) {
     const ValueFault fault = column.builder->AppendText(text);
     return fault == ValueFault::kNone || Misfit(fault, text, column);
   }
 
-  bool ReadNested(json::value& value, ColumnTree& column, int depth) {
+  [[gnu::noinline]] bool ReadNested(ColumnTree& column, int depth) {
     if (depth == kMostJsonDepth) return TooDeep();
-    const std::string_view token = value.raw_json_token();
-    if (column.kind == TypeKind::kMap) return ReadMap(value, column, depth + 1);
-    if (column.kind == TypeKind::kStruct && token.starts_with('{')) {
-      json::object object;
-      return Ok(value.get_object().get(object)) && ReadStruct(object, column, depth + 1);
-    }
-    if (column.kind == TypeKind::kArray && token.starts_with('[')) {
-      const auto read = [&](json::value& element) {
-        return ReadValue(element, column.children[0], depth + 1);
-      };
-      if (!ForEachElement(value, read)) return false;
+    const char* const start = tokens_.position();
+    if (column.kind == TypeKind::kMap) return ReadMap(column, depth + 1);
+    if (column.kind == TypeKind::kStruct && *start == '{') return ReadStruct(column, depth + 1);
+    if (column.kind == TypeKind::kArray && *start == '[') {
+      if (!ForEachElement([&] { return ReadValue(column.children[0], depth + 1); })) return false;
       column.builder->AppendNested();
       return true;
     }
-    std::string_view text;
-    if (!Validate(value, depth) || !TextSince(token, text)) return false;
-    return IsText(column.kind) ? Append(text, column)
-                               : Misfit(ValueFault::kWrongKind, text, column);
+    if (!Validate(depth)) return false;
+    return IsText(column.kind) ? Append(TextSince(start), column)
+                               : Misfit(ValueFault::kWrongKind, TextSince(start), column);
   }
 
-  bool ReadMap(json::value& value, ColumnTree& column, int depth) {
-    const std::string_view token = value.raw_json_token();
+  bool ReadMap(ColumnTree& column, int depth) {
+    const char* const start = tokens_.position();
     const ColumnBuilder& keys = *column.children[0].builder;
     const std::int64_t begin = keys.length();
-    const auto read_member = [&](std::string_view key, json::value& member) {
-      return Append(key, column.children[0]) && ReadValue(member, column.children[1], depth);
+    const auto read_member = [&](std::string_view spelling) {
+      return AppendString(spelling, column.children[0]) && ReadValue(column.children[1], depth);
     };
-    const auto read_entry = [&](json::value& entry) {
+    const auto read_entry = [&] {
       if (depth == kMostJsonDepth) return TooDeep();
-      json::object object;
-      if (entry.get_object().get(object) != simdjson::SUCCESS) {
-        return BadMap(token, column, R"(an entry is not an object of "key" and "value")");
+      if (tokens_.Peek() != '{') {
+        return Validate(depth) &&
+               BadMap(start, column, R"(an entry is not an object of "key" and "value")");
       }
-      return ReadFields(object, column, keys.length(), depth + 1) &&
-             (keys.null_count() == 0 || BadMap(token, column, R"(an entry has no "key")"));
+      return ReadFields(column, keys.length(), depth + 1) &&
+             (keys.null_count() == 0 || BadMap(start, column, R"(an entry has no "key")"));
     };
-    if (token.starts_with('{') ? !ForEachMember(value, read_member)
-                               : !ForEachElement(value, read_entry)) {
-      return false;
-    }
-    if (HasDuplicates(keys, begin)) return BadMap(token, column, "a key occurs twice");
+    if (*start == '{' ? !ForEachMember(read_member) : !ForEachElement(read_entry)) return false;
+    if (HasDuplicates(keys, begin)) return BadMap(start, column, "a key occurs twice");
     column.builder->AppendNested();
     return true;
   }
 
-  bool Validate(json::value& value, int depth) {
-    std::string_view text = value.raw_json_token();
-    if (text.starts_with('"')) return Ok(value.get_string(true).get(text));
-    const bool is_object = text.starts_with('{');
-    if (!is_object && !text.starts_with('[')) {
-      return IsJsonLiteral(TrimJsonEnd(text)) || BadToken(TrimJsonEnd(text));
+  bool Validate(int depth) {
+    const char first = tokens_.Peek();
+    if (first == '"') {
+      std::string_view text = tokens_.TakeSpelling();
+      return tokens_.Unescape(text, TokenCursor::HalfPairs::kReplace) || BadEscape();
+    }
+    if (first != '{' && first != '[') {
+      const std::string_view text = tokens_.Take();
+      return IsJsonLiteral(text) || BadToken(text);
     }
     if (depth == kMostJsonDepth) return TooDeep();
-    const auto inner = [&](json::value& element) { return Validate(element, depth + 1); };
-    if (!is_object) return ForEachElement(value, inner);
-    return ForEachMember(value,
-                         [&](std::string_view, json::value& member) { return inner(member); });
+    if (first == '[') return ForEachElement([&] { return Validate(depth + 1); });
+    return ForEachMember([&](std::string_view key) {
+      return tokens_.Unescape(key) ? Validate(depth + 1) : BadEscape();
+    });
+  }
+
+  // Passes the opening bracket, which is next, and calls `visit` to pass each item.
+  template <typename Visit>
+  bool ForEachItem(char closing, const Visit& visit) {
+    tokens_.Take();
+    if (tokens_.Skip(closing)) return true;
+    while (visit()) {
+      if (!tokens_.Skip(',')) return tokens_.Skip(closing) || BadPunctuation();
+    }
+    return false;
   }
 
   template <typename Visit>
-  bool ForEachElement(json::value& value, const Visit& visit) {
-    json::array array;
-    if (!Ok(value.get_array().get(array))) return false;
-    for (auto element : array) {
-      if (!Ok(element.error()) || !visit(element.value_unsafe())) return false;
-    }
-    return true;
+  bool ForEachElement(const Visit& visit) {
+    return ForEachItem(']', visit);
   }
 
+  // `visit` gets the key's spelling and passes the value.
   template <typename Visit>
-  bool ForEachMember(json::value& value, const Visit& visit) {
-    json::object object;
-    if (!Ok(value.get_object().get(object))) return false;
-    for (auto member : object) {
-      std::string_view key;
-      if (!Ok(member.unescaped_key().get(key)) || !visit(key, member.value_unsafe().value())) {
-        return false;
-      }
-    }
-    return true;
+  bool ForEachMember(const Visit& visit) {
+    return ForEachItem('}', [&] {
+      if (tokens_.Peek() != '"') return BadPunctuation();
+      const std::string_view spelling = tokens_.TakeSpelling();
+      return tokens_.Skip(':') ? visit(spelling) : BadPunctuation();
+    });
   }
 
-  // The input from the start of `token` to the end of the value just read.
-  bool TextSince(std::string_view token, std::string_view& text) {
-    const char* next = nullptr;
-    if (!Ok(document_.current_location().get(next))) return false;
-    text = TrimJsonEnd({token.begin(), next});
-    return true;
-  }
-
-  bool Ok(simdjson::error_code code) {
-    if (code == simdjson::SUCCESS) [[likely]]
-      return true;
-    if (code == simdjson::MEMALLOC) throw std::bad_alloc();
-    return NotAnObject(SyntaxReason(code));
+  // The input from `start` to the end of the value just read.
+  std::string_view TextSince(const char* start) const {
+    return TrimJsonEnd({start, tokens_.position()});
   }
 
   [[gnu::cold]] bool NotAnObject(std::string_view why) {
     failure_ = Outcome::kNotAnObject;
     return Refuse(fmt::format("{} is not one valid JSON object: {}", Quote(record_), why));
+  }
+
+  [[gnu::cold]] bool BadPunctuation() {
+    return NotAnObject(tokens_.at_end()
+                           ? kCutOff
+                           : "a comma, colon, quote or bracket is missing or out of place");
+  }
+
+  [[gnu::cold]] bool BadEscape() {
+    return NotAnObject("a string holds a bad escape or half a surrogate pair");
   }
 
   [[gnu::cold]] bool BadToken(std::string_view token) {
@@ -259,11 +214,8 @@ class OnDemandReader final : public RecordReader {
         fmt::format("the key {} gives column {} a second value", Quote(spelling), column.name));
   }
 
-  [[gnu::cold]] bool BadMap(std::string_view token, const ColumnTree& column,
-                            std::string_view why) {
-    std::string_view text;
-    if (!TextSince(token, text)) return false;
-    return Refuse(fmt::format("{}: {}", CannotWrite(text, column), why));
+  [[gnu::cold]] bool BadMap(const char* start, const ColumnTree& column, std::string_view why) {
+    return Refuse(fmt::format("{}: {}", CannotWrite(TextSince(start), column), why));
   }
 
   [[gnu::cold]] bool Misfit(ValueFault fault, std::string_view text, const ColumnTree& column) {
@@ -284,8 +236,7 @@ class OnDemandReader final : public RecordReader {
   const ValueOptions& options_;
   ColumnBuilder builder_;
   ColumnTree row_;
-  json::parser& parser_ = ThreadParser();
-  json::document document_;
+  TokenCursor tokens_;
   std::string_view record_;
   Outcome failure_ = Outcome::kBadValue;
   Error error_;
@@ -295,7 +246,7 @@ class OnDemandReader final : public RecordReader {
 
 std::unique_ptr<RecordReader> RecordReader::Make(const JsonSchema& schema,
                                                  std::int64_t expected_rows) {
-  return std::make_unique<OnDemandReader>(schema, expected_rows);
+  return std::make_unique<TokenReader>(schema, expected_rows);
 }
 
 }  // namespace skep
