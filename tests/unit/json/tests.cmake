@@ -1,1 +1,1 @@
-skep_test(json skep_format)
+skep_test(json skep_format nlohmann_json::nlohmann_json)

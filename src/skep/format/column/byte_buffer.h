@@ -6,6 +6,8 @@
 #include <memory>
 #include <string_view>
 
+#include "skep/format/column/short_bytes.h"
+
 namespace arrow {
 class Buffer;
 class ResizableBuffer;
@@ -36,8 +38,8 @@ class ByteBuffer {
   // Within the room reserved.
   void Resize(std::size_t size) { size_ = size; }
 
-  void Append(std::string_view bytes) {
-    std::ranges::copy(bytes, Reserve(bytes.size()));
+  [[gnu::always_inline]] void Append(std::string_view bytes) {
+    CopyBytes(bytes, Reserve(bytes.size()));
     size_ += bytes.size();
   }
   void Fill(std::size_t count, char byte) {

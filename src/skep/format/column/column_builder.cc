@@ -11,6 +11,7 @@
 
 #include "skep/base/text.h"
 #include "skep/format/column/numbers.h"
+#include "skep/format/column/short_bytes.h"
 #include "skep/format/rows.h"
 
 namespace skep {
@@ -55,7 +56,7 @@ void ColumnBuilder::Reserve(std::int64_t count) {
 }
 
 void ColumnBuilder::AppendNull() {
-  validity_.Fill((length_ / 8) + 1 - validity_.size(), kAllValid);
+  while (std::cmp_less_equal(validity_.size(), length_ / 8)) validity_.Push(kAllValid);
   arrow::bit_util::ClearBit(Bits(validity_), length_);
   if (type_->kind == TypeKind::kStruct) {
     for (ColumnBuilder& child : children_) child.AppendNull();
@@ -99,7 +100,8 @@ ValueFault ColumnBuilder::AppendFloating(std::string_view text) {
 }
 
 ValueFault ColumnBuilder::AppendBoolean(std::string_view text) {
-  if (text == "true" || text == "false") return Keep(ValueFault::kNone, text == "true");
+  if (SameBytes(text, "true")) return Keep(ValueFault::kNone, true);
+  if (SameBytes(text, "false")) return Keep(ValueFault::kNone, false);
   const bool value = EqualsIgnoreCase(text, "true");
   if (!value && !EqualsIgnoreCase(text, "false")) return ValueFault::kNotBoolean;
   return Keep(ValueFault::kNone, value);
@@ -142,7 +144,7 @@ ValueFault ColumnBuilder::AppendTimestamp(std::string_view text) {
   return Keep(times_->ParseInstant(text, instant), instant);
 }
 
-ValueFault ColumnBuilder::AppendText(std::string_view text) {
+ValueFault ColumnBuilder::AppendConverted(std::string_view text) {
   switch (type_->kind) {
     case TypeKind::kBoolean:
       return AppendBoolean(text);

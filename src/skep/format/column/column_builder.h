@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "skep/format/column/byte_buffer.h"
@@ -34,7 +35,21 @@ class ColumnBuilder {
 
   void AppendNull();
   // Converts valid UTF-8 to the column's scalar type; BINARY is Base64. A fault adds nothing.
-  ValueFault AppendText(std::string_view text);
+  ValueFault AppendText(std::string_view text) {
+    return type_->kind == TypeKind::kString ? AppendBytes(text, 0) : AppendConverted(text);
+  }
+  // Spares an INT or BIGINT column the text. Otherwise, or out of range, adds nothing and is false.
+  bool TryAppendInteger(std::int64_t number) {
+    if (type_->kind == TypeKind::kBigInt) {
+      values_.Push(number);
+    } else if (type_->kind == TypeKind::kInt && std::in_range<std::int32_t>(number)) {
+      values_.Push(static_cast<std::int32_t>(number));
+    } else {
+      return false;
+    }
+    ++length_;
+    return true;
+  }
   // Adds an array, map or struct, made of what the children were given since the one before.
   void AppendNested();
 
@@ -47,6 +62,7 @@ class ColumnBuilder {
   std::shared_ptr<arrow::ArrayData> Finish();
 
  private:
+  ValueFault AppendConverted(std::string_view text);
   template <typename T>
   ValueFault Keep(ValueFault fault, const T& value);
   template <typename T>

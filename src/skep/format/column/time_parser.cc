@@ -107,9 +107,10 @@ ValueFault TimeParser::ReadEpoch(std::string_view text, std::int64_t& instant) c
   return ValueFault::kNone;
 }
 
+// `reading` must be new.
 ValueFault TimeParser::ReadCalendar(std::string_view text, TimeReading& reading) const {
   if (!pattern_ || !pattern_->Read(text, reading)) {
-    reading = {};
+    if (pattern_) reading = {};
     if (!ReadYearFirst(text, reading)) return ValueFault::kNotTime;
   }
   if (reading.contradictory || !reading.civil.IsValid()) return ValueFault::kNoSuchTime;

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "skep/format/column/short_bytes.h"
 #include "skep/format/rows.h"
 #include "skep/schema/type.h"
 
@@ -33,8 +34,8 @@ class FieldIndex {
   Key* start() { return &keys_.front(); }
 
   // Null if this spelling has to be added.
-  Key* Find(Key& previous, std::string_view spelling) {
-    if (previous.next == nullptr || previous.next->spelling != spelling) {
+  [[gnu::always_inline]] Key* Find(Key& previous, std::string_view spelling) {
+    if (previous.next == nullptr || !SameBytes(previous.next->spelling, spelling)) {
       previous.next = Search(spelling);
     }
     return previous.next;

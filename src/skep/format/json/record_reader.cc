@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/format/column/short_bytes.h"
 #include "skep/format/json/column_tree.h"
 #include "skep/format/json/token_cursor.h"
 #include "skep/format/json/tokens.h"
@@ -82,7 +83,11 @@ class TokenReader final : public RecordReader {
     if (first == '"') return AppendString(tokens_.TakeSpelling(), column);
     if (first == '{' || first == '[') return ReadNested(column, depth);
     const std::string_view text = tokens_.Take();
-    if (text == "null") {
+    if (std::int64_t number = 0;
+        ReadPlainInteger(text, number) && column.builder->TryAppendInteger(number)) {
+      return true;
+    }
+    if (SameBytes(text, "null")) {
       column.builder->AppendNull();
       return true;
     }
@@ -192,9 +197,8 @@ class TokenReader final : public RecordReader {
   }
 
   [[gnu::cold]] bool BadPunctuation() {
-    return NotAnObject(tokens_.at_end()
-                           ? kCutOff
-                           : "a comma, colon, quote or bracket is missing or out of place");
+    return NotAnObject(
+        tokens_.at_end() ? kCutOff : "a comma, colon, quote or bracket is missing or out of place");
   }
 
   [[gnu::cold]] bool BadEscape() {

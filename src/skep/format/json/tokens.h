@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
+
+#include "skep/format/column/short_bytes.h"
 
 // simdjson finds where a token begins and ends. It checks a number's spelling only by converting
 // it to a double or an integer, which would lose digits, so these check it instead.
@@ -42,8 +45,22 @@ inline bool IsJsonNumber(std::string_view token) {
   return at == token.size();
 }
 
+// Checks and converts the commonest numbers in one pass: up to 18 digits, with no sign.
+inline bool ReadPlainInteger(std::string_view token, std::int64_t& number) {
+  if (token.empty() || token.size() > 18 || (token.front() == '0' && token.size() > 1))
+    return false;
+  std::int64_t value = 0;
+  for (const char digit : token) {
+    if (digit < '0' || digit > '9') return false;
+    value = (value * 10) + (digit - '0');
+  }
+  number = value;
+  return true;
+}
+
 inline bool IsJsonLiteral(std::string_view token) {
-  return IsJsonNumber(token) || token == "true" || token == "false" || token == "null";
+  return SameBytes(token, "true") || SameBytes(token, "false") || SameBytes(token, "null") ||
+         IsJsonNumber(token);
 }
 
 // Not JSON, but Python writes these and Spark reads them.

@@ -15,6 +15,7 @@
 #include <arrow/array/data.h>
 #include <arrow/util/bit_util.h>
 
+#include "skep/format/column/short_bytes.h"
 #include "skep/format/parquet/shredder.h"
 
 // One class for each physical type, which knows how Arrow holds it and how PLAIN spells it:
@@ -140,7 +141,8 @@ struct Strings {
     for (const Value value : values) {
       const auto length = static_cast<std::uint32_t>(value.size());
       std::memcpy(out, &length, sizeof length);
-      out = std::copy_n(value.begin(), length, out + sizeof length);
+      CopyBytes(value, out + sizeof length);
+      out += sizeof length + length;
     }
   }
   static std::optional<std::string> Bound(Value value, bool /*high*/) {
