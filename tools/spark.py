@@ -33,7 +33,10 @@ class Spark:
     The JVM ends when this process does.
     """
 
-    def __init__(self, folder: Path, extra_jars: Sequence[Path] = (), heap: str = "1g") -> None:
+    def __init__(
+        self, folder: Path, extra_jars: Sequence[Path] = (), for_speed: bool = False
+    ) -> None:
+        """By default the JVM is set up to start quickly rather than to run at its best."""
         folder.mkdir(parents=True, exist_ok=True)
         # The JVM takes the encoding of file names from the locale.
         os.environ.update(SPARK_LOCAL_IP=HOST, LC_ALL="C.UTF-8")
@@ -42,11 +45,13 @@ class Spark:
             "-Djava.net.preferIPv4Stack=true",
             f'"-Dderby.stream.error.file={folder}/derby.log"',
         ]
+        if not for_speed:
+            java_options += ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m"]
         settings = {
             "spark.master": "local[*]",
             "spark.driver.host": HOST,
             "spark.driver.bindAddress": HOST,
-            "spark.driver.memory": heap,
+            "spark.driver.memory": "2g" if for_speed else "1g",
             "spark.driver.extraJavaOptions": " ".join(java_options),
             "spark.jars": ",".join(jar.as_uri() for jar in extra_jars),
             "spark.local.dir": str(folder / "local"),

@@ -100,12 +100,13 @@ def test_a_table_that_was_removed_and_created_again_asks(answer, expected, skep,
     assert table.ingest(topic).summary["rows"] == 0
 
 
-def test_a_table_that_spark_overwrote_asks(skep, table, topic, spark):
+@pytest.mark.parametrize("known_by", ["name", "path"])
+def test_a_table_that_spark_overwrote_asks(known_by, skep, table, topic, spark):
     rows = spark.session.sql("SELECT 1000L AS id, 'p0' AS p")
     rows.write.mode("overwrite").partitionBy("p").parquet(str(table.path))
     assert not (table.path / ".skep-table").exists()
 
-    ingest = ["ingest", table.path, *topic.flags, "--until-end"]
+    ingest = ["ingest", getattr(table, known_by), *topic.flags, "--until-end"]
     skep.run(*ingest, status=1).says("--offsets keep", "--offsets reset")
     assert table.query("id") == [(1000,)]
     skep.run(*ingest, "--offsets", "keep")

@@ -42,5 +42,5 @@ class Stage:
 
     @cached_property
     def spark(self) -> Spark:
-        spark = Spark(self._scratch / "spark", kafka_connector(), heap="2g")
+        spark = Spark(self._scratch / "spark", kafka_connector(), for_speed=True)
         return self._cleanup.enter_context(spark)
