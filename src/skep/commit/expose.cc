@@ -13,15 +13,33 @@
 namespace skep {
 namespace {
 
+// Other tools, and late publishers of earlier commits, can delete an empty partition at any moment.
+constexpr int kPartitionAttempts = 5;
+
 // Never makes the table's own directory: if that is gone, so is the table.
 Result<void> MakePartition(const Log& log, const std::string& partition) {
   if (partition.empty()) return {};
-  auto made = log.store->MakeDirectory(log.InTable(partition), {});
-  if (made.Is(ErrorCode::kNotFound)) {
+  for (int attempt = 1;; ++attempt) {
+    const auto made = log.store->MakeDirectory(log.InTable(partition), {});
+    if (!made.Is(ErrorCode::kNotFound) || attempt == kPartitionAttempts) {
+      return Tolerate(ErrorCode::kAlreadyExists, made);
+    }
     SKEP_TRY(MakePartition(log, ParentOf(partition)));
-    made = log.store->MakeDirectory(log.InTable(partition), {});
   }
-  return Tolerate(ErrorCode::kAlreadyExists, made);
+}
+
+// A file that moved into a directory whose own name was not durable could be lost with it. Even
+// one that exists may have been made by someone who died before syncing.
+Result<void> MakePartitions(const Log& log, const std::set<std::string>& partitions) {
+  std::set<std::string> parents;
+  for (std::string path : partitions) {
+    SKEP_TRY(MakePartition(log, path));
+    while (!path.empty()) {
+      path = ParentOf(path);
+      parents.insert(log.InTable(path));
+    }
+  }
+  return SyncDirectories(log, parents);
 }
 
 // A file that is taken over travels through the transaction's directory, so that deleting that
@@ -37,8 +55,7 @@ Result<void> ExposeFile(const Log& log, const Entry& entry, const AddedFile& fil
   const std::string staged = JoinPath(log.StagingDirectory(entry.id.txn), file.staged);
   const std::string target = log.InTable(file.path);
   if (!file.source.empty()) SKEP_TRY(Fetch(log, file, staged));
-  // A second attempt, because another tool can delete an empty partition at any moment.
-  for (int attempt = 0;; ++attempt) {
+  for (int attempt = 1;; ++attempt) {
     const auto renamed = log.store->Rename(staged, target);
     if (renamed) return {};
     // In this order, so that a concurrent rename cannot hide the file from both looks.
@@ -50,8 +67,8 @@ Result<void> ExposeFile(const Log& log, const Entry& entry, const AddedFile& fil
                   fmt::format("{} can never be published: {} is gone or has changed", target,
                               file.source.empty() ? staged : SourcePath(log, file)));
     }
-    if (attempt > 0 || !renamed.Is(ErrorCode::kNotFound)) return renamed;
-    SKEP_TRY(MakePartition(log, ParentOf(file.path)));
+    if (attempt == kPartitionAttempts || !renamed.Is(ErrorCode::kNotFound)) return renamed;
+    SKEP_TRY(MakePartitions(log, {ParentOf(file.path)}));
   }
 }
 
@@ -82,24 +99,17 @@ Result<void> CloseStaging(const Log& log, const Entry& entry) {
 }  // namespace
 
 Result<void> Expose(const Log& log, const Entry& entry) {
-  const int threads = log.store->concurrency();
-  SKEP_TRY(ParallelFor(entry.created_partitions.size(), threads, [&](std::size_t i) {
-    return MakePartition(log, entry.created_partitions[i]);
-  }));
-  SKEP_TRY(ParallelFor(entry.added.size(), threads,
+  std::set<std::string> partitions(entry.created_partitions.begin(),
+                                   entry.created_partitions.end());
+  std::set<std::string> filled;
+  for (const AddedFile& file : entry.added) {
+    partitions.insert(ParentOf(file.path));
+    filled.insert(ParentOf(log.InTable(file.path)));
+  }
+  SKEP_TRY(MakePartitions(log, partitions));
+  SKEP_TRY(ParallelFor(entry.added.size(), log.store->concurrency(),
                        [&](std::size_t i) { return ExposeFile(log, entry, entry.added[i]); }));
-
-  // Every ancestor too, since whoever made a directory may have died before syncing its name.
-  std::set<std::string> directories;
-  const auto add_ancestors = [&](std::string path) {
-    do {
-      path = ParentOf(path);
-      directories.insert(log.InTable(path));
-    } while (!path.empty());
-  };
-  for (const AddedFile& file : entry.added) add_ancestors(file.path);
-  for (const std::string& partition : entry.created_partitions) add_ancestors(partition);
-  return SyncDirectories(log, directories);
+  return SyncDirectories(log, filled);
 }
 
 Result<void> Withdraw(const Log& log, const Entry& entry) {

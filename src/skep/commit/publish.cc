@@ -100,8 +100,7 @@ Result<void> RunSteps(const Log& log, Tip& tip, const PublishOptions& options) {
     std::ignore = DeleteOwner(log, tip.entry.id.txn);
     std::ignore = log.store->DeleteDirectory(log.StagingDirectory(tip.entry.id.txn));
   }
-  SKEP_TRY(Advance(log, tip.head, Phase::kDone));
-  return log.store->SyncDirectory(log.HeadDirectory());
+  return Advance(log, tip.head, Phase::kDone);
 }
 
 Failure Unfinished(const Log& log, const Tip& tip, Error error) {
@@ -112,6 +111,10 @@ Failure Unfinished(const Log& log, const Tip& tip, Error error) {
                               tip.entry.id.number, tip.entry.operation);
     error.hint = fmt::format("mend the cause and run `{}`", recover);
     if (!tip.entry.abandons) error.hint += ", or add --abandon to give the commit up";
+  } else if (tip.entry.removed.empty()) {
+    error.state = fmt::format("commit {} ({}) is visible, but not recorded as finished",
+                              tip.entry.id.number, tip.entry.operation);
+    error.hint = fmt::format("mend the cause and run `{}`", recover);
   } else {
     error.state = fmt::format("commit {} ({}) is visible, but files that it replaces may be too",
                               tip.entry.id.number, tip.entry.operation);
@@ -150,8 +153,15 @@ Result<void> Publish(const Log& log, Tip tip, const PublishOptions& options) {
     // A step also fails when someone else has got further.
     const auto head = log.ReadHead();
     if (!head || *head == tip.head) return Unfinished(log, tip, outcome.error());
-    if (head->commit != tip.head.commit) return LearnOutcome(log, tip.head.commit, *head);
+    if (head->commit != tip.head.commit) {
+      SKEP_TRY(LearnOutcome(log, tip.head.commit, *head));
+      break;
+    }
     tip.head = *head;
+  }
+  // Whoever finished it, a commit that is reported as done must never become abandonable again.
+  if (const auto synced = log.store->SyncDirectory(log.HeadDirectory()); !synced) {
+    return Unfinished(log, tip, synced.error());
   }
   return {};
 }

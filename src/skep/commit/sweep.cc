@@ -20,8 +20,9 @@ Result<std::optional<Garbage>> InspectTransaction(const Log& log, const FileInfo
   const std::string owner_path = JoinPath(path, kOwnerName);
   if (!log.store->CheckReach(log.directory, owner_path)) return std::nullopt;  // Another user's.
   const auto owner = ReadFile(*log.store, owner_path);
-  const bool nameless = owner.Is(ErrorCode::kNotFound) || (owner && owner->empty());
-  const Liveness liveness = owner ? log.runtime->Probe(*owner) : Liveness::kUnknown;
+  const bool nameless = owner.Is(ErrorCode::kNotFound) || (owner && !owner->ends_with('\n'));
+  const Liveness liveness =
+      owner && !nameless ? log.runtime->Probe(Trim(*owner)) : Liveness::kUnknown;
   if (liveness == Liveness::kAlive) return std::nullopt;
 
   SKEP_ASSIGN(const auto files, ListIfPresent(*log.store, path));

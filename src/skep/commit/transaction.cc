@@ -95,7 +95,8 @@ Result<AddedFile> Transaction::Reserve(std::string_view partition, std::string_v
   if (!begun_) {
     begun_ = true;
     SKEP_TRY(log_.MakeDirectory(directory_));
-    SKEP_TRY(WriteFile(*log_.store, JoinPath(directory_, kOwnerName), log_.runtime->ProcessName()));
+    SKEP_TRY(WriteFile(*log_.store, JoinPath(directory_, kOwnerName),
+                       log_.runtime->ProcessName() + "\n"));
   }
   const std::int64_t index = reserved_++;
   return AddedFile{
@@ -220,7 +221,7 @@ Result<std::optional<Entry>> Transaction::Commit(std::string_view operation, con
   if (!entry) return entry;
   SKEP_TRY(Publish(log_, {.head = {.commit = entry->id}, .entry = *entry}));
   if (IsTrimDue(*entry)) {
-    if (const auto trimmed = Trim(log_, *entry); !trimmed) {
+    if (const auto trimmed = TrimLog(log_, *entry); !trimmed) {
       log_.notify("the log was not trimmed: " + trimmed.error().message);
     }
   }

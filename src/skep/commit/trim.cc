@@ -12,7 +12,7 @@ bool IsTrimDue(const Entry& entry) {
   return entry.id.number > kKeptEntries && entry.id.number % kTrimEvery == 0;
 }
 
-Result<void> Trim(const Log& log, const Entry& finished) {
+Result<void> TrimLog(const Log& log, const Entry& finished) {
   SKEP_ASSIGN(const auto retired, ListIfPresent(*log.store, log.RetiredDirectory()));
   std::set<std::string> needed;
   for (const FileInfo& directory : retired) {

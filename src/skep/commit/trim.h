@@ -14,6 +14,6 @@ bool IsTrimDue(const Entry& entry);
 
 // Deletes the entries more than kKeptEntries before `finished`, except those whose retired files
 // still wait.
-Result<void> Trim(const Log& log, const Entry& finished);
+Result<void> TrimLog(const Log& log, const Entry& finished);
 
 }  // namespace skep

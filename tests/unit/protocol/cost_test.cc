@@ -1,0 +1,69 @@
+#include <gmock/gmock.h>
+
+#include "protocol/world.h"
+#include "skep/commit/transaction.h"
+#include "skep/commit/trim.h"
+#include "skep/ops/history.h"
+#include "skep/table/table.h"
+#include "support/results.h"
+
+namespace skep {
+namespace {
+
+struct Cost {
+  std::vector<std::string> calls;  // Of opening the table and committing.
+  std::int64_t touched_data = 0;
+  std::int64_t bytes_written = 0;
+};
+
+Cost CommitThreeFiles(World& world, std::int64_t total_bytes) {
+  Cost cost;
+  bool staging = false;
+  const Context context = world.Start([&](const StoreCall& call) {
+    if (staging) return Interference();
+    cost.calls.emplace_back(call.verb);
+    cost.bytes_written += call.bytes;
+    const bool is_data = call.path.contains("/txn/") || call.path.ends_with(".parquet");
+    if (is_data && (call.verb == "open" || call.verb == "append")) ++cost.touched_data;
+    return Interference();
+  });
+  Transaction transaction(*Must(FindTable(context, "db.t")).identity.log);
+  staging = true;
+  const std::string piece(total_bytes / 3, 'x');
+  for (int i = 0; i < 3; ++i) {
+    const auto file = Must(transaction.NewFile("p=0/q=0", ".parquet"));
+    EXPECT_OK(file->Append(piece));
+    EXPECT_OK(file->Close(1));
+  }
+  staging = false;
+  Must(transaction.Commit(operation::kAppend, [](const Entry&, Entry&) { return true; }));
+  return cost;
+}
+
+void CommitNothing(World& world, int times) {
+  const Log log = *Must(FindTable(world.Start(), "db.t")).identity.log;
+  for (int i = 0; i < times; ++i) {
+    Must(Transaction(log).Commit(operation::kConfig, [](const Entry&, Entry&) { return true; }));
+  }
+}
+
+TEST(Cost, ACommitMakesTheSameCallsWhateverTheSizeOfItsFilesOrOfTheLog) {
+  World world(1);
+  CommitThreeFiles(world, kMiB);  // Makes the partition's directory.
+  const Cost small = CommitThreeFiles(world, kMiB);
+  const Cost large = CommitThreeFiles(world, IsLongRun() ? kGiB : 16 * kMiB);
+  CommitNothing(world, IsLongRun() ? 10'000 : 1'300);
+  const Cost late = CommitThreeFiles(world, kMiB);
+  for (const Cost& cost : {small, large, late}) {
+    EXPECT_EQ(cost.calls, small.calls);
+    EXPECT_EQ(cost.touched_data, 0);
+    EXPECT_LT(cost.bytes_written, 2 * kKiB);
+  }
+
+  const auto history = Must(History(world.Start(), {.table = "db.t"}));
+  EXPECT_GE(history.commits.size(), kKeptEntries);
+  EXPECT_LE(world.disk->Files(World::kStateRoot).size(), kKeptEntries + 110);
+}
+
+}  // namespace
+}  // namespace skep

@@ -1,0 +1,98 @@
+#include <algorithm>
+
+#include <gtest/gtest.h>
+
+#include "protocol/fault_sweep.h"
+#include "skep/storage/files.h"
+#include "support/results.h"
+
+namespace skep {
+namespace {
+
+Finding ExpectBetween(const Ids& least, const Ids& found, const Ids& most) {
+  if (std::ranges::includes(found, least) && std::ranges::includes(most, found))
+    return std::nullopt;
+  return "a row is missing or doubled, or a file is partial: " + *ExpectIds(found, most);
+}
+
+Scenario Appending() {
+  const Ids before = {0, 1};
+  const Ids after = IdRange(0, 6);
+  return {
+      .prepare = [=](World& world) { Must(Append(world.Start(), world.AppendOf(before))); },
+      .run =
+          [](World& world, const Context& context) {
+            return Outcome(Append(context, world.AppendOf(IdRange(2, 4))));
+          },
+      .check_wreck = [=](World& world) { return ExpectBetween(before, world.VisibleIds(), after); },
+      .check_recovered =
+          [=](World& world, const Ending& ending) {
+            const Ids found = world.VisibleIds();
+            const bool is_old = ending.failed || (!ending.succeeded && found == before);
+            return ExpectIds(found, is_old ? before : after);
+          }};
+}
+
+Scenario Ingesting() {
+  const Ids all = IdRange(0, 16);
+  return {
+      .prepare = [=](World& world) { world.Produce(all); },
+      .run = [](World& world,
+                const Context& context) { return Outcome(Ingest(context, world.IngestToEnd())); },
+      .check_wreck = [=](World& world) { return ExpectBetween({}, world.VisibleIds(), all); },
+      .check_recovered = [=](World& world, const Ending& ending) -> Finding {
+        if (ending.succeeded && world.VisibleIds() != all) return "a success was lost";
+        const auto again = Ingest(world.Start(), world.IngestToEnd());
+        return again ? ExpectIds(world.VisibleIds(), all) : again.error().ToString();
+      }};
+}
+
+TEST(CrashSweep, AnAppendLandsWholeOrNotAtAll) { ExpectSurvivesEveryFault(Appending()); }
+
+TEST(CrashSweep, EachRecordLandsOnce) { ExpectSurvivesEveryFault(Ingesting()); }
+
+TEST(CrashSweep, AbandoningRestoresRowsAndOffsets) {
+  for (Scenario scenario : {Appending(), Ingesting()}) {
+    scenario.abandon = true;
+    ExpectSurvivesEveryFault(scenario);
+  }
+}
+
+TEST(CrashSweep, TheFirstCommitStartsTheLog) {
+  Scenario scenario = Ingesting();
+  scenario.prepare = [prepare = scenario.prepare](World& world) {
+    prepare(world);
+    ASSERT_OK(world.disk->Delete(std::string(World::kTable) + "/.skep-table"));
+    ASSERT_OK(DeleteTree(*world.disk, World::kStateRoot));
+    ASSERT_OK(world.disk->SyncDirectory(World::kTable));
+    ASSERT_OK(world.disk->SyncDirectory("/w/db.db"));
+  };
+  ExpectSurvivesEveryFault(scenario);
+}
+
+// The sweep is only worth something if it notices each of these.
+TEST(CrashSweep, FailsWithoutAnyOneOfTheSyncs) {
+  const auto is = [](const char* part) {
+    return [part](const std::string& path) { return path.contains(part); };
+  };
+  const auto ends = [](const char* end) {
+    return [end](const std::string& path) { return path.ends_with(end); };
+  };
+  const std::map<std::string, Sabotage> sabotages = {
+      {"staged files", {.file = is("/txn/")}},
+      {"entries", {.file = is("/log/")}},
+      {"a transaction's directory", {.directory = is("/txn/")}},
+      {"its parent", {.directory = ends("/txn")}},
+      {"the log's directory", {.directory = ends("/log")}},
+      {"the head's directory", {.directory = ends("/head")}},
+      {"partitions", {.directory = is("/q=")}},
+      {"their parents", {.directory = ends("/p=1")}},
+      {"the table's directory", {.directory = ends("/t")}},
+  };
+  for (const auto& [name, sabotage] : sabotages) {
+    EXPECT_TRUE(SweepFault(Ingesting(), Fault::kPowerLoss, sabotage)) << "not synced: " << name;
+  }
+}
+
+}  // namespace
+}  // namespace skep

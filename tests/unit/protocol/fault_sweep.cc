@@ -1,0 +1,127 @@
+#include "protocol/fault_sweep.h"
+
+#include <tuple>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <gtest/gtest.h>
+
+#include "skep/ops/recover.h"
+
+namespace skep {
+namespace {
+
+constexpr Interference kDead{.performed = false, .reported = ErrorCode::kIo};
+
+bool Kills(Fault fault) { return fault <= Fault::kKillThenPower; }
+
+// Makes a fault of the `step`th call that it applies to.
+struct Injector {
+  Fault fault;
+  int step;
+  const Sabotage& sabotage;
+  int seen = 0;
+  std::string struck;
+
+  Interference operator()(const StoreCall& call) {
+    const bool needs_room = call.changes && call.verb != "delete" && call.verb != "rmdir";
+    if (!struck.empty() && Kills(fault)) return kDead;
+    if (!struck.empty() && fault == Fault::kFullDisk && needs_room) {
+      return {.performed = false, .reported = ErrorCode::kNoSpace};
+    }
+    if (!struck.empty() || !Applies(call, needs_room) || seen++ < step) {
+      return {.performed =
+                  call.verb != "sync" || !sabotage.directory || !sabotage.directory(call.path)};
+    }
+    struck = fmt::format("{} {}", call.verb, call.path);
+    switch (fault) {
+      case Fault::kFullDisk:
+        return {.performed = false, .reported = ErrorCode::kNoSpace};
+      case Fault::kLostReply:
+        return {.reported = ErrorCode::kOutcomeUnknown};
+      case Fault::kFalseRename:
+      case Fault::kDeniedRename:
+        return {.performed = fault == Fault::kDeniedRename, .reported = ErrorCode::kNotFound};
+      default:
+        return kDead;
+    }
+  }
+
+  // Dying before a look leaves the same disk as dying before the next change.
+  bool Applies(const StoreCall& call, bool needs_room) const {
+    if (fault == Fault::kFalseRename || fault == Fault::kDeniedRename) return call.verb == "rename";
+    if (fault == Fault::kFullDisk) return needs_room;
+    return fault == Fault::kError || call.changes;
+  }
+};
+
+Result<void> RunRecovery(const Context& context, bool abandon) {
+  const auto recovered = Recover(context, {.table = "db.t", .abandon = abandon});
+  if (abandon && recovered.Is(ErrorCode::kRefused)) return RunRecovery(context, false);
+  return Outcome(recovered);
+}
+
+Finding Judge(World& world, const Scenario& scenario, Fault fault, const Ending& ending,
+              const Sabotage& sabotage) {
+  constexpr int kRecoveryCalls = 24;
+  world.Restart(/*power_loss=*/fault != Fault::kKill && fault != Fault::kKillThenPower);
+  if (Finding finding = scenario.check_wreck(world)) return "before recovery: " + *finding;
+  if (fault == Fault::kKillThenPower) {
+    Injector second{fault, static_cast<int>(world.random() % kRecoveryCalls), sabotage};
+    std::ignore = RunRecovery(world.Start(std::ref(second)), scenario.abandon);
+    world.Restart(/*power_loss=*/true);
+    if (Finding finding = scenario.check_wreck(world)) return "during recovery: " + *finding;
+  }
+  if (const auto recovered = RunRecovery(world.Start(), scenario.abandon); !recovered) {
+    return "recovery failed: " + recovered.error().ToString();
+  }
+  if (const auto staged = world.StagedFiles(); !staged.empty()) return staged[0] + " was left";
+  world.Restart(/*power_loss=*/true);
+  return scenario.check_recovered(world, ending);
+}
+
+}  // namespace
+
+Finding SweepFault(const Scenario& scenario, Fault fault, const Sabotage& sabotage) {
+  const bool is_random = fault == Fault::kTornPower || fault == Fault::kKillThenPower;
+  const int seeds = is_random ? (IsLongRun() ? 40 : 3) : 1;
+  for (int step = 0;; ++step) {
+    for (int seed = 0; seed < seeds; ++seed) {
+      World world((step * 1000) + seed);
+      world.loses_at_random = is_random;
+      scenario.prepare(world);
+      world.disk->skip_file_sync = sabotage.file;
+      Injector injector{fault, step, sabotage};
+      const Result<void> outcome = scenario.run(world, world.Start(std::ref(injector)));
+      const bool struck = !injector.struck.empty();
+      if (!struck && !outcome) return "with no fault: " + outcome.error().ToString();
+      if (!struck && step == 0) return "no fault was injected";
+      Ending ending;
+      if (!struck || !Kills(fault)) {
+        ending.succeeded = outcome.has_value();
+        ending.unknown = outcome.Is(ErrorCode::kOutcomeUnknown);
+        ending.failed = !ending.succeeded && !ending.unknown;
+      }
+      if (const Finding finding = Judge(world, scenario, fault, ending, sabotage)) {
+        return fmt::format("fault {} at call {} ({}), seed {}: {}\nthe command said: {}",
+                           static_cast<int>(fault), step, injector.struck, seed, *finding,
+                           outcome ? "done" : outcome.error().ToString());
+      }
+      if (!struck) return std::nullopt;
+    }
+  }
+}
+
+void ExpectSurvivesEveryFault(const Scenario& scenario) {
+  for (int fault = 0; fault <= static_cast<int>(Fault::kDeniedRename); ++fault) {
+    const Finding finding = SweepFault(scenario, static_cast<Fault>(fault));
+    EXPECT_FALSE(finding) << *finding;
+  }
+}
+
+Finding ExpectIds(const Ids& found, const Ids& expected) {
+  if (found == expected) return std::nullopt;
+  return fmt::format("the table has {} instead of {}", found, expected);
+}
+
+}  // namespace skep

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "protocol/world.h"
+
+namespace skep {
+
+using Actor = std::function<void(const Context&)>;
+
+// Runs each actor as a process of its own, one at a time. At every storage call the world's random
+// numbers decide who goes on, and an actor may sleep through all that the others do.
+// `between_calls` runs at each of those moments.
+void Interleave(World& world, const std::vector<Actor>& actors,
+                const std::function<void()>& between_calls = {});
+
+}  // namespace skep
