@@ -2,10 +2,11 @@
 
 import os
 import re
-import select
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,15 +34,15 @@ def measure_command(command: Sequence[str | Path], log: Path) -> Usage:
     """From the start of the process to its exit."""
     start = time.perf_counter()
     process = spawn(command, log, log)
-    exited = os.pidfd_open(process.pid)
     # The peak that wait4 reports would include this process's, which the child had before exec.
     peak = 0
-    while not select.select([exited], [], [], 0.01)[0]:
-        peak = max(peak, peak_bytes(process.pid))
-        if time.perf_counter() - start > LIMIT_S:
-            process.kill()
+    with ThreadPoolExecutor(1) as pool:
+        exited = pool.submit(os.waitid, os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        while not wait([exited], timeout=0.01).done:
+            peak = max(peak, peak_bytes(process.pid))
+            if time.perf_counter() - start > LIMIT_S:
+                os.kill(process.pid, signal.SIGKILL)
     wall_s = time.perf_counter() - start
-    os.close(exited)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
