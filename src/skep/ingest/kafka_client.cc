@@ -113,9 +113,20 @@ Result<TopicInfo> KafkaClient::Describe(Duration timeout) {
   const KafkaPtr<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy> topics(
       rd_kafka_TopicCollection_of_topic_names(&topic, 1));
   const KafkaQueue queue(rd_kafka_queue_new(handle_));
-  rd_kafka_DescribeTopics(
-      handle_, topics.get(),
-      MakeAdminOptions(handle_, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS, timeout).get(), queue.get());
+  const auto options = MakeAdminOptions(handle_, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS, timeout);
+  // Any broker can answer. Left alone, librdkafka waits for the controller, and a cluster may
+  // name one that it does not list.
+  const rd_kafka_metadata_t* metadata = nullptr;
+  const auto failure =
+      rd_kafka_metadata(handle_, 0, nullptr, &metadata, static_cast<int>(timeout.count()));
+  if (failure != RD_KAFKA_RESP_ERR_NO_ERROR) return Explain(failure, "find");
+  if (metadata->orig_broker_id >= 0 || metadata->broker_cnt > 0) {
+    const std::int32_t broker =
+        metadata->orig_broker_id >= 0 ? metadata->orig_broker_id : metadata->brokers[0].id;
+    rd_kafka_AdminOptions_set_broker(options.get(), broker, nullptr, 0);
+  }
+  rd_kafka_metadata_destroy(metadata);
+  rd_kafka_DescribeTopics(handle_, topics.get(), options.get(), queue.get());
   const Event event(rd_kafka_queue_poll(queue.get(), -1));
   if (const auto code = rd_kafka_event_error(event.get())) return Explain(code, "find");
   std::size_t count = 0;

@@ -34,35 +34,31 @@ Result<TableState> Inherit(const Log& log, const Tip& tip, const std::string& re
   return state;
 }
 
-Result<TableState> InheritFromPredecessor(const Context& context, const std::string& location) {
+}  // namespace
+
+Result<Predecessor> FindPredecessor(const Context& context, const std::string& location) {
   const std::string root = DefaultStateRoot(location);
   SKEP_ASSIGN(const auto states, ListIfPresent(*context.store, root));
-  std::optional<Log> newest_log;
-  std::optional<Tip> newest;
-  std::string doubt;
+  Predecessor newest;
   for (const FileInfo& state : states) {
     if (!state.is_directory || !IsId(state.name)) continue;
     Log log = MakeLog(context, JoinPath(root, state.name), location);
     auto tip = log.ReadTip();
     if (tip.Is(ErrorCode::kNotFound) || tip.Is(ErrorCode::kDenied)) continue;
     if (tip.Is(ErrorCode::kCorrupt) || tip.Is(ErrorCode::kRefused)) {
-      doubt = fmt::format("the log in {} cannot be read, and may have been this table's",
-                          log.directory);
+      newest.doubt = fmt::format("the log in {} cannot be read, and may have been this table's",
+                                 log.directory);
       continue;
     }
     if (!tip) return Failure(tip.error());
-    if (StoodAt(tip->entry.table, location) && (!newest || tip->entry.time > newest->entry.time)) {
-      newest_log = std::move(log);
-      newest = *std::move(tip);
+    if (StoodAt(tip->entry.table, location) &&
+        (!newest.tip || tip->entry.time > newest.tip->entry.time)) {
+      newest.log = std::move(log);
+      newest.tip = *std::move(tip);
     }
   }
-  if (!newest) return TableState{.doubt = doubt};
-  return Inherit(*newest_log, *newest,
-                 "the table that was ingested here has since been moved away, dropped and "
-                 "re-created, or overwritten by another tool");
+  return newest;
 }
-
-}  // namespace
 
 void CastDoubt(TableState& state, const std::string& reason) {
   for (TopicPosition& position : state.topics) position.doubt = reason;
@@ -70,7 +66,13 @@ void CastDoubt(TableState& state, const std::string& reason) {
 
 Result<TableState> InheritState(const Context& context, const std::string& location,
                                 const Identity& identity) {
-  if (identity.relation == Relation::kUnmarked) return InheritFromPredecessor(context, location);
+  if (identity.relation == Relation::kUnmarked) {
+    SKEP_ASSIGN(const Predecessor before, FindPredecessor(context, location));
+    if (!before.tip) return TableState{.doubt = before.doubt};
+    return Inherit(*before.log, *before.tip,
+                   "the table that was ingested here has since been moved away, dropped and "
+                   "re-created, or overwritten by another tool");
+  }
   if (identity.relation == Relation::kCopy) {
     const std::string& original = identity.tip->entry.table.location;
     const std::string reason =

@@ -9,6 +9,15 @@
 
 namespace skep {
 
+// The latest table that stood at a location which now has no marker.
+struct Predecessor {
+  std::optional<Log> log;
+  std::optional<Tip> tip;
+  std::string doubt;  // Set if a log that could be the predecessor's is unreadable.
+};
+
+Result<Predecessor> FindPredecessor(const Context& context, const std::string& location);
+
 // Marks every Kafka position in `state` as needing the user's word before ingest goes on.
 void CastDoubt(TableState& state, const std::string& reason);
 

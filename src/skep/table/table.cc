@@ -9,6 +9,7 @@
 #include "skep/schema/partition.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
+#include "skep/table/lineage.h"
 
 namespace skep {
 namespace {
@@ -24,24 +25,34 @@ Result<std::optional<CatalogTable>> LookUp(const Context& context, const std::st
   return *std::move(table);
 }
 
+// Gives `table` the name that a log has on record, if the catalog still has it at this location.
+Result<bool> TakeName(const Context& context, const TableState& recorded, Table& table) {
+  if (recorded.catalog.empty()) return false;
+  SKEP_ASSIGN(auto named, LookUp(context, recorded.catalog, recorded.name));
+  if (!named || named->location != table.location) return false;
+  table.catalog = recorded.catalog;
+  table.name = recorded.name;
+  table.definition = std::move(named->definition);
+  return true;
+}
+
 Result<Table> FindByLocation(const Context& context, const std::string& location) {
   Table table{.location = location};
   SKEP_ASSIGN(table.identity, Identify(context, location));
-  if (!table.identity.tip) {
-    SKEP_TRY(CheckNotInsideTable(context, location));
-    return Fail(ErrorCode::kNotFound, "there is no table that skep knows at " + location,
-                "describe it with `skep sql \"CREATE EXTERNAL TABLE ... LOCATION ...\"`");
+  if (table.identity.tip) {
+    table.definition = table.identity.tip->entry.table.definition;
+    SKEP_TRY(TakeName(context, table.identity.tip->entry.table, table));
+    return table;
   }
-  const TableState& recorded = table.identity.tip->entry.table;
-  table.definition = recorded.definition;
-  if (recorded.catalog.empty() || !table.identity.OwnsLog()) return table;
-  SKEP_ASSIGN(auto named, LookUp(context, recorded.catalog, recorded.name));
-  if (named && named->location == location) {
-    table.catalog = recorded.catalog;
-    table.name = recorded.name;
-    table.definition = std::move(named->definition);
+  SKEP_TRY(CheckNotInsideTable(context, location));
+  // An overwrite by another tool deletes the marker, but not the table's name.
+  SKEP_ASSIGN(const Predecessor before, FindPredecessor(context, location));
+  if (before.tip) {
+    SKEP_ASSIGN(const bool named, TakeName(context, before.tip->entry.table, table));
+    if (named) return table;
   }
-  return table;
+  return Fail(ErrorCode::kNotFound, "there is no table that skep knows at " + location,
+              "describe it with `skep sql \"CREATE EXTERNAL TABLE ... LOCATION ...\"`");
 }
 
 Result<Table> FindByName(const Context& context, const TableName& name) {
