@@ -40,6 +40,7 @@ void Describe(TopicPosition& value, auto&& field) {
   field("topic", value.topic);
   field("topic_id", value.topic_id);
   field("offsets", value.offsets);
+  field("witnesses", value.witnesses);
   field("doubt", value.doubt);
 }
 

@@ -59,6 +59,8 @@ struct TopicPosition {
   std::string topic_id;  // Empty if the broker has none.
   Offsets offsets;
   std::string doubt;  // Why `offsets` may not match the table's rows; empty if they do.
+  // A few files of the latest commit with rows. If all are gone, the table may have been restored.
+  std::vector<std::string> witnesses;
 
   bool operator==(const TopicPosition&) const = default;
 };

@@ -43,6 +43,15 @@ Result<void> AddCreatedPartitions(const Log& log, Entry& entry) {
   return {};
 }
 
+void DismissWitnesses(Entry& entry) {
+  for (TopicPosition& position : entry.table.topics) {
+    const auto is_removed = [&](const std::string& path) {
+      return std::ranges::contains(entry.removed, path, &TableFile::path);
+    };
+    if (std::ranges::any_of(position.witnesses, is_removed)) position.witnesses.clear();
+  }
+}
+
 // Retiring comes after the point of no return, so what would stop it must be found before.
 Result<void> CheckRemovable(const Log& log, const Entry& entry) {
   std::set<std::string> checked;
@@ -175,6 +184,7 @@ Result<std::optional<Entry>> Transaction::Prepare(const Entry& parent, std::stri
   next.added = files();
   SKEP_ASSIGN(const bool wanted, plan(parent, next));
   if (!wanted) return std::nullopt;
+  DismissWitnesses(next);
   SKEP_TRY(AddCreatedPartitions(log_, next));
   SKEP_TRY(CheckRemovable(log_, next));
   SKEP_TRY(CheckStagedFiles(next.added));

@@ -13,9 +13,7 @@ constexpr std::size_t kMostListed = 12;
 
 template <typename State>
 auto* Find(State& state, const TopicInfo& info) {
-  const auto found = std::ranges::find_if(state.topics, [&](const TopicPosition& position) {
-    return position.cluster == info.cluster && position.topic == info.topic;
-  });
+  const auto found = std::ranges::find(state.topics, info.topic, &TopicPosition::topic);
   return found == state.topics.end() ? nullptr : &*found;
 }
 
@@ -35,8 +33,7 @@ std::string DescribeOffsets(const Offsets& offsets) {
   return Shorten(std::move(items));
 }
 
-// Why the user must say where to read from; empty if the log settles it. `known` may be the
-// topic's position in another cluster.
+// Why the user must say where to read from; empty if the log settles it.
 std::string Question(const TableState& state, const TopicPosition* known, const TopicInfo& info) {
   if (known == nullptr) return state.doubt;
   if (known->cluster != info.cluster) {
@@ -52,9 +49,7 @@ std::string Question(const TableState& state, const TopicPosition* known, const 
 
 Result<Offsets> ChooseOffsets(const TopicBounds& bounds, OffsetChoice choice, Entry& next) {
   const TopicPosition* known = FindPosition(next.table, bounds.info);
-  for (const TopicPosition& other : next.table.topics) {
-    if (known == nullptr && other.topic == bounds.info.topic) known = &other;
-  }
+
   const std::string question = Question(next.table, known, bounds.info);
   if (question.empty()) return known != nullptr ? known->offsets : bounds.start;
   if (choice == OffsetChoice::kReset) {
@@ -113,10 +108,12 @@ Result<void> PlanStart(const TopicBounds& bounds, OffsetChoice choice, bool acce
   }
   TopicPosition* position = Find(next.table, info);
   if (position == nullptr) position = &next.table.topics.emplace_back();
+  if (!next.note.empty()) position->witnesses.clear();
   *position = {.cluster = info.cluster,
                .topic = info.topic,
                .topic_id = info.topic_id,
-               .offsets = std::move(offsets)};
+               .offsets = std::move(offsets),
+               .witnesses = position->witnesses};
   return {};
 }
 
@@ -126,8 +123,8 @@ Result<void> CheckPosition(const TableState& state, const TopicInfo& info, const
     const auto found = stored->offsets.find(entry.first);
     return found != stored->offsets.end() && found->second == entry.second;
   };
-  if (stored != nullptr && stored->topic_id == info.topic_id && stored->doubt.empty() &&
-      std::ranges::all_of(offsets, is_stored)) {
+  if (stored != nullptr && stored->cluster == info.cluster && stored->topic_id == info.topic_id &&
+      stored->doubt.empty() && std::ranges::all_of(offsets, is_stored)) {
     return {};
   }
   return Fail(ErrorCode::kConflict,
@@ -138,15 +135,26 @@ Result<void> PlanAdvance(const TopicInfo& info, const Offsets& from, const Offse
                          Entry& next) {
   SKEP_TRY(CheckPosition(next.table, info, from));
   TopicPosition& position = *Find(next.table, info);
+  next.consumed = RangesBetween(info.topic, from, to);
+  for (const OffsetRange& range : next.consumed) position.offsets[range.partition] = range.to;
+  if (const auto& files = next.added; !files.empty()) {
+    position.witnesses = {files.front().path, files[files.size() / 2].path, files.back().path};
+    position.witnesses.erase(std::ranges::unique(position.witnesses).begin(),
+                             position.witnesses.end());
+  }
+  return {};
+}
+
+std::vector<OffsetRange> RangesBetween(const std::string& topic, const Offsets& from,
+                                       const Offsets& to) {
+  std::vector<OffsetRange> ranges;
   for (const auto& [partition, offset] : to) {
     const std::int64_t first = from.at(partition);
     Check(offset >= first, "offsets never decrease");
-    if (offset == first) continue;
-    next.consumed.push_back(
-        {.topic = info.topic, .partition = partition, .from = first, .to = offset});
-    position.offsets[partition] = offset;
+    if (offset > first)
+      ranges.push_back({.topic = topic, .partition = partition, .from = first, .to = offset});
   }
-  return {};
+  return ranges;
 }
 
 std::string DescribeRanges(const std::vector<OffsetRange>& ranges) {

@@ -22,7 +22,8 @@ struct TopicBounds {
   Offsets start;  // Where --start points.
 };
 
-// The position of the topic in this cluster; null if there is none.
+// Null if there is none. A table has one position for a topic's name, in the cluster that fed it
+// last, since a mirror may hold the same records.
 const TopicPosition* FindPosition(const TableState& state, const TopicInfo& info);
 
 // Completes `next` so that its position for the topic has every partition, and can be read from.
@@ -36,6 +37,10 @@ Result<void> CheckPosition(const TableState& state, const TopicInfo& info, const
 // Completes `next` as the commit of the records from `from` to `to`. Fails as CheckPosition does.
 Result<void> PlanAdvance(const TopicInfo& info, const Offsets& from, const Offsets& to,
                          Entry& next);
+
+// For the partitions that moved.
+std::vector<OffsetRange> RangesBetween(const std::string& topic, const Offsets& from,
+                                       const Offsets& to);
 
 // "partition 0 offsets 100-499, partition 1 offset 7".
 std::string DescribeRanges(const std::vector<OffsetRange>& ranges);

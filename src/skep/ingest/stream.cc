@@ -4,6 +4,7 @@
 #include <future>
 
 #include "skep/commit/publish.h"
+#include "skep/storage/files.h"
 
 namespace skep {
 namespace {
@@ -61,6 +62,22 @@ Result<TopicBounds> SurveyOnce(RecordSource& source, const StartPoint& start, Du
   return bounds;
 }
 
+// Dropping old partitions is routine. Losing the newest rows looks like a restore from a backup
+// that left the marker in place.
+Result<void> DoubtMissingRows(const Log& log, TableState& state, const std::string& topic) {
+  const auto position = std::ranges::find(state.topics, topic, &TopicPosition::topic);
+  if (position == state.topics.end() || position->witnesses.empty()) return {};
+  for (const std::string& path : position->witnesses) {
+    SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, log.InTable(path)));
+    if (found) return {};
+  }
+  if (position->doubt.empty()) {
+    position->doubt = "another tool has removed the files of the latest commit, such as " +
+                      position->witnesses.back();
+  }
+  return {};
+}
+
 class Stream {
  public:
   Stream(const Context& context, RecordSource& source, const StreamTarget& target,
@@ -103,6 +120,8 @@ class Stream {
       SKEP_TRY(target_.confirm(next.table));
       // Asked after the log was read: another writer's offsets may be beyond an earlier answer.
       SKEP_ASSIGN(bounds, SurveyTopic(context_, source_, options_));
+      if (topic_.topic.empty())
+        SKEP_TRY(DoubtMissingRows(target_.log, next.table, bounds->info.topic));
       SKEP_TRY(PlanStart(*bounds, options_.offsets, options_.accept_loss, next));
       const Offsets& logged = FindPosition(next.table, bounds->info)->offsets;
       read_.clear();
@@ -186,7 +205,12 @@ class Stream {
     outage_.End();
     answered_at_ = Now();
     if (info->cluster != topic_.cluster || info->topic_id != topic_.topic_id) {
-      return Fail(ErrorCode::kConflict, "topic " + topic_.topic + " has been replaced");
+      std::string message = "topic " + topic_.topic + " has been replaced";
+      if (const auto dropped = RangesBetween(topic_.topic, committed_, read_); !dropped.empty()) {
+        message +=
+            ", and what was read of it but not committed is dropped: " + DescribeRanges(dropped);
+      }
+      return Fail(ErrorCode::kConflict, message);
     }
     return info->partitions.size() > topic_.partitions.size();
   }

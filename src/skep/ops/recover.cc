@@ -18,6 +18,20 @@ Result<void> CheckAbandonable(const Tip& tip) {
               "run `skep recover` to finish it, then `skep undo` to revert it");
 }
 
+// A copy that was made during a commit holds part of it, and the rest is not the copy's to take.
+Result<void> CheckOriginalFinished(const Table& table) {
+  const auto& tip = table.identity.tip;
+  if (!tip || tip->head.phase == Phase::kDone) return {};
+  return Fail(ErrorCode::kRefused,
+              fmt::format("{} is a copy, and may hold only part of commit {}, which the original "
+                          "at {} has not finished",
+                          table.location, tip->entry.id.number, tip->entry.table.location),
+              fmt::format("recover the original and copy it again. If it is gone, {} lists the "
+                          "commit's files, and the missing ones are in {}",
+                          table.identity.log->EntryPath(tip->entry.id),
+                          table.identity.log->StagingDirectory(tip->entry.id.txn)));
+}
+
 Result<void> Abandon(const Log& log, const Tip& tip) {
   auto proposed = ProposeAbandon(log, tip, "given up by `recover --abandon`");
   if (proposed.Is(ErrorCode::kConflict)) {
@@ -37,7 +51,10 @@ Result<void> Abandon(const Log& log, const Tip& tip) {
 Result<RecoverSummary> Recover(const Context& context, const RecoverOptions& options) {
   SKEP_ASSIGN(const Table table, FindTable(context, options.table));
   RecoverSummary summary{.write = {.table = table.label()}};
-  if (!table.identity.OwnsLog()) return summary;
+  if (!table.identity.OwnsLog()) {
+    SKEP_TRY(CheckOriginalFinished(table));
+    return summary;
+  }
   const Log& log = *table.identity.log;
   const Tip& tip = *table.identity.tip;
   if (tip.head.phase != Phase::kDone) {

@@ -83,6 +83,13 @@ void InheritFileAccess(const std::string& directory, int file) {
   }
 }
 
+void ShareFile(const std::string& directory, int file) {
+  struct statx status{};
+  if (!StatAt(AT_FDCWD, directory.c_str(), status)) return;
+  std::ignore = fchown(file, geteuid() == 0 ? status.stx_uid : kSameOwner, status.stx_gid);
+  fchmod(file, status.stx_mode & kFileMode & ~S_IWOTH);
+}
+
 Result<std::string> ReachableAncestor(const std::string& source_directory,
                                       const std::string& destination) {
   if (destination.size() >= PATH_MAX) {

@@ -14,6 +14,9 @@ void CopyDirectoryAccess(const std::string& model, const std::string& directory)
 // as far as the user may.
 void InheritFileAccess(const std::string& directory, int file);
 
+// Lets all who can use `directory` use the open file, whatever the umask.
+void ShareFile(const std::string& directory, int file);
+
 // The deepest existing directory above `destination`. Fails unless the user can write there and
 // files in `source_directory` can get there by a rename.
 Result<std::string> ReachableAncestor(const std::string& source_directory,

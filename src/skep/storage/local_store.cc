@@ -182,6 +182,7 @@ class LocalStore final : public Store {
 
   Result<std::unique_ptr<OutputFile>> Create(const std::string& path) override {
     SKEP_ASSIGN(Descriptor file, CreateExclusive(path));
+    ShareFile(ParentOf(path), file.get());
     return std::make_unique<LocalOutput>(std::move(file), path);
   }
 

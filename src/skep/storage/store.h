@@ -68,7 +68,8 @@ class Store {
   virtual Result<std::unique_ptr<InputFile>> Open(const std::string& path) = 0;
 
   // These fail with kAlreadyExists if the name is taken and kNotFound if the parent is missing.
-  // A file may be visible while it is partial.
+  // Create is for skep's own records, which all who can use their directory can read. A file may be
+  // visible while it is partial.
   virtual Result<std::unique_ptr<OutputFile>> Create(const std::string& path) = 0;
   // With `model`, the directory gets that directory's group, mode and ACL where the user may.
   virtual Result<void> MakeDirectory(const std::string& path, const std::string& model) = 0;

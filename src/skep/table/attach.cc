@@ -13,9 +13,11 @@ namespace {
 
 constexpr std::string_view kNewMarkerName = "new-marker";
 
-Result<void> RecordPlace(const Log& log) {
+Result<void> RecordPlace(const Context& context, const Log& log) {
   constexpr std::size_t kFormerLocations = 8;
   SKEP_ASSIGN(const FileInfo anchor, log.store->Stat(JoinPath(log.directory, kAnchorName)));
+  SKEP_ASSIGN(const Predecessors predecessors, FindPredecessors(context, log.table_location));
+  SKEP_TRY(LeaveTrace(log));
   const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
     TableState& state = next.table;
     if (state.location == log.table_location && state.marker == log.marker) return false;
@@ -24,6 +26,7 @@ Result<void> RecordPlace(const Log& log) {
       CastDoubt(state,
                 "the table and its log are a copy, and may have been copied at different moments");
     }
+    SKEP_TRY(InheritPositions(predecessors, state));
     std::erase(state.former_locations, state.location);
     state.former_locations.push_back(parent.table.location);
     if (state.former_locations.size() > kFormerLocations) {
@@ -114,7 +117,7 @@ Result<Log> AttachOrFail(const Context& context, const Table& table) {
   }
   // Whoever placed the marker may have died before syncing it, and no commit may outlive it.
   if (identity.tip->head.commit.number == 0) SKEP_TRY(context.store->SyncDirectory(table.location));
-  if (identity.relation != Relation::kSame) SKEP_TRY(RecordPlace(*identity.log));
+  if (identity.relation != Relation::kSame) SKEP_TRY(RecordPlace(context, *identity.log));
   identity.log->copied = false;
   return *identity.log;
 }

@@ -10,77 +10,53 @@
 namespace skep {
 namespace {
 
-// By the last segment alone, since the parent may have been moved with both table and state.
-bool StoodAt(const TableState& state, const std::string& location) {
-  const auto same_name = [&](const std::string& other) {
-    return NameOf(other) == NameOf(location);
-  };
-  return same_name(state.location) || std::ranges::any_of(state.former_locations, same_name);
-}
+constexpr std::string_view kTraceSuffix = ".elsewhere";
 
-Result<TableState> Inherit(const Log& log, const Tip& tip, const std::string& reason) {
-  TableState last = tip.entry.table;
-  if (tip.head.phase != Phase::kDone) {
-    log.notify(fmt::format("warning: commit {} of {} is unfinished; its files stay in {}",
-                           tip.entry.id.number, last.location, log.directory));
-  }
-  // Rows of an unfinished commit may be missing: better to read them twice than never.
-  if (tip.head.phase == Phase::kCommitted && !tip.entry.abandons) {
-    SKEP_ASSIGN(Entry parent, log.ReadEntry(*tip.entry.parent()));
-    last = std::move(parent.table);
-  }
-  TableState state{.settings = last.settings, .topics = last.topics, .doubt = last.doubt};
-  CastDoubt(state, reason);
-  return state;
-}
-
-}  // namespace
-
-Result<Predecessor> FindPredecessor(const Context& context, const std::string& location) {
-  const std::string root = DefaultStateRoot(location);
-  SKEP_ASSIGN(const auto states, ListIfPresent(*context.store, root));
-  Predecessor newest;
-  for (const FileInfo& state : states) {
-    if (!state.is_directory || !IsId(state.name)) continue;
-    Log log = MakeLog(context, JoinPath(root, state.name), location);
-    auto tip = log.ReadTip();
-    if (tip.Is(ErrorCode::kNotFound) || tip.Is(ErrorCode::kDenied)) continue;
-    if (tip.Is(ErrorCode::kCorrupt) || tip.Is(ErrorCode::kRefused)) {
-      newest.doubt = fmt::format("the log in {} cannot be read, and may have been this table's",
-                                 log.directory);
-      continue;
-    }
-    if (!tip) return Failure(tip.error());
-    if (StoodAt(tip->entry.table, location) &&
-        (!newest.tip || tip->entry.time > newest.tip->entry.time)) {
-      newest.log = std::move(log);
-      newest.tip = *std::move(tip);
+// The state directories in `root`, and those that traces in it lead to.
+Result<std::vector<std::string>> ListStates(Store& store, const std::string& root) {
+  SKEP_ASSIGN(const auto entries, ListIfPresent(store, root));
+  std::vector<std::string> states;
+  for (const FileInfo& entry : entries) {
+    if (entry.is_directory && IsId(entry.name)) {
+      states.push_back(JoinPath(root, entry.name));
+    } else if (entry.name.ends_with(kTraceSuffix)) {
+      const auto path = ReadFile(store, JoinPath(root, entry.name));
+      if (path.Is(ErrorCode::kNotFound) || path.Is(ErrorCode::kDenied)) continue;
+      if (!path) return Failure(path.error());
+      if (path->ends_with('\n')) states.push_back(path->substr(0, path->size() - 1));
     }
   }
-  return newest;
+  return states;
 }
 
-void CastDoubt(TableState& state, const std::string& reason) {
-  for (TopicPosition& position : state.topics) position.doubt = reason;
+// The state as far as its rows are surely in the table: better to read records twice than never.
+Result<TableState> PublishedState(const Log& log, const Tip& tip) {
+  if (tip.head.phase != Phase::kCommitted || tip.entry.abandons) return tip.entry.table;
+  SKEP_ASSIGN(Entry parent, log.ReadEntry(*tip.entry.parent()));
+  return parent.table;
 }
 
-Result<TableState> InheritState(const Context& context, const std::string& location,
-                                const Identity& identity) {
-  if (identity.relation == Relation::kUnmarked) {
-    SKEP_ASSIGN(const Predecessor before, FindPredecessor(context, location));
-    if (!before.tip) return TableState{.doubt = before.doubt};
-    return Inherit(*before.log, *before.tip,
-                   "the table that was ingested here has since been moved away, dropped and "
-                   "re-created, or overwritten by another tool");
-  }
+void WarnIfUnfinished(const Log& log, const Tip& tip) {
+  if (tip.head.phase == Phase::kDone) return;
+  log.notify(fmt::format("warning: commit {} of {} is unfinished; its files stay in {}",
+                         tip.entry.id.number, tip.entry.table.location, log.directory));
+}
+
+Result<TableState> InheritFromMarker(const Context& context, const std::string& location,
+                                     const Identity& identity) {
   if (identity.relation == Relation::kCopy) {
-    const std::string& original = identity.tip->entry.table.location;
+    SKEP_ASSIGN(const TableState original, PublishedState(*identity.log, *identity.tip));
     const std::string reason =
-        original == location
+        original.location == location
             ? "the table's directory was replaced by a copy, which may be older than its log"
-            : fmt::format("the table is a copy of {}, whose log may have gone on since", original);
+            : fmt::format("the table is a copy of {}, whose log may have gone on since",
+                          original.location);
     context.notify(reason + "; it gets a log of its own");
-    return Inherit(*identity.log, *identity.tip, reason);
+    WarnIfUnfinished(*identity.log, *identity.tip);
+    TableState state{
+        .settings = original.settings, .topics = original.topics, .doubt = original.doubt};
+    CastDoubt(state, reason);
+    return state;
   }
   const std::string reason = "the table's log is missing from " + identity.marker->state;
   // A place that the user chose may be a disk that is not mounted just now.
@@ -91,6 +67,94 @@ Result<TableState> InheritState(const Context& context, const std::string& locat
   }
   context.notify("warning: " + reason + "; it gets a new one");
   return TableState{.doubt = reason};
+}
+
+}  // namespace
+
+Result<Predecessors> FindPredecessors(const Context& context, const std::string& location,
+                                      const std::string& other_root) {
+  const std::string root = DefaultStateRoot(location);
+  SKEP_ASSIGN(auto states, ListStates(*context.store, root));
+  if (!other_root.empty() && other_root != root) {
+    SKEP_ASSIGN(const auto others, ListStates(*context.store, other_root));
+    states.append_range(others);
+  }
+  Predecessors found;
+  for (const std::string& state : states) {
+    Log log = MakeLog(context, state, location);
+    auto tip = log.ReadTip();
+    if (tip.Is(ErrorCode::kNotFound) || tip.Is(ErrorCode::kDenied)) continue;
+    if (tip.Is(ErrorCode::kCorrupt) || tip.Is(ErrorCode::kRefused)) {
+      found.doubt =
+          fmt::format("the log in {} cannot be read, and may have been this table's", state);
+      continue;
+    }
+    if (!tip) return Failure(tip.error());
+    // Beside the table the last segment is enough, since their parent may have been moved.
+    const auto is_here = [&](const std::string& place) {
+      return place == location || (ParentOf(state) == root && NameOf(place) == NameOf(location));
+    };
+    const TableState& recorded = tip->entry.table;
+    if (is_here(recorded.location) || std::ranges::any_of(recorded.former_locations, is_here)) {
+      found.tables.push_back({.log = std::move(log), .tip = *std::move(tip)});
+    }
+  }
+  std::ranges::sort(found.tables, std::ranges::greater(), [&](const Predecessor& table) {
+    return std::pair(NameOf(table.tip.entry.table.location) == NameOf(location),
+                     table.tip.entry.time);
+  });
+  return found;
+}
+
+Result<void> LeaveTrace(const Log& log) {
+  const std::string root = DefaultStateRoot(log.table_location);
+  if (ParentOf(log.directory) == root) return {};
+  const auto write = [&]() -> Result<void> {
+    SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists, log.store->MakeDirectory(root, ParentOf(root))));
+    SKEP_TRY(WriteFile(*log.store, JoinPath(root, log.runtime->NewId().append(kTraceSuffix)),
+                       log.directory + "\n"));
+    SKEP_TRY(log.store->SyncDirectory(root));
+    return log.store->SyncDirectory(ParentOf(root));
+  };
+  return Tolerate(ErrorCode::kDenied, write());
+}
+
+void CastDoubt(TableState& state, const std::string& reason) {
+  for (TopicPosition& position : state.topics) position.doubt = reason;
+}
+
+Result<void> InheritPositions(const Predecessors& predecessors, TableState& state) {
+  for (const auto& [log, tip] : predecessors.tables) {
+    if (tip.entry.table.id == state.id) continue;
+    SKEP_ASSIGN(TableState earlier, PublishedState(log, tip));
+    CastDoubt(earlier,
+              "the table that was ingested here has since been moved away, replaced, dropped and "
+              "re-created, or overwritten by another tool");
+    for (const TopicPosition& position : earlier.topics) {
+      if (!std::ranges::contains(state.topics, position.topic, &TopicPosition::topic)) {
+        state.topics.push_back(position);
+      }
+    }
+    if (state.doubt.empty()) state.doubt = earlier.doubt;
+  }
+  return {};
+}
+
+Result<TableState> InheritState(const Context& context, const std::string& location,
+                                const Identity& identity, const std::string& other_root) {
+  SKEP_ASSIGN(const Predecessors predecessors, FindPredecessors(context, location, other_root));
+  TableState state;
+  if (identity.marker) {
+    SKEP_ASSIGN(state, InheritFromMarker(context, location, identity));
+  } else if (predecessors.tables.empty()) {
+    state.doubt = predecessors.doubt;
+  } else {
+    const Predecessor& latest = predecessors.tables.front();
+    WarnIfUnfinished(latest.log, latest.tip);
+    state.settings = latest.tip.entry.table.settings;
+  }
+  SKEP_TRY(InheritPositions(predecessors, state));
+  return state;
 }
 
 }  // namespace skep

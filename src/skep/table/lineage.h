@@ -1,29 +1,45 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "skep/base/result.h"
-#include "skep/commit/entry.h"
+#include "skep/commit/log.h"
 #include "skep/table/context.h"
 #include "skep/table/identity.h"
 
+// What earlier tables at a location mean for the one that is there now.
 namespace skep {
 
-// The latest table that stood at a location which now has no marker.
 struct Predecessor {
-  std::optional<Log> log;
-  std::optional<Tip> tip;
-  std::string doubt;  // Set if a log that could be the predecessor's is unreadable.
+  Log log;
+  Tip tip;
 };
 
-Result<Predecessor> FindPredecessor(const Context& context, const std::string& location);
+struct Predecessors {
+  std::vector<Predecessor> tables;  // The likeliest to have stood there last comes first.
+  std::string doubt;                // Set if a log that could be among them is unreadable.
+};
+
+// The tables that stood at `location`, going by the logs in its default state root and in
+// `other_root`, if that is given.
+Result<Predecessors> FindPredecessors(const Context& context, const std::string& location,
+                                      const std::string& other_root = {});
+
+// Lets FindPredecessors find a log that is not in the default state root of its table. Does
+// nothing where the user cannot write there.
+Result<void> LeaveTrace(const Log& log);
 
 // Marks every Kafka position in `state` as needing the user's word before ingest goes on.
 void CastDoubt(TableState& state, const std::string& reason);
 
-// The settings and the doubted Kafka positions that a new log for `location` takes from the table
-// that it was copied from, or that stood there before.
+// Adds the predecessors' Kafka positions that `state` lacks, in doubt: the same job may well go on
+// feeding the table that has taken their place.
+Result<void> InheritPositions(const Predecessors& predecessors, TableState& state);
+
+// The settings and the doubted Kafka positions that a new log for `location` starts with.
 Result<TableState> InheritState(const Context& context, const std::string& location,
-                                const Identity& identity);
+                                const Identity& identity, const std::string& other_root = {});
 
 }  // namespace skep

@@ -46,9 +46,9 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
   }
   SKEP_TRY(CheckNotInsideTable(context, location));
   // An overwrite by another tool deletes the marker, but not the table's name.
-  SKEP_ASSIGN(const Predecessor before, FindPredecessor(context, location));
-  if (before.tip) {
-    SKEP_ASSIGN(const bool named, TakeName(context, before.tip->entry.table, table));
+  SKEP_ASSIGN(const Predecessors predecessors, FindPredecessors(context, location));
+  for (const Predecessor& predecessor : predecessors.tables) {
+    SKEP_ASSIGN(const bool named, TakeName(context, predecessor.tip.entry.table, table));
     if (named) return table;
   }
   return Fail(ErrorCode::kNotFound, "there is no table that skep knows at " + location,
@@ -140,6 +140,16 @@ Result<void> ConfirmTable(const Context& context, const Table& table, TableState
     return Fail(ErrorCode::kConflict,
                 "the columns or the format of " + table.label() + " changed meanwhile",
                 "run the command again");
+  }
+  if (!state.name.empty() && (state.name != table.name || state.catalog != table.catalog)) {
+    Table twin{.location = table.location};
+    SKEP_ASSIGN(const bool named, TakeName(context, state, twin));
+    if (named && !CanRead(twin.definition, now) && !CanRead(now, twin.definition)) {
+      return Fail(ErrorCode::kRefused,
+                  fmt::format("{} is also the table {}, which has other columns or another format",
+                              table.location, twin.name),
+                  "give each table a location of its own");
+    }
   }
   state.catalog = table.catalog;
   state.name = table.name;

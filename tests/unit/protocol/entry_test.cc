@@ -39,7 +39,7 @@ Entry FullEntry() {
                 .name = "db.t",
                 .definition = {.columns = {{.name = "id"}}},
                 .settings = {{"codec", "zstd"}},
-                .topics = {{"c", "t", "i", {{0, 0}, {3, 5}}, "doubt"}},
+                .topics = {{"c", "t", "i", {{0, 0}, {3, 5}}, "doubt", {"p=1/f"}}},
                 .doubt = "lost",
                 .keys = "1.a"}};
 }

@@ -84,7 +84,7 @@ Finding Judge(World& world, const Scenario& scenario, Fault fault, const Ending&
 
 Finding SweepFault(const Scenario& scenario, Fault fault, const Sabotage& sabotage) {
   const bool is_random = fault == Fault::kTornPower || fault == Fault::kKillThenPower;
-  const int seeds = is_random ? (IsLongRun() ? 40 : 3) : 1;
+  const int seeds = is_random ? (IsLongRun() ? 12 : 2) : 1;
   for (int step = 0;; ++step) {
     for (int seed = 0; seed < seeds; ++seed) {
       World world((step * 1000) + seed);

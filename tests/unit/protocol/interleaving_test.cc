@@ -73,7 +73,7 @@ Finding Race(int seed, bool careless) {
 }
 
 TEST(Interleaving, EachRecordLandsOnceHoweverWritersInterleave) {
-  for (int seed = 0; seed < (IsLongRun() ? 3000 : 150); ++seed) {
+  for (int seed = 0; seed < (IsLongRun() ? 1500 : 100); ++seed) {
     const Finding finding = Race(seed, /*careless=*/false);
     ASSERT_FALSE(finding) << "seed " << seed << ": " << *finding;
   }

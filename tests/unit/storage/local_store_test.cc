@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <fstream>
 #include <tuple>
 
 #include <gtest/gtest.h>
@@ -39,7 +40,7 @@ TEST(LocalStore, AStagedFileHasTheAccessOfOneCreatedAtItsDestination) {
                                                   kNoId, 0x70010, kNoId, 0x00020, kNoId};
   setxattr(table.c_str(), "system.posix_acl_default", kAcl.data(), sizeof(kAcl), 0);
 
-  Must(WriteFile(*store, table + "/direct", "x"));
+  std::ofstream(table + "/direct") << "x";
   Must(Must(store->Stage(scratch.path() + "/staged", table + "/dt=1/file"))->Close());
   EXPECT_EQ(AccessOf(scratch.path() + "/staged"), AccessOf(table + "/direct"));
 }
