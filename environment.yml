@@ -18,6 +18,8 @@ dependencies:
   # Libraries
   - libarrow=25.0.0
   - libparquet=25.0.0
+  - orc=2.3.1
+  - isa-l=2.32.1
   - librdkafka=2.14.1
   - simdjson=4.6.11
   - nlohmann_json=3.12.0

@@ -14,6 +14,12 @@
 
 namespace skep {
 
+struct Progress {
+  std::int64_t bytes = 0;
+  std::int64_t total_bytes = 0;  // 0 if unknown, as with a pipe.
+  std::int64_t rows = 0;
+};
+
 // What every command shares. The defaults are those of the command line.
 struct Context {
   std::string warehouse = "warehouse";  // The embedded catalog's directory.
@@ -24,6 +30,8 @@ struct Context {
 
   // Gets warnings and log lines, from any thread.
   Notify notify = [](std::string_view) {};
+  // Called often during long work, by one thread at a time.
+  std::function<void(const Progress&)> progress = [](const Progress&) {};
   // Once true, an ingest commits and returns; other commands stop short of their commit.
   const std::atomic<bool>* stop = nullptr;
 

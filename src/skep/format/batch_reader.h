@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "skep/base/result.h"
+
+namespace arrow {
+class RecordBatch;
+class Schema;
+}  // namespace arrow
+
+namespace skep {
+
+// Streams one file as Arrow batches of the file's own types, in bounded memory. Damage is kCorrupt;
+// a failure of the storage keeps its own code.
+class BatchReader {
+ public:
+  virtual ~BatchReader() = default;
+
+  virtual std::shared_ptr<arrow::Schema> schema() const = 0;
+  // Null after the last batch.
+  virtual Result<std::shared_ptr<arrow::RecordBatch>> Next() = 0;
+};
+
+}  // namespace skep

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "skep/base/result.h"
+#include "skep/format/byte_source.h"
+#include "skep/storage/store.h"
+
+namespace skep {
+
+// The compression of a whole file, as Hadoop's codecs frame it.
+enum class Compression : std::uint8_t { kNone, kGzip, kDeflate, kBzip2, kZstd, kSnappy, kLz4 };
+
+// By the extension, as Hadoop chooses: .gz, .deflate, .bz2, .zst, .snappy or .lz4.
+Compression CompressionOfName(std::string_view name);
+// With its dot; empty for kNone.
+std::string_view ExtensionOf(Compression compression);
+// The name that --codec takes.
+std::string_view ToString(Compression compression);
+
+std::unique_ptr<ByteSource> ReadInOrder(std::unique_ptr<InputFile> file);
+
+// Reads every member. A damaged or cut stream is kCorrupt, never a short result. `name` is for
+// messages.
+std::unique_ptr<ByteSource> Decompress(std::unique_ptr<ByteSource> source, Compression compression,
+                                       std::string name);
+
+}  // namespace skep

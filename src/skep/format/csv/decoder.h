@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/format/byte_source.h"
+#include "skep/format/csv/options.h"
+#include "skep/format/rows.h"
+#include "skep/format/value_options.h"
+#include "skep/schema/type.h"
+
+namespace skep {
+
+// Turns CSV or TSV in UTF-8 into rows of `fields`. `name` is the file's name in errors.
+Result<std::unique_ptr<ChunkReader>> ReadCsv(std::unique_ptr<ByteSource> source, std::string name,
+                                             const std::vector<Field>& fields,
+                                             const ValueOptions& values, const CsvOptions& options);
+
+// The columns for a new table, from the start of a file. Unless `whole`, `sample` may end in the
+// middle of a record.
+Result<std::vector<Field>> InferCsvFields(std::string_view sample, bool whole,
+                                          const std::string& name, const ValueOptions& values,
+                                          const CsvOptions& options);
+
+}  // namespace skep

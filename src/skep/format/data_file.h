@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/format/batch_reader.h"
+#include "skep/schema/table_definition.h"
+#include "skep/schema/time.h"
+#include "skep/storage/store.h"
+
+namespace skep {
+
+// Reads a file in the format of `table`. Wall-clock times, as in ORC and text, become instants in
+// `zone`. Columns that the format matches by position get the table's names; with no columns in
+// `table`, they keep the file's.
+Result<std::unique_ptr<BatchReader>> OpenDataFile(std::unique_ptr<InputFile> file,
+                                                  const std::string& path,
+                                                  const TableDefinition& table,
+                                                  const TimeZone& zone);
+
+}  // namespace skep

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/schema/type.h"
+
+namespace arrow {
+class Schema;
+}  // namespace arrow
+
+namespace skep {
+
+// The Hive types that hold every value of these Arrow fields. Fails with kRefused, naming the
+// column, for a type that Hive lacks.
+Result<std::vector<Field>> HiveFields(const arrow::Schema& schema);
+
+}  // namespace skep

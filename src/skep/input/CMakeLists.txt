@@ -1,0 +1,1 @@
+skep_library(input PUBLIC skep_write skep_table)

@@ -1,0 +1,1 @@
+#include "skep/input/inputs.h"

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/format/value_options.h"
+#include "skep/input/options.h"
+#include "skep/table/context.h"
+#include "skep/write/table_writer.h"
+
+namespace skep {
+
+struct InferredFields {
+  std::vector<Field> columns;
+  std::vector<Field> directory_keys;  // Those of partitioned input directories, outermost first.
+};
+
+// All that one command reads. `context` must outlive it.
+class Inputs {
+ public:
+  // Each of `names` is a file, a directory, a table, or "-" for standard input. Lists them all now,
+  // so a missing one fails before anything is read. An empty `format` goes by each file's name.
+  static Result<std::unique_ptr<Inputs>> Open(const Context& context,
+                                              const std::vector<std::string>& names,
+                                              const std::string& format,
+                                              const InputOptions& options);
+  // Ends a producer that still runs.
+  virtual ~Inputs() = default;
+
+  // The fields for a new table. What it reads of a pipe is not lost to Stage.
+  virtual Result<InferredFields> Infer(const ValueOptions& values) = 0;
+
+  // Reads everything, in order, into staged files, and reports progress. Called once. It succeeds
+  // only if every input was read to its end and the producer exited with 0.
+  virtual Result<WrittenRows> Stage(const ValueOptions& values, const WriterOptions& writer,
+                                    Staging& staging) = 0;
+};
+
+}  // namespace skep

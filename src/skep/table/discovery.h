@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/schema/table_definition.h"
+#include "skep/storage/store.h"
+
+// What a table's own files say about it. These look at a few files, however many there are.
+namespace skep {
+
+// The format, columns and partition keys of the files at `location`; nothing if it is missing or
+// has no data file. Text has no columns.
+Result<std::optional<TableDefinition>> DiscoverDefinition(Store& store,
+                                                          const std::string& location);
+
+// The codec of the table's files, as --codec names it; empty if it has none.
+Result<std::string> DiscoverCodec(Store& store, const std::string& location,
+                                  const TableDefinition& definition);
+
+// Gives the partition keys the letter case that existing directories have.
+Result<void> SpellKeysAsOnDisk(Store& store, const std::string& location,
+                               TableDefinition& definition);
+
+}  // namespace skep
