@@ -20,6 +20,12 @@ class BatchReader {
   virtual std::shared_ptr<arrow::Schema> schema() const = 0;
   // Null after the last batch.
   virtual Result<std::shared_ptr<arrow::RecordBatch>> Next() = 0;
+
+  // For input, before the first Next. That then fails with kBadInput instead of returning a value
+  // that has lost digits, or that differs from what Spark or Hive would read.
+  virtual void RefuseLossyValues() {}
+  // Exempts digits beyond a microsecond from that refusal, for --truncate-times.
+  virtual void AllowTruncatedTimes() {}
 };
 
 }  // namespace skep
