@@ -8,6 +8,7 @@
 #include "skep/base/result.h"
 #include "skep/base/thread_pool.h"
 #include "skep/format/row_slice.h"
+#include "skep/format/rows.h"
 #include "skep/schema/table_definition.h"
 #include "skep/storage/staging.h"
 
@@ -55,6 +56,13 @@ class FormatEncoder {
 
   // The end of a file's name, such as ".snappy.parquet".
   virtual std::string extension() const = 0;
+
+  // Fails with kBadInput, naming the column, the value and `chunk.Locate(row)`, for a value that
+  // would not read back as itself. `rows` came from `chunk`, and begins with the table's columns.
+  virtual Result<void> CheckRows(const arrow::RecordBatch& /*rows*/,
+                                 const RowChunk& /*chunk*/) const {
+    return {};
+  }
 
   // `rows` is not empty, and has the table's columns. `pool` is for ShareWork.
   virtual Result<std::unique_ptr<EncodedBlock>> Encode(std::span<const RowSlice> rows,

@@ -30,11 +30,13 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> Arrange(const arrow::RecordBa
 
 }  // namespace
 
-Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner, int columns,
+Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner,
+                                  const FormatEncoder& format, int columns,
                                   const MemoryMeter& meter) {
   SKEP_ASSIGN(DecodedRows decoded, chunk.Decode());
   SplitChunk split{.rows = decoded.batch->num_rows(), .unknown_fields = decoded.unknown_fields};
   if (split.rows == 0) return split;
+  SKEP_TRY(format.CheckRows(*decoded.batch, chunk));
 
   SKEP_ASSIGN(std::vector<PartitionRows> partitions, partitioner.Split(decoded, chunk));
   std::erase_if(partitions, [](const PartitionRows& partition) { return partition.rows.empty(); });

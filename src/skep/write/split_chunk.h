@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "skep/base/result.h"
+#include "skep/format/file_encoder.h"
 #include "skep/format/row_slice.h"
 #include "skep/format/rows.h"
 #include "skep/write/held_rows.h"
@@ -24,8 +25,10 @@ struct SplitChunk {
   UnknownFields unknown_fields;
 };
 
-// Decodes `chunk`, keeps its first `columns` columns, and brings each partition's rows together.
-Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner, int columns,
+// Decodes `chunk`, keeps its first `columns` columns, checks that `format` can hold them, and
+// brings each partition's rows together.
+Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner,
+                                  const FormatEncoder& format, int columns,
                                   const MemoryMeter& meter);
 
 }  // namespace skep

@@ -124,7 +124,7 @@ class PipelinedWriter final : public TableWriter {
     pool_.Submit([this, chunk = std::move(chunk), promise = std::move(promise)]() mutable {
       auto split = Catching(kFailure, [&]() -> Result<SplitChunk> {
         if (abandoned_) return SplitChunk();
-        return DecodeAndSplit(*chunk, *options_.partitioner,
+        return DecodeAndSplit(*chunk, *options_.partitioner, *format_,
                               static_cast<int>(options_.table.columns.size()), meter_);
       });
       chunk.reset();  // What it points to may be gone once the writer is.
