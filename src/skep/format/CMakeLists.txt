@@ -1,3 +1,4 @@
 skep_library(format
   PUBLIC skep_schema skep_storage Arrow::arrow_shared
-  PRIVATE Parquet::parquet_shared simdjson::simdjson)
+  PRIVATE Parquet::parquet_shared orc::orc simdjson::simdjson Iconv::Iconv
+          PkgConfig::isal PkgConfig::lz4 ZLIB::ZLIB BZip2::BZip2 zstd::libzstd_shared Snappy::snappy)
