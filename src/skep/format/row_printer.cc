@@ -8,9 +8,9 @@
 
 #include "skep/base/text.h"
 #include "skep/format/arrow_status.h"
+#include "skep/format/data_file.h"
 #include "skep/format/json/printer.h"
 #include "skep/format/json/scalar_text.h"
-#include "skep/format/parquet/reader.h"
 
 namespace skep {
 namespace {
@@ -45,16 +45,11 @@ Result<void> PrintRows(std::unique_ptr<InputFile> file, const std::string& path,
                        const TableDefinition& table, std::span<const PartitionValue> partition,
                        const std::string& timezone,
                        const std::function<Result<void>(std::string_view)>& print) {
-  if (table.format != FileFormat::kParquet) {
-    return Fail(ErrorCode::kRefused,
-                fmt::format("skep cannot print the rows of {} tables", ToString(table.format)),
-                "read the table with Hive, Spark or Trino");
-  }
   SKEP_ASSIGN(const TimeZone zone, TimeZone::Find(timezone));
   // Jobs leave such files for tasks without rows, and Hive skips them.
   if (file->size() == 0) return {};
   SKEP_ASSIGN(const std::string line_end, At(LineEnd(table.partition_keys, partition, zone), path));
-  SKEP_ASSIGN(const auto reader, ParquetReader::Open(std::move(file), path));
+  SKEP_ASSIGN(const auto reader, OpenDataFile(std::move(file), path, table, zone));
   const Type declared{.kind = TypeKind::kStruct, .children = table.columns};
   const arrow::StructType stored(reader->schema()->fields());
   SKEP_ASSIGN(const JsonPrinter print_row, At(MakeJsonPrinter(declared, stored, zone), path));

@@ -1,0 +1,25 @@
+#include "skep/format/data_file.h"
+
+#include <utility>
+
+#include "skep/format/orc/reader.h"
+#include "skep/format/parquet/reader.h"
+
+namespace skep {
+
+Result<std::unique_ptr<BatchReader>> OpenDataFile(std::unique_ptr<InputFile> file,
+                                                  const std::string& path,
+                                                  const TableDefinition& table,
+                                                  const TimeZone& zone) {
+  switch (table.format) {
+    case FileFormat::kParquet:
+      return ParquetReader::Open(std::move(file), path);
+    case FileFormat::kOrc:
+      return OpenOrcReader(std::move(file), path, table.columns, zone);
+    case FileFormat::kText:
+      return Fail(ErrorCode::kRefused, "skep cannot read the rows of text tables");
+  }
+  std::unreachable();
+}
+
+}  // namespace skep

@@ -1,0 +1,199 @@
+#include "skep/format/orc/reader.h"
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+#include <arrow/array/data.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <orc/OrcFile.hh>
+
+#include "skep/base/text.h"
+#include "skep/base/units.h"
+#include "skep/format/orc/fields.h"
+#include "skep/format/orc/message.h"
+#include "skep/format/orc/to_arrow.h"
+
+namespace skep {
+namespace {
+
+constexpr std::uint64_t kReadBytes = 256 * kKiB;  // For each stream of each column.
+constexpr std::uint64_t kBatchBytes = 8 * kMiB;
+// Low, because a stripe's size does not tell how far it expands.
+constexpr std::uint64_t kMostBatchRows = 2048;
+constexpr std::uint64_t kLargestAllocation = 1024 * kMiB;
+
+// Keeps the storage's error in `error`, since the library would reduce it to text.
+class OrcInput final : public orc::InputStream {
+ public:
+  OrcInput(std::unique_ptr<InputFile> file, std::optional<Error>& error)
+      : file_(std::move(file)), error_(error) {}
+
+  std::uint64_t getLength() const override { return file_->size(); }
+  std::uint64_t getNaturalReadSize() const override { return kReadBytes; }
+  const std::string& getName() const override { return name_; }
+
+  void read(void* into, std::uint64_t length, std::uint64_t offset) override {
+    if (offset > getLength() || length > getLength() - offset) {
+      throw std::runtime_error("an offset lies outside the file");
+    }
+    const auto read =
+        file_->ReadAt(static_cast<std::int64_t>(offset), {static_cast<char*>(into), length});
+    if (read) return;
+    error_ = read.error();
+    throw std::runtime_error(error_->message);
+  }
+
+ private:
+  std::unique_ptr<InputFile> file_;
+  std::optional<Error>& error_;
+  std::string name_ = "the file";
+};
+
+// The library allocates and fills whatever size a damaged file states.
+class CappedPool final : public orc::MemoryPool {
+ public:
+  char* malloc(std::uint64_t size) override {
+    if (size > kLargestAllocation) throw std::runtime_error("a part of it is over 1 GiB");
+    return new char[size];
+  }
+  void free(char* bytes) override { delete[] bytes; }
+};
+
+bool HasPositionalName(const std::shared_ptr<arrow::Field>& field) {
+  const std::string& name = field->name();
+  return name.starts_with("_col") && name.size() > 4 &&
+         name.find_first_not_of("0123456789", 4) == std::string::npos;
+}
+
+bool HasWallClocks(const orc::Type& type) {
+  for (std::uint64_t i = 0; i < type.getSubtypeCount(); ++i) {
+    if (HasWallClocks(*type.getSubtype(i))) return true;
+  }
+  return type.getKind() == orc::TIMESTAMP;
+}
+
+class OrcReader final : public BatchReader {
+ public:
+  OrcReader(std::string path, const TimeZone& zone)
+      : path_(std::move(path)), reading_{.zone = zone, .times = {zone, zone}} {}
+
+  Result<void> Open(std::unique_ptr<InputFile> file, std::span<const Field> columns) {
+    return Guard([&]() -> Result<void> {
+      file_ = orc::createReader(std::make_unique<OrcInput>(std::move(file), storage_error_),
+                                orc::ReaderOptions().setMemoryPool(pool_));
+      if (file_->getType().getKind() != orc::STRUCT) {
+        return Fail(ErrorCode::kRefused, "the ORC file holds single values, not rows of columns");
+      }
+      const ProtoMessage tail(file_->getSerializedFileTail());
+      reading_.hybrid = tail.Child(orc_field::kTailFooter).Integer(orc_field::kFooterCalendar) !=
+                        orc_field::kProlepticCalendar;
+      SKEP_ASSIGN(const auto type, ArrowTypeOf(file_->getType()));
+      arrow::FieldVector fields = type->fields();
+      if (std::ranges::all_of(fields, HasPositionalName)) {
+        for (std::size_t i = 0; i < std::min(fields.size(), columns.size()); ++i) {
+          fields[i] = fields[i]->WithName(columns[i].name);
+        }
+      }
+      row_type_ = arrow::struct_(fields);
+      schema_ = arrow::schema(fields);
+      return {};
+    });
+  }
+
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+  void RefuseLossyValues() override { reading_.refuse_nanoseconds = true; }
+
+  Result<std::shared_ptr<arrow::RecordBatch>> Next() override {
+    std::shared_ptr<arrow::RecordBatch> batch;
+    SKEP_TRY(Guard([&]() -> Result<void> {
+      while (!stripe_ || !stripe_->next(*vector_)) {
+        if (next_stripe_ == file_->getNumberOfStripes()) return CheckRowCount();
+        SKEP_TRY(StartStripe(*file_->getStripe(next_stripe_++)));
+      }
+      rows_ += vector_->numElements;
+      SKEP_ASSIGN(const auto rows, ToArrow(*vector_, file_->getType(), row_type_, reading_));
+      batch = arrow::RecordBatch::Make(schema_, rows->length, rows->child_data);
+      return {};
+    }));
+    return batch;
+  }
+
+ private:
+  // Each stripe names its writer's zone. Reading it in that zone gives the stored times unchanged,
+  // whereas the library's own conversion differs from Java's before 1970.
+  Result<void> StartStripe(const orc::StripeInformation& stripe) {
+    orc::RowReaderOptions options;
+    options.range(stripe.getOffset(), 1)
+        .setUseTightNumericVector(true)
+        .forcedScaleOnHive11Decimal(kUnstatedDecimalScale);
+    TimeZone stripe_zone;
+    if (HasWallClocks(file_->getType()) && !stripe.getWriterTimezone().empty()) {
+      const std::string& name = stripe.getWriterTimezone();
+      const auto found = TimeZone::Find(name);
+      if (!found || found->name().starts_with('+') || found->name().starts_with('-')) {
+        return Fail(ErrorCode::kRefused,
+                    fmt::format("the file's times are in {}, which is not the name of an IANA zone",
+                                Quote(name)),
+                    "write the file again with a JVM in a named zone, such as Asia/Shanghai");
+      }
+      stripe_zone = *found;
+      options.setTimezoneName(name);
+    }
+    reading_.times = StoredTime(reading_.zone, stripe_zone, reading_.hybrid);
+    stripe_ = file_->createRowReader(options);
+    const std::uint64_t row_bytes =
+        stripe.getDataLength() / std::max<std::uint64_t>(stripe.getNumberOfRows(), 1);
+    vector_ = stripe_->createRowBatch(std::clamp<std::uint64_t>(
+        kBatchBytes / std::max<std::uint64_t>(row_bytes, 1), 1, kMostBatchRows));
+    return {};
+  }
+
+  Result<void> CheckRowCount() const {
+    if (rows_ == file_->getNumberOfRows()) return {};
+    return Fail(ErrorCode::kCorrupt, fmt::format("the ORC file should have {} rows, but has {}",
+                                                 file_->getNumberOfRows(), rows_));
+  }
+
+  template <typename Call>
+  Result<void> Guard(const Call& call) {
+    Result<void> result;
+    try {
+      result = call();
+    } catch (const std::exception& exception) {
+      if (storage_error_) return Failure(*storage_error_);
+      result = Fail(ErrorCode::kCorrupt,
+                    fmt::format("cannot read the file as ORC: {}", exception.what()));
+    }
+    if (!result) result.error().at = path_;
+    return result;
+  }
+
+  std::string path_;
+  OrcReading reading_;
+  std::optional<Error> storage_error_;
+  CappedPool pool_;
+  std::unique_ptr<orc::Reader> file_;
+  std::shared_ptr<arrow::DataType> row_type_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::uint64_t next_stripe_ = 0;
+  std::uint64_t rows_ = 0;
+  std::unique_ptr<orc::RowReader> stripe_;
+  std::unique_ptr<orc::ColumnVectorBatch> vector_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<BatchReader>> OpenOrcReader(std::unique_ptr<InputFile> file,
+                                                   const std::string& path,
+                                                   std::span<const Field> columns,
+                                                   const TimeZone& zone) {
+  auto reader = std::make_unique<OrcReader>(path, zone);
+  SKEP_TRY(reader->Open(std::move(file), columns));
+  return reader;
+}
+
+}  // namespace skep
