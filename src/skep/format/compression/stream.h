@@ -20,11 +20,13 @@ Compression CompressionOfName(std::string_view name);
 std::string_view ExtensionOf(Compression compression);
 // The name that --codec takes.
 std::string_view ToString(Compression compression);
+// The reverse, which also takes "uncompressed" and "zlib". Fails with kUsage.
+Result<Compression> ParseCompression(std::string_view name);
 
 std::unique_ptr<ByteSource> ReadInOrder(std::unique_ptr<InputFile> file);
 
-// Reads every member. A damaged or cut stream is kCorrupt, never a short result. `name` is for
-// messages.
+// Reads every member. A damaged or cut stream is kCorrupt, never a short result. So is one of no
+// bytes, except with Snappy and LZ4, which have no header. `name` is for messages.
 std::unique_ptr<ByteSource> Decompress(std::unique_ptr<ByteSource> source, Compression compression,
                                        std::string name);
 

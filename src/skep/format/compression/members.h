@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "skep/format/byte_source.h"
+#include "skep/format/compression/compressed_input.h"
+
+namespace skep {
+
+// For gzip, deflate, bzip2 and zstd, whose files are one or more members that each mark their end.
+std::unique_ptr<ByteSource> ReadMembers(CompressedInput input);
+
+}  // namespace skep

@@ -1,0 +1,1 @@
+skep_test(compression skep_format)
