@@ -7,7 +7,9 @@
 #include <arrow/record_batch.h>
 #include <gmock/gmock.h>
 
+#include "skep/format/json/infer.h"
 #include "support/results.h"
+#include "support/text_source.h"
 
 namespace skep {
 namespace {
@@ -16,23 +18,6 @@ using testing::ElementsAre;
 using testing::Pair;
 
 constexpr ErrorCode kBad = ErrorCode::kBadInput;
-
-// Gives its bytes in pieces, as a pipe does.
-class TextSource final : public ByteSource {
- public:
-  explicit TextSource(std::string text) : text_(std::move(text)) {}
-
-  Result<std::size_t> Read(std::span<char> into) override {
-    const std::size_t count =
-        text_.copy(into.data(), std::min<std::size_t>(into.size(), 65'521), at_);
-    at_ += count;
-    return count;
-  }
-
- private:
-  std::string text_;
-  std::size_t at_ = 0;
-};
 
 std::shared_ptr<JsonDecoder> DecoderOf(const std::string& fields) {
   return Must(JsonDecoder::Make(Must(ParseType("struct<" + fields + ">")).children, {}));
@@ -178,7 +163,7 @@ TEST(JsonRecords, RefusesAllButOneValidObject) {
                              R"({"x":[1,]})",
                              R"({"x":{"y":1})",
                              R"({"x":"\q"})",
-                             R"({"x":NaN})",
+                             R"({"x":nan})",
                              R"({"s":[1}})",
                              R"({"s":"\ud800"})",
                              "{\"x\":\"\xff\"}",
@@ -223,8 +208,9 @@ TEST(JsonLines, ReadsFilesAsPeopleSaveThem) {
                "[1, 2]");
   EXPECT_TRUE(Must(Lines("a:int", "")).empty());
   EXPECT_TRUE(FailsWith(Lines("a:int", std::string("\xFF\xFE{\0}\0", 6)), kBad, "UTF-16"));
-  EXPECT_TRUE(FailsWith(Lines("a:int", "[\n{}\n]"), kBad, "JSON array"));
-  EXPECT_TRUE(FailsWith(Lines("a:int", "{\n  \"a\": 1\n}"), kBad, "pretty-printed"));
+  EXPECT_TRUE(FailsWith(Lines("a:int", "{}\n[{}]"), kBad, "JSON array"));
+  EXPECT_TRUE(FailsWith(Lines("a:int", "{}\n{\n  \"a\": 1\n}"), kBad, "pretty-printed"));
+  EXPECT_TRUE(FailsWith(Lines("a:string", "{\"a\":\"\xE9\"}"), kBad, "--encoding"));
 }
 
 TEST(JsonLines, KeepsEveryRowAndCountsLinesAcrossChunks) {
@@ -240,6 +226,73 @@ TEST(JsonLines, KeepsEveryRowAndCountsLinesAcrossChunks) {
   EXPECT_TRUE(
       FailsWith(Lines("s:struct<b:int>", text + R"({"s":{"b":"12x"}})"), kBad,
                 "\"12x\" to column s.b (int): it is not a number\n  at: in.jsonl, line 600001"));
+}
+
+TEST(JsonRecords, AnExactKeyBeatsOneWithSpaces) {
+  const std::string text = R"({"Flight No": 1}
+{"Flight No": 0, "flight_no": 2}
+{"flightNo": 3})";
+  const DecodedRows rows = Must(Lines("flight_no:int", text)).at(0);
+  ExpectColumn(rows, 0, "[1, 2, 3]");
+  EXPECT_THAT(rows.unknown_fields, ElementsAre(Pair("Flight No", 1)));
+  EXPECT_TRUE(FailsWith(Lines("a_b:int", R"({"a b":1,"a-b":2})"), kBad, "a-b"));
+}
+
+TEST(JsonDocuments, ArraysAndPrettyObjectsGiveTheSameRows) {
+  for (const char* text : {R"([{"s":"}]\""},{"s":"\\"}])",
+                           "\xEF\xBB\xBF[\r\n {\r\n \"s\": \"}]\\\"\"\r\n },\r\n {\"s\":\"\\\\\"}\r\n]\r\n",
+                           "{\n \"s\": \"}]\\\"\"\n}\n{\n \"s\": \"\\\\\"\n}",
+                           "{\"s\":\"}]\\\"\"}\r{\"s\":\"\\\\\"}\r"}) {
+    ExpectColumn(Must(Lines("s:string", text)).at(0), 0, R"(["}]\"", "\\"])");
+  }
+  EXPECT_TRUE(Must(Lines("a:int", "[ ]")).empty());
+}
+
+TEST(JsonDocuments, RefusesWhatIsNotAWholeArrayOfObjects) {
+  for (const char* text : {"[", "[{}", "[{},", R"([{"a":1)"}) {
+    EXPECT_TRUE(FailsWith(Lines("a:int", text), kBad, "cut off")) << text;
+  }
+  for (const char* text : {"[1]", "[[{}]]", "[{},]", "[{} {}]", "[{}]]", "[{}] x"}) {
+    EXPECT_TRUE(FailsWith(Lines("a:int", text), kBad, "stands where")) << text;
+  }
+  const std::string endless = R"([{"a":")" + std::string(65U << 20U, 'x');
+  EXPECT_TRUE(FailsWith(Lines("a:string", endless), kBad, "64 MiB"));
+}
+
+TEST(JsonDocuments, KeepsEveryRowAndCountsObjectsAcrossChunks) {
+  std::string text = "[";
+  for (int i = 0; i < 300'000; ++i) text += "{\"a\":" + std::to_string(i) + "},";
+  std::int32_t next = 0;
+  for (const DecodedRows& rows : Must(Lines("a:int", text + R"({"a":300000}])"))) {
+    for (int i = 0; i < rows.batch->num_rows(); ++i) {
+      ASSERT_EQ(rows.batch->column_data(0)->GetValues<std::int32_t>(1)[i], next++);
+    }
+  }
+  EXPECT_EQ(next, 300'001);
+  EXPECT_TRUE(FailsWith(Lines("a:int", text + "\n{\"a\":[]}]"), kBad, "line 2, object 300001"));
+}
+
+Result<std::string> Inferred(std::string_view sample, bool whole = true) {
+  SKEP_ASSIGN(auto fields, InferJsonFields(sample, whole, "in.json", {}));
+  return ToString(Type{.kind = TypeKind::kStruct, .children = std::move(fields)});
+}
+
+TEST(JsonInference, ChoosesTypesThatHoldEveryValue) {
+  EXPECT_EQ(Must(Inferred(R"({"Row No":1,"x":1,"t":"2024-01-05","s":{"a":[true]},"zip":"01"}
+                             {"x":0.5,"t":"2024-01-05 03:04","s":{"d":"2024-01-05"},"n":null})")),
+            "struct<row_no:bigint,x:double,t:timestamp,s:struct<a:array<boolean>,d:date>,"
+            "zip:string,n:string>");
+  EXPECT_EQ(Must(Inferred(R"([{"mixed":1,"big":9007199254740993,"empty":{}},
+                              {"mixed":[1],"big":0.5}])")),
+            "struct<mixed:string,big:string,empty:string>");
+  EXPECT_EQ(Must(Inferred(R"([{"a":1},{"a":"cut)", false)), "struct<a:bigint>");
+}
+
+TEST(JsonInference, RefusesWhatShowsNoColumns) {
+  EXPECT_TRUE(FailsWith(Inferred("[]"), kBad, "CREATE TABLE"));
+  EXPECT_TRUE(FailsWith(Inferred(R"({"a b":1,"a_b":2})"), kBad, "would both be"));
+  EXPECT_TRUE(FailsWith(Inferred("{\"a\":1}\n{\"a\":tru}"), kBad, "line 2"));
+  EXPECT_TRUE(FailsWith(Inferred(R"({"a":)" + std::string(100'000, '[') + "}"), kBad, "100 deep"));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -32,6 +33,30 @@ const TimeZone* ZoneNamed(std::string_view name) {
   if (!zone) return nullptr;
   if (zones.size() == kMostRemembered) zones.clear();
   return &zones.emplace(name, *std::move(zone)).first->second;
+}
+
+// The spellings that can be read in one way only. `reading` must be new.
+bool ReadUnmistakable(std::string_view text, TimeReading& reading) {
+  static const std::vector<TimePattern> patterns = [] {
+    std::vector<TimePattern> all;
+    for (const char* time :
+         {"", " H:mm", " H:mm:ss", " H:mm:ss.SSS", " h:mm a", " h:mm:ss a", " H:mm:ss Z"}) {
+      for (const char* date :
+           {"d MMM yyyy", "d MMMM yyyy", "d-MMM-yyyy", "MMM d, yyyy", "MMMM d, yyyy", "MMM d yyyy",
+            "MMMM d yyyy", "EEE, d MMM yyyy", "yyyy-M-d", "yyyy/M/d", "yyyy'年'M'月'd'日'"}) {
+        all.push_back(*TimePattern::Compile(std::string(date) + time));
+      }
+    }
+    return all;
+  }();
+  // A file keeps to one spelling.
+  thread_local std::size_t latest = 0;
+  for (std::size_t tried = 0; tried < patterns.size(); ++tried) {
+    if (patterns[latest].Read(text, reading)) return true;
+    reading = {};
+    latest = (latest + 1) % patterns.size();
+  }
+  return false;
 }
 
 }  // namespace
@@ -111,7 +136,10 @@ ValueFault TimeParser::ReadEpoch(std::string_view text, std::int64_t& instant) c
 ValueFault TimeParser::ReadCalendar(std::string_view text, TimeReading& reading) const {
   if (!pattern_ || !pattern_->Read(text, reading)) {
     if (pattern_) reading = {};
-    if (!ReadYearFirst(text, reading)) return ValueFault::kNotTime;
+    if (!ReadYearFirst(text, reading)) {
+      reading = {};
+      if (!ReadUnmistakable(text, reading)) return ValueFault::kNotTime;
+    }
   }
   if (reading.contradictory || !reading.civil.IsValid()) return ValueFault::kNoSuchTime;
   if (reading.beyond_micros && !options_.truncate_times) return ValueFault::kBeyondMicros;

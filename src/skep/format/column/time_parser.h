@@ -12,8 +12,8 @@
 
 namespace skep {
 
-// Reads the times in the input: in the options' format if that matches, else year-first. A number
-// is read from its text. Safe to call from any thread.
+// Reads the times in the input: in the options' format if that matches, else year-first or with
+// the month's name. A number is read from its text. Safe to call from any thread.
 class TimeParser {
  public:
   // Fails with kUsage.
@@ -23,6 +23,7 @@ class TimeParser {
   // The date as written, whatever its offset. An epoch number must be midnight in the zone.
   ValueFault ParseDate(std::string_view text, std::int32_t& days) const;
 
+  bool reads_epochs() const { return epoch_scale_.has_value(); }
   const TimeZone& zone() const { return zone_; }
   const ValueOptions& options() const { return options_; }
 

@@ -38,7 +38,7 @@ ColumnTree::ColumnTree(ColumnBuilder& column, std::string dotted_name)
     children.emplace_back(column.children()[i], PrefixOf(*this) + members[i].name);
   }
   if (kind == TypeKind::kStruct || kind == TypeKind::kMap) {
-    fields = std::make_unique<FieldIndex>(members);
+    fields = std::make_unique<FieldIndex>(members, name.empty());
   }
 }
 

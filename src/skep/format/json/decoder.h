@@ -22,7 +22,7 @@ class JsonDecoder {
                                                    const ValueOptions& options);
   virtual ~JsonDecoder() = default;
 
-  // One object a line. `name` is the file's name in errors.
+  // One object a line, one array, or pretty-printed objects. `name` is the file's name in errors.
   virtual std::unique_ptr<ChunkReader> ReadLines(std::unique_ptr<ByteSource> source,
                                                  std::string name) = 0;
   // Exactly one row for each message.

@@ -1,7 +1,5 @@
 #include "skep/format/json/field_index.h"
 
-#include "skep/base/text.h"
-
 namespace skep {
 namespace {
 
@@ -11,11 +9,15 @@ constexpr std::size_t kMostUnknownNameBytes = 1000;
 
 }  // namespace
 
-FieldIndex::FieldIndex(std::span<const Field> fields)
-    : mentioned_(fields.size()), keys_(1), overflow_(fields.size() + 1) {
+FieldIndex::FieldIndex(std::span<const Field> fields, bool is_row)
+    : matcher_(fields),
+      is_row_(is_row),
+      mentioned_(fields.size()),
+      keys_(1),
+      overflow_((2 * fields.size()) + 1) {
   for (int i = 0; i < std::ssize(fields); ++i) {
-    field_by_lower_name_.emplace(ToLower(fields[i].name), i);
     overflow_[i].field = i;
+    overflow_[fields.size() + i].near_field = i;
   }
 }
 
@@ -25,17 +27,20 @@ FieldIndex::Key* FieldIndex::Search(std::string_view spelling) {
 }
 
 FieldIndex::Key* FieldIndex::Add(std::string_view spelling, std::string_view name) {
-  const auto found = field_by_lower_name_.find(ToLower(name));
-  const int field = found == field_by_lower_name_.end() ? kUnknown : found->second;
+  static_assert(kUnknown == NameMatcher::kNone);
+  const auto [match, distance] = matcher_.Find(name);
+  const bool exact = distance == NameMatcher::kExact;
+  const int field = exact || is_row_ ? match : kUnknown;
   const bool full = keys_.size() > mentioned_.size() + kMostOtherSpellings;
   if (field == kUnknown) {
     if (full || name.size() > kMostUnknownNameBytes) return &overflow_.back();
   } else if (full && mentioned_[field]) {
-    return &overflow_[field];
+    return &overflow_[exact ? field : mentioned_.size() + field];
   } else {
     mentioned_[field] = true;
   }
-  Key& key = keys_.emplace_back(std::string(spelling), std::string(name), field);
+  Key& key = keys_.emplace_back(std::string(spelling), std::string(name));
+  (exact ? key.field : key.near_field) = field;
   key_by_spelling_.emplace(key.spelling, &key);
   return &key;
 }

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "skep/format/column/names.h"
 #include "skep/format/column/short_bytes.h"
 #include "skep/format/rows.h"
 #include "skep/schema/type.h"
@@ -24,11 +25,13 @@ class FieldIndex {
     std::string spelling;  // As in the input, with its escapes.
     std::string name;
     int field = kUnknown;
+    int near_field = kUnknown;  // What an unknown key names but for spaces and punctuation.
     std::int64_t count = 0;
     Key* next = nullptr;
   };
 
-  explicit FieldIndex(std::span<const Field> fields);
+  // Only the keys of a row, not those of a struct within it, have a `near_field`.
+  FieldIndex(std::span<const Field> fields, bool is_row);
 
   // Stands before an object's first key.
   Key* start() { return &keys_.front(); }
@@ -49,12 +52,13 @@ class FieldIndex {
  private:
   Key* Search(std::string_view spelling);
 
-  std::unordered_map<std::string, int> field_by_lower_name_;
+  NameMatcher matcher_;
+  bool is_row_;
   std::vector<bool> mentioned_;
   std::deque<Key> keys_;
   std::unordered_map<std::string_view, Key*> key_by_spelling_;
-  // Stand for the spellings that there is no room to remember: one for each field, then one for
-  // all unknown keys.
+  // Stand for the spellings that there is no room to remember: one for each field, one for the
+  // near spellings of each, then one for all unknown keys.
   std::vector<Key> overflow_;
 };
 

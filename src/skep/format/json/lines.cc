@@ -7,21 +7,12 @@
 
 #include <fmt/format.h>
 
-#include "skep/format/column/byte_buffer.h"
+#include "skep/format/column/text_window.h"
+#include "skep/format/json/document.h"
 #include "skep/format/json/tokens.h"
 
 namespace skep {
 namespace {
-
-constexpr std::size_t kChunkBytes = std::size_t{1} << 20U;
-// A missing field takes room too, so short lines for a wide table make smaller chunks.
-constexpr std::size_t kMostCellsInChunk = std::size_t{1} << 20U;
-
-std::size_t CellsInRow(const Type& type) {
-  std::size_t cells = 1;
-  for (const Field& child : type.children) cells += CellsInRow(child.type);
-  return cells;
-}
 
 std::string LinePlace(std::string_view name, std::int64_t line) {
   return fmt::format("{}, line {}", name, line);
@@ -36,14 +27,14 @@ std::optional<Error> RecogniseOtherFormat(std::string_view line) {
   if (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF") ||
       line.starts_with(std::string_view("{\0", 2)) ||
       line.starts_with(std::string_view("\0{", 2))) {
-    return BadFile("the input is UTF-16, not UTF-8", "convert it with: iconv -f UTF-16 -t UTF-8");
+    return BadFile("the input is UTF-16, not UTF-8", "pass --encoding UTF-16");
   }
   if (line.starts_with("\x1F\x8B")) {
     return BadFile("the input is compressed with gzip", "pipe it through: gzip -dc");
   }
   if (line.starts_with('[')) {
-    return BadFile("the input is a JSON array, not one object a line",
-                   "convert it with: jq -c '.[]'");
+    return BadFile("the line is a JSON array, not an object",
+                   "put each object on a line of its own");
   }
   if (line.starts_with('{') && line.contains("}\r{")) {
     return BadFile("the input's lines end in CR alone", R"(convert it with: tr '\r' '\n')");
@@ -59,7 +50,7 @@ std::optional<Error> RecogniseOtherFormat(std::string_view line) {
 
 class LineChunk final : public RowChunk {
  public:
-  // Each of `ends` is the place of a newline in `text`, and padding follows the last.
+  // Each of `ends` is where a line of `text` ends, and padding follows the last.
   LineChunk(std::shared_ptr<const JsonSchema> schema, std::string name, std::int64_t first_line,
             ByteBuffer text, std::vector<std::uint32_t> ends)
       : schema_(std::move(schema)),
@@ -119,42 +110,39 @@ class LineReader final : public ChunkReader {
   LineReader(std::shared_ptr<const JsonSchema> schema, std::unique_ptr<ByteSource> source,
              std::string name)
       : schema_(std::move(schema)),
-        source_(std::move(source)),
+        window_(std::move(source)),
         name_(std::move(name)),
-        most_lines_(std::max<std::size_t>(kMostCellsInChunk / CellsInRow(schema_->row), 1)) {}
+        most_lines_(MostRowsInChunk(schema_->row)) {}
 
   Result<std::unique_ptr<RowChunk>> Next() override {
-    ByteBuffer text;
-    text.Reserve(kChunkBytes + kJsonPaddingBytes + 1);
-    text.Append(rest_);
-    std::vector<std::uint32_t> ends;
-    // More than one round only for a line that is longer than a chunk.
-    for (std::size_t searched = 0; ends.empty(); searched = text.size()) {
-      SKEP_TRY(Fill(text, searched + kChunkBytes));
-      if (text.size() == 0) return nullptr;
-      FindLineEnds(text.view(), searched, ends);
-      if ((ends.empty() ? text.size() : ends.front()) > kMostRecordBytes)
-        return TooLong(text.view());
+    if (next_line_ == 1 && !document_) {
+      SKEP_TRY(window_.Fill(kTextChunkBytes));
+      if (IsJsonDocument(window_.text())) {
+        document_ = ReadJsonDocument(schema_, std::move(window_), name_);
+      }
     }
-    rest_ = text.view().substr(ends.back() + 1);
-    text.Resize(ends.back() + 1);
-    text.Fill(kJsonPaddingBytes, ' ');
-    const std::int64_t first_line = std::exchange(next_line_, next_line_ + std::ssize(ends));
-    return std::make_unique<LineChunk>(schema_, name_, first_line, std::move(text),
-                                       std::move(ends));
+    return document_ ? document_->Next() : NextLines();
   }
 
  private:
-  // Reads until `text` has `size` bytes or the input ends, which it then does with a newline.
-  Result<void> Fill(ByteBuffer& text, std::size_t size) {
-    while (!ended_ && text.size() < size) {
-      const std::size_t wanted = size - text.size();
-      SKEP_ASSIGN(const std::size_t count, source_->Read({text.Reserve(wanted), wanted}));
-      text.Resize(text.size() + count);
-      ended_ = count == 0;
+  Result<std::unique_ptr<RowChunk>> NextLines() {
+    std::vector<std::uint32_t> ends;
+    // More than one round only for a line that is longer than a chunk.
+    for (std::size_t searched = 0; ends.empty(); searched = window_.text().size()) {
+      SKEP_TRY(window_.Fill(std::clamp(searched * 2, kTextChunkBytes, kMostRecordBytes + 1)));
+      const std::string_view text = window_.text();
+      if (text.empty()) return nullptr;
+      FindLineEnds(text, searched, ends);
+      if ((ends.empty() ? text.size() : ends.front()) > kMostRecordBytes) return TooLong(text);
+      if (window_.ended() && ends.size() < most_lines_ && !text.ends_with('\n')) {
+        ends.push_back(static_cast<std::uint32_t>(text.size()));
+      }
     }
-    if (ended_ && text.size() > 0 && !text.view().ends_with('\n')) text.Push('\n');
-    return {};
+    ByteBuffer text = window_.Take(std::min<std::size_t>(ends.back() + 1, window_.text().size()));
+    text.Fill(kJsonPaddingBytes + 1, ' ');
+    const std::int64_t first_line = std::exchange(next_line_, next_line_ + std::ssize(ends));
+    return std::make_unique<LineChunk>(schema_, name_, first_line, std::move(text),
+                                       std::move(ends));
   }
 
   void FindLineEnds(std::string_view text, std::size_t from,
@@ -168,7 +156,7 @@ class LineReader final : public ChunkReader {
 
   Failure TooLong(std::string_view text) const {
     // The end is where reading stopped, and says nothing about the file.
-    const std::string start = std::string(TrimRecord(text.substr(0, kChunkBytes))) + "...";
+    const std::string start = std::string(TrimRecord(text.substr(0, kTextChunkBytes))) + "...";
     Error error = RecogniseOtherFormat(start).value_or(
         BadFile(fmt::format("the line is longer than {} MiB", kMostRecordBytes >> 20U),
                 "give each record a line of its own"));
@@ -177,12 +165,11 @@ class LineReader final : public ChunkReader {
   }
 
   std::shared_ptr<const JsonSchema> schema_;
-  std::unique_ptr<ByteSource> source_;
+  TextWindow window_;
   std::string name_;
   std::size_t most_lines_;
-  std::string rest_;  // Read, but in no chunk yet.
   std::int64_t next_line_ = 1;
-  bool ended_ = false;
+  std::unique_ptr<ChunkReader> document_;  // Takes over if the file is not in lines.
 };
 
 }  // namespace

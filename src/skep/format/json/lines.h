@@ -9,7 +9,8 @@
 
 namespace skep {
 
-// Cuts a file of one object a line into chunks. `name` is the file's name in errors.
+// Cuts a JSON file into chunks: by lines, unless IsJsonDocument. `name` is the file's name in
+// errors.
 std::unique_ptr<ChunkReader> ReadJsonLines(std::shared_ptr<const JsonSchema> schema,
                                            std::unique_ptr<ByteSource> source, std::string name);
 

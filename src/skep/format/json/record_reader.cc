@@ -1,5 +1,7 @@
 #include "skep/format/json/record_reader.h"
 
+#include <vector>
+
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
@@ -30,13 +32,31 @@ class TokenReader final : public RecordReader {
     return ReadRecord() ? Outcome::kRow : failure_;
   }
 
+  Outcome ReadOnlyField(std::string_view value) override {
+    record_ = value;
+    if (!tokens_.Start(value).empty()) return Outcome::kNotAnObject;
+    if (!ReadValue(row_.children.front(), 1)) return failure_;
+    builder_.AppendNested();
+    return tokens_.at_end() ? Outcome::kRow : Outcome::kNotAnObject;
+  }
+
   Error error() const override { return error_; }
 
   DecodedRows Finish() override { return row_.Finish(); }
 
  private:
+  struct NearKey {
+    FieldIndex::Key* key;
+    TokenCursor::Mark value;
+  };
+
   bool ReadRecord() {
-    if (const std::string_view why = tokens_.Start(record_); !why.empty()) return NotAnObject(why);
+    if (const std::string_view why = tokens_.Start(record_); !why.empty()) {
+      NotAnObject(why);
+      if (why.ends_with("UTF-8"))
+        error_.hint = "for a file, pass --encoding with its character set";
+      return false;
+    }
     if (tokens_.Peek() != '{') return NotAnObject("it does not begin with {");
     if (tokens_.PeekLast() != '}') return NotAnObject(kCutOff);
     return ReadStruct(row_, 1) && (tokens_.at_end() || NotAnObject("more follows the object"));
@@ -61,6 +81,7 @@ class TokenReader final : public RecordReader {
       }
       if (key->field == FieldIndex::kUnknown) {
         ++key->count;
+        if (key->near_field != FieldIndex::kUnknown) near_keys_.emplace_back(key, tokens_.mark());
         return Validate(depth);
       }
       ColumnTree& child = column.children[key->field];
@@ -69,11 +90,34 @@ class TokenReader final : public RecordReader {
       return ReadValue(child, depth);
     };
     if (!ForEachMember(read_field)) return false;
+    if (depth == 1 && !near_keys_.empty() && !ReadNearKeys(index)) return false;
     if (filled < column.children.size()) {
       for (const ColumnTree& child : column.children) {
         if (child.builder->length() == index) child.builder->AppendNull();
       }
     }
+    return true;
+  }
+
+  // A key such as "Flight Date" counts for flight_date only if no key of the record is exact, which
+  // is not known before its end.
+  [[gnu::noinline]] bool ReadNearKeys(std::int64_t index) {
+    const auto column_of = [&](const NearKey& near) -> ColumnTree& {
+      return row_.children[near.key->near_field];
+    };
+    const auto has_value = [&](const NearKey& near) {
+      return column_of(near).builder->length() > index;
+    };
+    std::erase_if(near_keys_, has_value);
+    const TokenCursor::Mark end = tokens_.mark();
+    for (const NearKey& near : near_keys_) {
+      if (has_value(near)) return Repeated(column_of(near), near.key->spelling);
+      --near.key->count;
+      tokens_.MoveTo(near.value);
+      if (!ReadValue(column_of(near), 1)) return false;
+    }
+    tokens_.MoveTo(end);
+    near_keys_.clear();
     return true;
   }
 
@@ -151,7 +195,7 @@ class TokenReader final : public RecordReader {
     }
     if (first != '{' && first != '[') {
       const std::string_view text = tokens_.Take();
-      return IsJsonLiteral(text) || BadToken(text);
+      return IsJsonLiteral(text) || IsNonFinite(text) || BadToken(text);
     }
     if (depth == kMostJsonDepth) return TooDeep();
     if (first == '[') return ForEachElement([&] { return Validate(depth + 1); });
@@ -241,6 +285,7 @@ class TokenReader final : public RecordReader {
   ColumnBuilder builder_;
   ColumnTree row_;
   TokenCursor tokens_;
+  std::vector<NearKey> near_keys_;  // Of the record being read.
   std::string_view record_;
   Outcome failure_ = Outcome::kBadValue;
   Error error_;

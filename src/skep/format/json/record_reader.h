@@ -35,6 +35,8 @@ class RecordReader {
   // `record` must be followed by a white-space byte and kJsonPaddingBytes readable ones. After any
   // outcome but kRow, only error() may be called.
   virtual Outcome Read(std::string_view record) = 0;
+  // The same for a schema of one field, given that field's value alone.
+  virtual Outcome ReadOnlyField(std::string_view value) = 0;
   // Has no `at`.
   virtual Error error() const = 0;
 

@@ -53,6 +53,11 @@ class TokenCursor {
     return {token.begin() + 1, token.end() - 1};
   }
 
+  // A place to come back to.
+  using Mark = const std::uint32_t*;
+  Mark mark() const { return next_; }
+  void MoveTo(Mark mark) { next_ = mark; }
+
   enum class HalfPairs : std::uint8_t { kRefuse, kReplace };
 
   // Turns a spelling into its string, which lasts until the next call. False for a bad escape.

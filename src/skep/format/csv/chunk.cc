@@ -1,0 +1,308 @@
+#include "skep/format/csv/chunk.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/array/data.h>
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/format/column/column_builder.h"
+#include "skep/format/column/names.h"
+#include "skep/format/column/numbers.h"
+#include "skep/format/csv/records.h"
+#include "skep/format/csv/spellings.h"
+#include "skep/format/json/record_reader.h"
+#include "skep/format/json/tokens.h"
+
+namespace skep {
+namespace {
+
+enum class Family : std::uint8_t { kText, kNumber, kBoolean, kTime, kNested };
+
+Family FamilyOf(const Type& type) {
+  if (IsNested(type)) return Family::kNested;
+  switch (type.kind) {
+    case TypeKind::kString:
+    case TypeKind::kVarchar:
+    case TypeKind::kChar:
+    case TypeKind::kBinary:
+      return Family::kText;
+    case TypeKind::kBoolean:
+      return Family::kBoolean;
+    case TypeKind::kDate:
+    case TypeKind::kTimestamp:
+      return Family::kTime;
+    default:
+      return Family::kNumber;
+  }
+}
+
+bool LooksLikeTotals(std::span<const CsvCell> cells) {
+  const auto first =
+      std::ranges::find_if(cells, [](const CsvCell& cell) { return !Trim(cell.text).empty(); });
+  if (first == cells.end()) return false;
+  const std::string text = ToLower(Trim(first->text));
+  return text.starts_with("total") || text.ends_with("total") || text == "sum";
+}
+
+constexpr std::string_view kTotalsHint = "this looks like a row of totals; remove it from the file";
+
+// Turns records into the rows of one batch.
+class RowBuilder {
+ public:
+  RowBuilder(const CsvFile& file, std::int64_t expected_rows)
+      : file_(file), unknown_(file.targets.size()) {
+    columns_.reserve(file.fields.size());
+    for (const Field& field : file.fields) {
+      Column& column = columns_.emplace_back(ColumnBuilder(field.type, file.times),
+                                             FamilyOf(field.type), &field);
+      column.builder.Reserve(expected_rows);
+    }
+    for (const int target : file.targets) {
+      if (target == NameMatcher::kNone) continue;
+      Column& column = columns_[target];
+      column.in_file = true;
+      if (column.family != Family::kNested) continue;
+      column.json_schema = std::make_unique<JsonSchema>(
+          Type{.kind = TypeKind::kStruct, .children = {*column.field}}, file.times);
+      column.json = RecordReader::Make(*column.json_schema, expected_rows);
+    }
+  }
+
+  Result<void> Add(std::span<const CsvCell> cells, std::int64_t line) {
+    const CsvLayout& layout = file_.layout;
+    const std::size_t width = layout.names.size();
+    if (cells.size() != width && (cells.size() < width || cells.size() > layout.most_fields ||
+                                  !IsBlank(cells.subspan(width)))) {
+      return WrongWidth(cells, line);
+    }
+    if (RepeatsHeader(cells)) {
+      return BadCsv(file_.name, line, "the header is repeated, as where files were joined",
+                    "pass the files separately, or remove the line");
+    }
+    for (std::size_t i = 0; i < width; ++i) {
+      const int target = file_.targets[i];
+      if (target == NameMatcher::kNone) {
+        ++unknown_[i];
+      } else if (!Append(cells[i], columns_[target])) [[unlikely]] {
+        if (LooksLikeTotals(cells)) error_.hint = kTotalsHint;
+        line += CountLineEnds({cells.front().text.data(), cells[i].text.data()});
+        return BadCsv(file_.name, line, std::move(error_.message), std::move(error_.hint));
+      }
+    }
+    ++rows_;
+    return {};
+  }
+
+  DecodedRows Finish() {
+    DecodedRows rows;
+    arrow::ArrayDataVector arrays;
+    for (Column& column : columns_) {
+      if (column.json) {
+        const DecodedRows nested = column.json->Finish();
+        arrays.push_back(nested.batch->column_data(0));
+        MergeUnknownFields(nested.unknown_fields, rows.unknown_fields);
+        rows.absent_fields.insert(rows.absent_fields.end(), nested.absent_fields.begin(),
+                                  nested.absent_fields.end());
+        continue;
+      }
+      if (!column.in_file) rows.absent_fields.push_back(column.field->name);
+      while (column.builder.length() < rows_) column.builder.AppendNull();
+      arrays.push_back(column.builder.Finish());
+    }
+    for (std::size_t i = 0; i < unknown_.size(); ++i) {
+      if (unknown_[i] == 0) continue;
+      MergeUnknownFields({{file_.layout.names[i], unknown_[i]}}, rows.unknown_fields);
+    }
+    rows.batch = arrow::RecordBatch::Make(ArrowSchema(file_.fields), rows_, std::move(arrays));
+    return rows;
+  }
+
+ private:
+  struct Column {
+    ColumnBuilder builder;
+    Family family;
+    const Field* field;
+    bool in_file = false;
+    // These stand in for `builder` where the cells hold JSON.
+    std::unique_ptr<JsonSchema> json_schema;
+    std::unique_ptr<RecordReader> json;
+  };
+
+  // In a file of one column, that is just a value.
+  bool RepeatsHeader(std::span<const CsvCell> cells) const {
+    const std::vector<std::string>& names = file_.layout.names;
+    if (!file_.layout.has_header || names.size() < 2) return false;
+    for (std::size_t i = names.size() - 1; i > 0; --i) {
+      if (Unpadded(cells[i].text) != names[i]) return false;
+    }
+    // A byte order mark may come first.
+    return cells.front().text.contains(names.front());
+  }
+
+  // This and the functions that it calls set `error_` when they return false.
+  bool Append(const CsvCell& cell, Column& column) {
+    std::string_view text = cell.Value(unquoted_);
+    const std::optional<std::string>& null_text = file_.options.null_text;
+    if (column.family == Family::kText) {
+      if (cell.quoted || (!text.empty() && text != null_text)) return Convert(text, text, column);
+      column.builder.AppendNull();
+      return true;
+    }
+    text = Unpadded(text);
+    const bool is_null = text.empty() || text == null_text;
+    if (column.family == Family::kNested) return AppendJson(is_null ? "null" : text, column);
+    if (is_null) {
+      column.builder.AppendNull();
+      return true;
+    }
+    if (column.family == Family::kNumber) return AppendNumber(text, column);
+    return Convert(column.family == Family::kBoolean ? PlainBoolean(text) : text, text, column);
+  }
+
+  bool AppendNumber(std::string_view text, Column& column) {
+    if (std::int64_t number = 0;
+        ReadPlainInteger(text, number) && column.builder.TryAppendInteger(number)) {
+      return true;
+    }
+    if (const std::string& mark = file_.options.decimal_mark; !mark.empty()) {
+      return Convert(PlainNumber(text, mark.front(), scratch_), text, column);
+    }
+    if (file_.layout.point_in_doubt && PointMayGroup(text)) {
+      error_ = {.message = CannotWrite(text, column) +
+                           ": in a file with semicolons, the point may mark thousands",
+                .hint = "pass --decimal-mark . if it begins a fraction, else --decimal-mark ,"};
+      return false;
+    }
+    return Convert(text, text, column);
+  }
+
+  bool AppendJson(std::string_view text, Column& column) {
+    scratch_.assign(text).append(kJsonPaddingBytes + 1, ' ');
+    const auto outcome = column.json->ReadOnlyField({scratch_.data(), text.size()});
+    if (outcome == RecordReader::Outcome::kRow) return true;
+    error_ = column.json->error();
+    if (outcome == RecordReader::Outcome::kNotAnObject) {
+      error_ = {.message = CannotWrite(text, column) + ": it is not JSON"};
+      if (LooksLikeNull(text)) error_.hint = NullHint(text);
+    }
+    return false;
+  }
+
+  bool Convert(std::string_view plain, std::string_view text, Column& column) {
+    const ValueFault fault = column.builder.AppendText(plain);
+    return fault == ValueFault::kNone || Misfit(fault, text, column);
+  }
+
+  [[gnu::cold]] bool Misfit(ValueFault fault, std::string_view text, const Column& column) {
+    error_ = DescribeFault(fault, CannotWrite(text, column), text, file_.times.options());
+    if (column.family != Family::kText && LooksLikeNull(text)) {
+      error_.hint = NullHint(text);
+    } else if (fault == ValueFault::kNotNumber) {
+      std::vector<std::string> flags;
+      for (const char mark : {'.', ','}) {
+        const std::string_view plain = PlainNumber(text, mark, scratch_);
+        if (double number = 0; ParseFloating(plain, number) == ValueFault::kNone) {
+          flags.push_back(fmt::format("--decimal-mark {} to read it as {}", mark, plain));
+        }
+      }
+      if (!flags.empty()) error_.hint = "pass " + Join(flags, ", or ");
+    }
+    return false;
+  }
+
+  static std::string NullHint(std::string_view text) {
+    return fmt::format("pass --null-text {} if it stands for NULL", ShellWord(text));
+  }
+
+  static std::string CannotWrite(std::string_view text, const Column& column) {
+    return fmt::format("cannot write {} to column {} ({})", Quote(text), column.field->name,
+                       ToString(column.field->type));
+  }
+
+  [[gnu::cold]] Failure WrongWidth(std::span<const CsvCell> cells, std::int64_t line) const {
+    const CsvLayout& layout = file_.layout;
+    const std::string_view row(cells.front().text.begin(), cells.back().text.end());
+    std::string_view hint =
+        cells.size() < layout.names.size()
+            ? "see whether the row is cut off, is a note, or has a line break outside quotes; "
+              "--delimiter and --skip-lines set the delimiter and the header"
+            : "quote each value that holds the delimiter; --delimiter and --skip-lines set the "
+              "delimiter and the header";
+    if (LooksLikeTotals(cells)) hint = kTotalsHint;
+    return BadCsv(file_.name, line,
+                  fmt::format("the row {} has {} where {} {}, with the delimiter {}", Quote(row),
+                              Count(std::ssize(cells), "field"),
+                              layout.has_header ? "the header names" : "it should have",
+                              layout.names.size(), Quote({&layout.delimiter, 1})),
+                  std::string(hint));
+  }
+
+  const CsvFile& file_;
+  std::vector<Column> columns_;
+  std::vector<std::int64_t> unknown_;  // For each field of the file.
+  std::int64_t rows_ = 0;
+  std::string unquoted_;
+  std::string scratch_;
+  Error error_;
+};
+
+class CsvChunk final : public RowChunk {
+ public:
+  CsvChunk(std::shared_ptr<const CsvFile> file, ByteBuffer text, std::int64_t first_line,
+           std::int64_t lines)
+      : file_(std::move(file)),
+        bytes_(static_cast<std::int64_t>(text.size())),
+        text_(std::move(text)),
+        first_line_(first_line),
+        most_rows_(std::min(lines, bytes_ / std::ssize(file_->targets)) + 1) {}
+
+  std::int64_t bytes() const override { return bytes_; }
+
+  Result<DecodedRows> Decode() override {
+    const ByteBuffer text = std::move(text_);
+    const bool is_utf8 = IsUtf8(text.view());
+    RowBuilder rows(*file_, most_rows_);
+    CsvScanner scanner(text.view(), file_->layout.delimiter);
+    while (!scanner.rest().empty()) {
+      const std::int64_t line = first_line_ + scanner.lines();
+      if (const auto outcome = scanner.Next(); outcome != CsvScanner::Outcome::kRecord) {
+        return BadCsvRecord(file_->name, line, scanner, outcome);
+      }
+      const std::span<const CsvCell> cells = scanner.cells();
+      // A lone "" is how writers keep an empty value from being a blank line.
+      if (IsBlank(cells) && (file_->targets.size() > 1 || !cells.front().quoted)) continue;
+      if (!is_utf8) {
+        for (const CsvCell& cell : cells) {
+          if (!IsUtf8(cell.text)) return NotUtf8(file_->name, line, cell.text);
+        }
+      }
+      SKEP_TRY(rows.Add(cells, line));
+      lines_before_row_.push_back(static_cast<std::uint32_t>(line - first_line_));
+    }
+    return rows.Finish();
+  }
+
+  std::string Locate(std::int64_t row) const override {
+    return fmt::format("{}, line {}", file_->name, first_line_ + lines_before_row_[row]);
+  }
+
+ private:
+  std::shared_ptr<const CsvFile> file_;
+  std::int64_t bytes_;
+  ByteBuffer text_;
+  std::int64_t first_line_;
+  std::int64_t most_rows_;
+  std::vector<std::uint32_t> lines_before_row_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowChunk> MakeCsvChunk(std::shared_ptr<const CsvFile> file, ByteBuffer text,
+                                       std::int64_t first_line, std::int64_t lines) {
+  return std::make_unique<CsvChunk>(std::move(file), std::move(text), first_line, lines);
+}
+
+}  // namespace skep

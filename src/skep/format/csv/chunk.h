@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "skep/format/column/byte_buffer.h"
+#include "skep/format/column/time_parser.h"
+#include "skep/format/csv/layout.h"
+#include "skep/format/csv/options.h"
+#include "skep/format/rows.h"
+
+namespace skep {
+
+// What all the chunks of one file share.
+struct CsvFile {
+  std::string name;
+  std::vector<Field> fields;
+  TimeParser times;
+  CsvOptions options;
+  CsvLayout layout;
+  std::vector<int> targets;  // From MatchCsvFields.
+};
+
+// `text` is whole records, on `lines` lines from `first_line` on.
+std::unique_ptr<RowChunk> MakeCsvChunk(std::shared_ptr<const CsvFile> file, ByteBuffer text,
+                                       std::int64_t first_line, std::int64_t lines);
+
+}  // namespace skep

@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/format/column/names.h"
+#include "skep/format/column/type_guess.h"
+#include "skep/format/csv/decoder.h"
+#include "skep/format/csv/layout.h"
+#include "skep/format/csv/records.h"
+#include "skep/format/csv/spellings.h"
+
+namespace skep {
+namespace {
+
+// A cell does not say whether it is a number or a string, so it is tried as both.
+class CellGuess {
+ public:
+  void Add(std::string_view text, const TimeParser& times, const CsvOptions& options) {
+    text = Unpadded(text);
+    if (text.empty() || text == options.null_text) return;
+    time_.AddString(text, times);
+    std::string scratch;
+    if (!options.decimal_mark.empty()) text = PlainNumber(text, options.decimal_mark[0], scratch);
+    // Programs write 1e+05 or 1.0E5; 12E3 is more likely a code.
+    const std::size_t exponent = text.find_first_not_of("0123456789");
+    if (exponent != std::string_view::npos && exponent > 0 &&
+        text.find_first_of(".+-") == std::string_view::npos) {
+      text = {};
+    }
+    literal_.AddLiteral(text);
+  }
+
+  TypeKind kind() const {
+    return time_.kind() == TypeKind::kString ? literal_.kind() : time_.kind();
+  }
+
+ private:
+  TypeGuess literal_;
+  TypeGuess time_;
+};
+
+// Taking the first row for a header would lose it. Years are common as names.
+Result<void> RefuseValuesAsNames(const CsvLayout& layout, const std::string& name,
+                                 const TimeParser& times) {
+  for (const std::string& text : layout.names) {
+    CellGuess guess;
+    guess.Add(text, times, {});
+    const std::int64_t number = ParseInteger(text).value_or(0);
+    const bool is_year = number >= 1900 && number <= 2100 && &text != layout.names.data();
+    if (guess.kind() != TypeKind::kString && !is_year) {
+      return BadCsv(name, layout.line - 1,
+                    fmt::format("{} looks like a value, not a column's name", Quote(text)),
+                    "pass --no-header if the file has none, or --skip-lines to reach it; or CREATE "
+                    "TABLE with these names");
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<std::vector<Field>> InferCsvFields(std::string_view sample, bool whole,
+                                          const std::string& name, const ValueOptions& values,
+                                          const CsvOptions& options) {
+  SKEP_ASSIGN(const TimeParser times, TimeParser::Make(values));
+  SKEP_ASSIGN(const CsvLayout layout,
+              FindCsvLayout(sample.substr(0, kCsvHeadBytes),
+                            whole && sample.size() <= kCsvHeadBytes, name, {}, options));
+  if (layout.names.empty()) {
+    return BadCsv(name, 1, "the input is empty, so it shows no columns", "CREATE TABLE first");
+  }
+  SKEP_TRY(RefuseValuesAsNames(layout, name, times));
+  Result<std::vector<std::string>> names = ColumnNames(layout.names);
+  if (!names) return BadCsv(name, layout.line - 1, names.error().message, names.error().hint);
+
+  std::string_view rows = sample.substr(layout.offset);
+  if (!whole) rows = rows.substr(0, WholeRecordBytes(rows, layout.delimiter));
+  std::vector<CellGuess> guesses(names->size());
+  CsvScanner scanner(rows, layout.delimiter);
+  // Bad records are for the decoder to explain.
+  while (!scanner.rest().empty() && scanner.Next() == CsvScanner::Outcome::kRecord) {
+    for (std::size_t i = 0; i < std::min(guesses.size(), scanner.cells().size()); ++i) {
+      guesses[i].Add(scanner.cells()[i].text, times, options);
+    }
+  }
+  std::vector<Field> fields;
+  for (std::size_t i = 0; i < guesses.size(); ++i) {
+    fields.push_back({.name = std::move((*names)[i]), .type = {.kind = guesses[i].kind()}});
+  }
+  return fields;
+}
+
+}  // namespace skep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/format/csv/options.h"
+#include "skep/schema/type.h"
+
+namespace skep {
+
+// How much of a file's start has to hold its header.
+inline constexpr std::size_t kCsvHeadBytes = std::size_t{1} << 20U;
+
+// What the start of a file says about the rest.
+struct CsvLayout {
+  char delimiter = ',';
+  // One for each field that a row must have; _c0, _c1 and so on where the file gives none. Empty
+  // if the file is.
+  std::vector<std::string> names;
+  bool has_header = false;
+  std::size_t most_fields = 0;  // Those beyond `names` must be empty.
+  // Where the rows begin.
+  std::size_t offset = 0;
+  std::int64_t line = 1;
+  // Whether the file may be from a country where 1.234 is above a thousand.
+  bool point_in_doubt = false;
+};
+
+// `head` is the start of the file `name`, or all of it if `whole`. The header is the line that
+// names `fields`; with no fields, it is the first that is shaped like the rows.
+Result<CsvLayout> FindCsvLayout(std::string_view head, bool whole, const std::string& name,
+                                std::span<const Field> fields, const CsvOptions& options);
+
+// For each of the layout's names, its index in `fields`, or NameMatcher::kNone.
+Result<std::vector<int>> MatchCsvFields(const CsvLayout& layout, const std::string& name,
+                                        std::span<const Field> fields);
+
+}  // namespace skep

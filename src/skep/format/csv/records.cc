@@ -1,0 +1,182 @@
+#include "skep/format/csv/records.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include <arrow/util/utf8.h>
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/format/column/names.h"
+
+namespace skep {
+namespace {
+
+constexpr std::size_t kNowhere = std::string_view::npos;
+
+bool EndsField(char c, char delimiter) { return c == delimiter || c == '\n' || c == '\r'; }
+
+// Looks at eight bytes at a time.
+const char* FindFieldEnd(const char* at, const char* end, char delimiter) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr std::uint64_t kOnes = 0x0101010101010101U;
+  for (; end - at >= 8; at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    const auto find = [word](char c) {
+      const std::uint64_t difference = word ^ (kOnes * static_cast<unsigned char>(c));
+      return (difference - kOnes) & ~difference;
+    };
+    const std::uint64_t found = (find(delimiter) | find('\n') | find('\r')) & (kOnes << 7U);
+    if (found != 0) return at + (std::countr_zero(found) / 8);
+  }
+  while (at != end && !EndsField(*at, delimiter)) ++at;
+  return at;
+}
+
+const char* SkipPadding(const char* at, const char* end, char delimiter) {
+  while (at != end && *at == ' ' && delimiter != ' ') ++at;
+  return at;
+}
+
+// The quote that closes a field whose text begins at `from`.
+std::size_t FindClosingQuote(std::string_view text, std::size_t from, bool& doubled) {
+  std::size_t at = text.find('"', from);
+  while (at != kNowhere && at + 1 < text.size() && text[at + 1] == '"') {
+    doubled = true;
+    at = text.find('"', at + 2);
+  }
+  return at;
+}
+
+bool OpensField(std::string_view text, std::size_t quote, char delimiter) {
+  while (quote > 0 && text[quote - 1] == ' ' && delimiter != ' ') --quote;
+  return quote == 0 || EndsField(text[quote - 1], delimiter);
+}
+
+}  // namespace
+
+std::string_view CsvCell::Value(std::string& scratch) const {
+  if (!doubled_quotes) return text;
+  scratch.clear();
+  for (std::size_t i = 0; i < text.size(); i += text[i] == '"' ? 2 : 1) scratch += text[i];
+  return scratch;
+}
+
+CsvScanner::Outcome CsvScanner::Next() {
+  const char* at = rest_.data();
+  const char* const end = at + rest_.size();
+  bool any_quoted = false;
+  for (count_ = 0;; ++at) {
+    if (count_ == cells_.size()) [[unlikely]] {
+      if (count_ == kMostInputColumns) return Outcome::kTooManyFields;
+      cells_.emplace_back();
+    }
+    CsvCell& cell = cells_[count_++];
+    if (const char* first = SkipPadding(at, end, delimiter_); first != end && *first == '"') {
+      at = first + 1;
+      any_quoted = true;
+      if (const Outcome fault = TakeQuoted(at, cell); fault != Outcome::kRecord) return fault;
+    } else {
+      const char* const begin = std::exchange(at, FindFieldEnd(at, end, delimiter_));
+      cell = {.text = {begin, at}};
+    }
+    if (at == end || *at != delimiter_) break;
+  }
+  lines_ += 1 + (any_quoted ? CountLineEnds({rest_.data(), at}) : 0);
+  if (at != end && *at == '\r') ++at;
+  if (at != end && *at == '\n') ++at;
+  rest_ = {at, end};
+  return Outcome::kRecord;
+}
+
+CsvScanner::Outcome CsvScanner::TakeQuoted(const char*& at, CsvCell& cell) const {
+  const char* const end = rest_.data() + rest_.size();
+  const std::string_view text(at, end);
+  cell = {.quoted = true};
+  const std::size_t closing = FindClosingQuote(text, 0, cell.doubled_quotes);
+  cell.text = text.substr(0, closing);
+  if (closing == kNowhere) return Outcome::kUnclosedQuote;
+  at = SkipPadding(at + closing + 1, end, delimiter_);
+  return at == end || EndsField(*at, delimiter_) ? Outcome::kRecord : Outcome::kTextAfterQuote;
+}
+
+bool IsBlank(std::span<const CsvCell> cells) {
+  return std::ranges::all_of(cells, [](const CsvCell& cell) { return Trim(cell.text).empty(); });
+}
+
+std::size_t WholeRecordBytes(std::string_view text, char delimiter) {
+  // An LF may follow.
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  std::size_t whole = 0;
+  for (std::size_t at = 0;;) {
+    const std::size_t quote = text.find('"', at);
+    for (std::size_t end = std::min(quote, text.size()); end > at; --end) {
+      if (text[end - 1] == '\n' || text[end - 1] == '\r') {
+        whole = end;
+        break;
+      }
+    }
+    if (quote == kNowhere) return whole;
+    bool doubled = false;
+    at = OpensField(text, quote, delimiter) ? FindClosingQuote(text, quote + 1, doubled) : quote;
+    if (at == kNowhere) return whole;
+    ++at;
+  }
+}
+
+std::int64_t CountLineEnds(std::string_view text) {
+  std::int64_t count = 0;
+  for (auto at = text.find('\n'); at != kNowhere; at = text.find('\n', at + 1)) ++count;
+  for (auto at = text.find('\r'); at != kNowhere; at = text.find('\r', at + 1)) {
+    if (at + 1 == text.size() || text[at + 1] != '\n') ++count;
+  }
+  return count;
+}
+
+std::string_view TakeLine(std::string_view& text) {
+  const std::string_view line(text.data(),
+                              FindFieldEnd(text.data(), text.data() + text.size(), '\n'));
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return line;
+}
+
+Failure BadCsv(std::string_view name, std::int64_t line, std::string message, std::string hint) {
+  return Failure({.code = ErrorCode::kBadInput,
+                  .message = std::move(message),
+                  .at = fmt::format("{}, line {}", name, line),
+                  .hint = std::move(hint)});
+}
+
+Failure BadCsvRecord(std::string_view name, std::int64_t line, const CsvScanner& scanner,
+                     CsvScanner::Outcome outcome) {
+  if (outcome == CsvScanner::Outcome::kTooManyFields) {
+    return BadCsv(name, line, "the row has more than " + Count(kMostInputColumns, "field"),
+                  "check --delimiter, and that each row has a line of its own");
+  }
+  const std::string_view text = scanner.cells().back().text;
+  line += CountLineEnds({scanner.rest().data(), text.data()});
+  const std::string field = fmt::format("field {}, {},", scanner.cells().size(), Quote(text));
+  if (outcome == CsvScanner::Outcome::kUnclosedQuote) {
+    return BadCsv(name, line, fmt::format("the quote that opens {} is never closed", field),
+                  R"(see whether the file is cut off; a quote within quotes is written "")");
+  }
+  return BadCsv(name, line, field + " has text after its closing quote, or lacks that quote",
+                R"(a quote within quotes is written "", not \"; or check --delimiter)");
+}
+
+bool IsUtf8(std::string_view text) {
+  arrow::util::InitializeUTF8();
+  return arrow::util::ValidateUTF8(text);
+}
+
+Failure NotUtf8(std::string_view name, std::int64_t line, std::string_view text) {
+  return BadCsv(name, line, Quote(text) + " is not UTF-8",
+                "pass --encoding with the file's character set, such as WINDOWS-1252 or GBK");
+}
+
+}  // namespace skep

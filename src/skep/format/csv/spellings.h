@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// How spreadsheets and databases spell values.
+namespace skep {
+
+// Without spaces, tabs and no-break spaces around it.
+std::string_view Unpadded(std::string_view text);
+
+// "true" or "false" for yes, n, T, 0 and the like; any other text is returned as it is.
+std::string_view PlainBoolean(std::string_view text);
+
+// A number with `mark` before its fraction, and perhaps other marks between groups of three digits,
+// as ColumnBuilder reads it. Empty if a mark is out of place. Lasts until `scratch` changes.
+std::string_view PlainNumber(std::string_view text, char mark, std::string& scratch);
+
+// Whether it is like 1.234, which is above a thousand where fractions follow a comma.
+bool PointMayGroup(std::string_view text);
+
+// Whether it is like NA, NULL or \N.
+bool LooksLikeNull(std::string_view text);
+
+}  // namespace skep

@@ -1,0 +1,131 @@
+#include "skep/format/json/infer.h"
+
+#include <memory>
+#include <unordered_map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/format/column/names.h"
+#include "skep/format/column/type_guess.h"
+#include "skep/format/json/record_reader.h"
+#include "skep/format/json/splitter.h"
+#include "skep/format/json/token_cursor.h"
+
+namespace skep {
+namespace {
+
+// An inner object with more keys than this uses them as data.
+constexpr std::size_t kMostStructFields = 1000;
+
+// All the values seen in one place.
+struct Shape {
+  std::string name;
+  TypeGuess scalars;
+  std::unique_ptr<Shape> elements;
+  bool has_objects = false;
+  std::vector<std::unique_ptr<Shape>> members;
+  std::unordered_map<std::string, Shape*> member_by_lower_name;
+
+  Shape& Member(std::string_view key) {
+    Shape*& member = member_by_lower_name[ToLower(key)];
+    if (member == nullptr) {
+      member = members.emplace_back(std::make_unique<Shape>()).get();
+      member->name = key;
+    }
+    return *member;
+  }
+};
+
+// The tokens are valid JSON.
+void Study(TokenCursor& tokens, const TimeParser& times, Shape& shape) {
+  if (tokens.Skip('{')) {
+    shape.has_objects = true;
+    for (; !tokens.Skip('}'); tokens.Skip(',')) {
+      std::string_view key = tokens.TakeSpelling();
+      tokens.Unescape(key);
+      tokens.Skip(':');
+      Study(tokens, times, shape.Member(key));
+    }
+  } else if (tokens.Skip('[')) {
+    if (!shape.elements) shape.elements = std::make_unique<Shape>();
+    for (; !tokens.Skip(']'); tokens.Skip(',')) Study(tokens, times, *shape.elements);
+  } else if (tokens.Peek() == '"') {
+    std::string_view text = tokens.TakeSpelling();
+    tokens.Unescape(text);
+    shape.scalars.AddString(text, times);
+  } else if (const std::string_view text = tokens.Take(); text != "null") {
+    shape.scalars.AddLiteral(text);
+  }
+}
+
+// A STRING column keeps the JSON text of whatever has no one type.
+Type TypeOf(const Shape& shape, int depth) {
+  if (!shape.has_objects && !shape.elements) return {.kind = shape.scalars.kind()};
+  if (!shape.scalars.empty() || (shape.has_objects && shape.elements) || depth == kMaxTypeDepth) {
+    return {};
+  }
+  if (shape.elements) {
+    return {.kind = TypeKind::kArray,
+            .children = {{.name = "element", .type = TypeOf(*shape.elements, depth + 1)}}};
+  }
+  if (shape.members.empty() || shape.members.size() > kMostStructFields ||
+      shape.member_by_lower_name.contains("")) {
+    return {};
+  }
+  Type type{.kind = TypeKind::kStruct};
+  for (const auto& member : shape.members) {
+    type.children.push_back({.name = member->name, .type = TypeOf(*member, depth + 1)});
+  }
+  return type;
+}
+
+}  // namespace
+
+Result<std::vector<Field>> InferJsonFields(std::string_view sample, bool whole,
+                                           const std::string& name, const ValueOptions& values) {
+  JsonSchema no_fields{.row = {.kind = TypeKind::kStruct}};
+  SKEP_ASSIGN(no_fields.times, TimeParser::Make(values));
+  const auto checker = RecordReader::Make(no_fields, 0);
+  JsonSplitter splitter(name);
+  TokenCursor tokens;
+  Shape row;
+  std::string padded;
+  while (true) {
+    SKEP_ASSIGN(std::string_view object, splitter.Next(sample, whole));
+    if (object.empty()) break;
+    padded.assign(object).append(kJsonPaddingBytes + 1, ' ');
+    object = {padded.data(), object.size()};
+    if (checker->Read(object) != RecordReader::Outcome::kRow) {
+      return splitter.Refuse(checker->error().message, checker->error().hint);
+    }
+    tokens.Start(object);
+    Study(tokens, no_fields.times, row);
+    if (row.members.size() > kMostInputColumns) {
+      return splitter.Refuse("the records have more than " + Count(kMostInputColumns, "field"),
+                             "CREATE TABLE with the columns to keep");
+    }
+  }
+  if (row.members.empty()) {
+    return splitter.Refuse(
+        "the start of the input has no whole record with a field, so it shows "
+        "no columns",
+        "CREATE TABLE first");
+  }
+
+  std::vector<std::string> keys;
+  for (const auto& member : row.members) keys.push_back(member->name);
+  Result<std::vector<std::string>> names = ColumnNames(keys);
+  if (!names) {
+    names.error().at = name;
+    return Failure(std::move(names).error());
+  }
+  std::vector<Field> fields;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    fields.push_back({.name = std::move((*names)[i]), .type = TypeOf(*row.members[i], 1)});
+  }
+  return fields;
+}
+
+}  // namespace skep
