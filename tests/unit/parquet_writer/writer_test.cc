@@ -228,10 +228,8 @@ TEST(ParquetWriter, LooksLikeSparksToOtherReaders) {
 }
 
 TEST(ParquetWriter, RefusesWhatItCannotWrite) {
-  TableDefinition table = TableOf("int");
+  const TableDefinition table = TableOf("int");
   EXPECT_TRUE(FailsWith(FormatEncoder::Make(table, {.codec = "lzo"}), ErrorCode::kUsage, "lzo"));
-  table.format = FileFormat::kOrc;
-  EXPECT_TRUE(FailsWith(FormatEncoder::Make(table, {}), ErrorCode::kRefused, "STORED AS PARQUET"));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// Field numbers in the messages at the end of an ORC file.
+// Field numbers, and values of enumerations, in an ORC file's footers and indexes.
 namespace skep::orc_field {
 
 inline constexpr int kTailPostscript = 1;
@@ -22,7 +22,30 @@ inline constexpr std::uint64_t kHybridCalendar = 1;
 inline constexpr std::uint64_t kProlepticCalendar = 2;
 
 inline constexpr int kStripeOffset = 1;
+inline constexpr int kStripeIndexLength = 2;
+inline constexpr int kStripeDataLength = 3;
+inline constexpr int kStripeFooterLength = 4;
+inline constexpr int kStripeRows = 5;
+
 inline constexpr int kMetadataStripes = 1;
 inline constexpr int kStripeStatisticsColumns = 1;
+
+inline constexpr int kStripeFooterStreams = 1;
+inline constexpr int kStripeFooterEncodings = 2;
+inline constexpr int kStripeFooterZone = 3;
+
+inline constexpr int kStreamKind = 1;
+inline constexpr int kStreamColumn = 2;
+inline constexpr int kStreamLength = 3;
+inline constexpr std::uint64_t kPresentStream = 0;
+inline constexpr std::uint64_t kDataStream = 1;
+inline constexpr std::uint64_t kLengthStream = 2;
+inline constexpr std::uint64_t kDictionaryStream = 3;
+inline constexpr std::uint64_t kSecondaryStream = 5;
+inline constexpr std::uint64_t kIndexStream = 6;
+
+inline constexpr int kIndexEntries = 1;
+inline constexpr int kEntryPositions = 1;
+inline constexpr int kEntryStatistics = 2;
 
 }  // namespace skep::orc_field

@@ -1,8 +1,10 @@
 #include "skep/format/orc/message.h"
 
+#include <array>
 #include <bit>
 #include <stdexcept>
 
+#include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/unknown_field_set.h>
 #include <google/protobuf/wire_format_lite.h>
 
@@ -53,6 +55,15 @@ std::vector<ProtoMessage> ProtoMessage::Children(int field) const {
   return {found->second.begin(), found->second.end()};
 }
 
+std::vector<std::uint64_t> ProtoMessage::Packed(int field) const {
+  const std::string bytes = Bytes(field).value_or("");
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                               static_cast<int>(bytes.size()));
+  std::vector<std::uint64_t> values;
+  for (std::uint64_t value = 0; input.ReadVarint64(&value);) values.push_back(value);
+  return values;
+}
+
 void ProtoMessage::SetSigned(int field, std::int64_t value) {
   SetInteger(field, WireFormatLite::ZigZagEncode64(value));
 }
@@ -61,6 +72,16 @@ void ProtoMessage::SetChildren(int field, const std::vector<ProtoMessage>& child
   std::vector<std::string>& values = bytes_[field];
   values.clear();
   for (const ProtoMessage& child : children) values.push_back(child.Serialize());
+}
+
+void ProtoMessage::SetPacked(int field, const std::vector<std::uint64_t>& values) {
+  std::string bytes;
+  std::array<std::uint8_t, 10> varint{};
+  for (const std::uint64_t value : values) {
+    bytes.append(varint.data(), google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
+                                    value, varint.data()));
+  }
+  SetBytes(field, std::move(bytes));
 }
 
 std::string ProtoMessage::Serialize() const {

@@ -24,12 +24,15 @@ class ProtoMessage {
   // Empty if it is absent.
   ProtoMessage Child(int field) const { return ProtoMessage(Bytes(field).value_or("")); }
   std::vector<ProtoMessage> Children(int field) const;
+  std::vector<std::uint64_t> Packed(int field) const;
 
   void SetInteger(int field, std::uint64_t value) { integers_[field] = {value}; }
   void SetSigned(int field, std::int64_t value);
   void SetDouble(int field, double value) { doubles_[field] = value; }
   void SetBytes(int field, std::string value) { bytes_[field] = {std::move(value)}; }
+  void SetChild(int field, const ProtoMessage& child) { SetBytes(field, child.Serialize()); }
   void SetChildren(int field, const std::vector<ProtoMessage>& children);
+  void SetPacked(int field, const std::vector<std::uint64_t>& values);
 
   std::string Serialize() const;
 

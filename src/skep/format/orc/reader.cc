@@ -105,7 +105,11 @@ class OrcReader final : public BatchReader {
   }
 
   std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
-  void RefuseLossyValues() override { reading_.refuse_nanoseconds = true; }
+  void RefuseLossyValues() override { reading_.refuse_nanoseconds = !truncate_times_; }
+  void AllowTruncatedTimes() override {
+    truncate_times_ = true;
+    reading_.refuse_nanoseconds = false;
+  }
 
   Result<std::shared_ptr<arrow::RecordBatch>> Next() override {
     std::shared_ptr<arrow::RecordBatch> batch;
@@ -174,6 +178,7 @@ class OrcReader final : public BatchReader {
 
   std::string path_;
   OrcReading reading_;
+  bool truncate_times_ = false;
   std::optional<Error> storage_error_;
   CappedPool pool_;
   std::unique_ptr<orc::Reader> file_;

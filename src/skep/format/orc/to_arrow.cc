@@ -174,7 +174,7 @@ class Column {
       if (reading_.refuse_nanoseconds && nanos % 1000 != 0) {
         return Fail(ErrorCode::kBadInput,
                     fmt::format("column {} holds a time finer than a microsecond", Quote(name_)),
-                    "round the column to microseconds where the file is written");
+                    "pass --truncate-times to drop the further digits");
       }
       return times.Load((vector.data[i] * kMicrosPerSecond) + FloorDivide(nanos, 1000));
     });

@@ -1,0 +1,300 @@
+#include "skep/format/orc/from_arrow.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <arrow/array/data.h>
+#include <arrow/util/bit_util.h>
+#include <orc/Type.hh>
+#include <orc/Vector.hh>
+
+namespace skep {
+namespace {
+
+using Runs = std::vector<ValueRun>;
+
+// Precisions up to this get the library's 64-bit vectors.
+constexpr int kLongDigits = 18;
+
+std::unique_ptr<orc::Type> OrcType(const Type& type) {
+  switch (type.kind) {
+    case TypeKind::kBoolean:
+      return orc::createPrimitiveType(orc::BOOLEAN);
+    case TypeKind::kTinyInt:
+      return orc::createPrimitiveType(orc::BYTE);
+    case TypeKind::kSmallInt:
+      return orc::createPrimitiveType(orc::SHORT);
+    case TypeKind::kInt:
+      return orc::createPrimitiveType(orc::INT);
+    case TypeKind::kBigInt:
+      return orc::createPrimitiveType(orc::LONG);
+    case TypeKind::kFloat:
+      return orc::createPrimitiveType(orc::FLOAT);
+    case TypeKind::kDouble:
+      return orc::createPrimitiveType(orc::DOUBLE);
+    case TypeKind::kDecimal:
+      return orc::createDecimalType(type.precision, type.scale);
+    case TypeKind::kString:
+    case TypeKind::kVarchar:
+    case TypeKind::kChar:
+      return orc::createPrimitiveType(orc::STRING);
+    case TypeKind::kBinary:
+      return orc::createPrimitiveType(orc::BINARY);
+    case TypeKind::kDate:
+      return orc::createPrimitiveType(orc::DATE);
+    case TypeKind::kTimestamp:
+      return orc::createPrimitiveType(orc::TIMESTAMP);
+    case TypeKind::kArray:
+      return orc::createListType(OrcType(type.children[0].type));
+    case TypeKind::kMap:
+      return orc::createMapType(OrcType(type.children[0].type), OrcType(type.children[1].type));
+    case TypeKind::kStruct:
+      return OrcRowType(type.children);
+  }
+  std::unreachable();
+}
+
+void Extend(Runs& runs, const ValueRun& run) {
+  if (run.size == 0) return;
+  ValueRun* last = runs.empty() ? nullptr : &runs.back();
+  if (last != nullptr && last->array == run.array &&
+      (run.array == nullptr || last->offset + last->size == run.offset)) {
+    last->size += run.size;
+  } else {
+    runs.push_back(run);
+  }
+}
+
+// The same stretches of each struct's child `index`.
+Runs FieldRuns(Runs structs, std::size_t index) {
+  for (ValueRun& run : structs) {
+    if (run.array == nullptr) continue;
+    run.offset += run.array->offset;
+    run.array = run.array->child_data[index].get();
+  }
+  return structs;
+}
+
+// Converts one column, and those within it.
+class Column {
+ public:
+  Column(std::span<const ValueRun> runs, const Type& type, const StoredTime& times,
+         orc::ColumnVectorBatch& vector)
+      : runs_(runs), type_(type), times_(times), vector_(vector) {}
+
+  void Convert() {
+    Presence();
+    switch (type_.kind) {
+      case TypeKind::kBoolean:
+        return Booleans();
+      case TypeKind::kTinyInt:
+        return Numbers(As<orc::ByteVectorBatch>().data.data());
+      case TypeKind::kSmallInt:
+        return Numbers(As<orc::ShortVectorBatch>().data.data());
+      case TypeKind::kInt:
+        return Numbers(As<orc::IntVectorBatch>().data.data());
+      case TypeKind::kBigInt:
+        return Numbers(As<orc::LongVectorBatch>().data.data());
+      case TypeKind::kFloat:
+        return Numbers(As<orc::FloatVectorBatch>().data.data());
+      case TypeKind::kDouble:
+        return Numbers(As<orc::DoubleVectorBatch>().data.data());
+      case TypeKind::kDecimal:
+        return Decimals();
+      case TypeKind::kString:
+      case TypeKind::kVarchar:
+      case TypeKind::kChar:
+      case TypeKind::kBinary:
+        return Strings();
+      case TypeKind::kDate:
+        return Dates();
+      case TypeKind::kTimestamp:
+        return Times();
+      case TypeKind::kArray:
+        return Lists();
+      case TypeKind::kMap:
+        return Maps();
+      case TypeKind::kStruct:
+        return Structs();
+    }
+  }
+
+ private:
+  template <typename Vector>
+  Vector& As() const {
+    return dynamic_cast<Vector&>(vector_);
+  }
+
+  // The library reads `notNull` even where `hasNulls` is false.
+  void Presence() {
+    std::int64_t size = 0;
+    for (const ValueRun& run : runs_) size += run.size;
+    vector_.resize(size);
+    vector_.numElements = size;
+    char* present = vector_.notNull.data();
+    for (const ValueRun& run : runs_) {
+      if (run.array == nullptr || !run.array->MayHaveNulls()) {
+        present = std::fill_n(present, run.size, run.array != nullptr ? 1 : 0);
+        continue;
+      }
+      const std::uint8_t* bits = run.array->buffers[0]->data();
+      for (std::int64_t i = 0; i < run.size; ++i) {
+        *present++ = arrow::bit_util::GetBit(bits, run.array->offset + run.offset + i) ? 1 : 0;
+      }
+    }
+    vector_.hasNulls = std::find(vector_.notNull.data(), present, 0) != present;
+  }
+
+  // Calls `visit(run, row)` for the runs that have an array. `row` is in the vector.
+  template <typename Visit>
+  void EachRun(const Visit& visit) const {
+    std::int64_t row = 0;
+    for (const ValueRun& run : runs_) {
+      if (run.array != nullptr) visit(run, row);
+      row += run.size;
+    }
+  }
+
+  // Calls `visit(value, row)` for each value that is not NULL.
+  template <typename T, typename Visit>
+  void EachValue(const Visit& visit) const {
+    const char* present = vector_.notNull.data();
+    EachRun([&](const ValueRun& run, std::int64_t row) {
+      const T* values = run.array->GetValues<T>(1) + run.offset;
+      for (std::int64_t i = 0; i < run.size; ++i) {
+        if (present[row + i] != 0) visit(values[i], row + i);
+      }
+    });
+  }
+
+  void Booleans() const {
+    std::int8_t* values = As<orc::ByteVectorBatch>().data.data();
+    EachRun([&](const ValueRun& run, std::int64_t row) {
+      const std::uint8_t* bits = run.array->buffers[1]->data();
+      for (std::int64_t i = 0; i < run.size; ++i) {
+        values[row + i] = arrow::bit_util::GetBit(bits, run.array->offset + run.offset + i) ? 1 : 0;
+      }
+    });
+  }
+
+  template <typename T>
+  void Numbers(T* values) const {
+    EachRun([&](const ValueRun& run, std::int64_t row) {
+      std::copy_n(run.array->GetValues<T>(1) + run.offset, run.size, values + row);
+    });
+  }
+
+  void Decimals() const {
+    struct Words {
+      std::uint64_t low;
+      std::int64_t high;
+    };
+    if (type_.precision <= kLongDigits) {
+      std::int64_t* values = As<orc::Decimal64VectorBatch>().values.data();
+      EachValue<Words>([&](Words words, std::int64_t row) {
+        values[row] = static_cast<std::int64_t>(words.low);
+      });
+    } else {
+      orc::Int128* values = As<orc::Decimal128VectorBatch>().values.data();
+      EachValue<Words>(
+          [&](Words words, std::int64_t row) { values[row] = {words.high, words.low}; });
+    }
+  }
+
+  void Dates() const {
+    std::int64_t* days = As<orc::LongVectorBatch>().data.data();
+    EachValue<std::int32_t>(
+        [&](std::int32_t day, std::int64_t row) { days[row] = ToHybridDay(day); });
+  }
+
+  // The nanoseconds count forwards, also before 1970: Java throws on negative ones.
+  void Times() const {
+    auto& vector = As<orc::TimestampVectorBatch>();
+    EachValue<std::int64_t>([&](std::int64_t instant, std::int64_t row) {
+      const std::int64_t stored = times_.Store(instant);
+      vector.data[row] = FloorDivide(stored, kMicrosPerSecond);
+      vector.nanoseconds[row] = (stored - (vector.data[row] * kMicrosPerSecond)) * 1000;
+    });
+  }
+
+  void Strings() const {
+    auto& vector = As<orc::StringVectorBatch>();
+    EachRun([&](const ValueRun& run, std::int64_t row) {
+      const std::int32_t* offsets = run.array->GetValues<std::int32_t>(1) + run.offset;
+      // The library leaves the bytes alone, but takes a null pointer for a missing value.
+      const char* bytes = run.array->GetValues<char>(2, 0);
+      char* base = const_cast<char*>(bytes != nullptr ? bytes : "");
+      for (std::int64_t i = 0; i < run.size; ++i) {
+        vector.data[row + i] = base + offsets[i];
+        vector.length[row + i] = offsets[i + 1] - offsets[i];
+      }
+    });
+  }
+
+  // Arrow lets a NULL list have elements, which ORC would give to the next list.
+  Runs Elements(orc::DataBuffer<std::int64_t>& ends) const {
+    Runs elements;
+    std::int64_t row = 0;
+    ends[0] = 0;
+    for (const ValueRun& run : runs_) {
+      for (std::int64_t i = 0; i < run.size; ++i, ++row) {
+        ends[row + 1] = ends[row];
+        if (run.array == nullptr || vector_.notNull[row] == 0) continue;
+        const std::int32_t* offsets = run.array->GetValues<std::int32_t>(1) + run.offset + i;
+        Extend(elements, {run.array->child_data[0].get(), offsets[0], offsets[1] - offsets[0]});
+        ends[row + 1] += offsets[1] - offsets[0];
+      }
+    }
+    return elements;
+  }
+
+  void Child(const Runs& runs, std::size_t index, orc::ColumnVectorBatch& vector) const {
+    Column(runs, type_.children[index].type, times_, vector).Convert();
+  }
+
+  void Lists() const {
+    auto& vector = As<orc::ListVectorBatch>();
+    Child(Elements(vector.offsets), 0, *vector.elements);
+  }
+
+  void Maps() const {
+    auto& vector = As<orc::MapVectorBatch>();
+    const Runs entries = Elements(vector.offsets);
+    Child(FieldRuns(entries, 0), 0, *vector.keys);
+    Child(FieldRuns(entries, 1), 1, *vector.elements);
+  }
+
+  // The fields of a NULL struct must be NULL too, or the library writes their values.
+  void Structs() const {
+    Runs structs;
+    std::int64_t row = 0;
+    for (const ValueRun& run : runs_) {
+      for (std::int64_t i = 0; i < run.size; ++i, ++row) {
+        Extend(structs, {vector_.notNull[row] != 0 ? run.array : nullptr, run.offset + i, 1});
+      }
+    }
+    const auto& fields = As<orc::StructVectorBatch>().fields;
+    for (std::size_t i = 0; i < fields.size(); ++i) Child(FieldRuns(structs, i), i, *fields[i]);
+  }
+
+  std::span<const ValueRun> runs_;
+  const Type& type_;
+  const StoredTime& times_;
+  orc::ColumnVectorBatch& vector_;
+};
+
+}  // namespace
+
+std::unique_ptr<orc::Type> OrcRowType(std::span<const Field> columns) {
+  auto row = orc::createStructType();
+  for (const Field& column : columns) row->addStructField(column.name, OrcType(column.type));
+  return row;
+}
+
+void FillOrcVector(std::span<const ValueRun> runs, const Type& type, const StoredTime& times,
+                   orc::ColumnVectorBatch& vector) {
+  Column(runs, type, times, vector).Convert();
+}
+
+}  // namespace skep

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "skep/format/orc/stored_time.h"
+#include "skep/schema/type.h"
+
+namespace arrow {
+struct ArrayData;
+}  // namespace arrow
+
+namespace orc {
+struct ColumnVectorBatch;
+class Type;
+}  // namespace orc
+
+namespace skep {
+
+// A struct of `columns`. As in Spark's files, CHAR and VARCHAR are strings.
+std::unique_ptr<orc::Type> OrcRowType(std::span<const Field> columns);
+
+// Neighbouring values of an array; without an array, as many NULLs.
+struct ValueRun {
+  const arrow::ArrayData* array = nullptr;
+  std::int64_t offset = 0;
+  std::int64_t size = 0;
+};
+
+// Replaces the contents of `vector`, which has tight numbers, with the values of `runs`, which have
+// ArrowType(type). Strings are not copied: they point into the arrays.
+void FillOrcVector(std::span<const ValueRun> runs, const Type& type, const StoredTime& times,
+                   orc::ColumnVectorBatch& vector);
+
+}  // namespace skep

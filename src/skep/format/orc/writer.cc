@@ -1,0 +1,127 @@
+#include "skep/format/orc/writer.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "skep/base/shared_work.h"
+#include "skep/format/orc/codec.h"
+#include "skep/format/orc/column_encoder.h"
+#include "skep/format/orc/fields.h"
+#include "skep/format/orc/plain_file.h"
+#include "skep/format/orc/stripe_joiner.h"
+#include "skep/format/orc/value_check.h"
+
+namespace skep {
+namespace {
+
+using namespace orc_field;
+
+constexpr std::string_view kFailure = "cannot write ORC";
+
+OrcTail MakeTail(std::span<const Field> columns, const OrcClock& clock, OrcCodec codec) {
+  const PlainOrcFile empty(columns, 0, {}, clock);
+  OrcTail tail{.codec = codec, .postscript = empty.postscript(), .footer = empty.footer()};
+  tail.postscript.SetInteger(kPostscriptCompression, std::to_underlying(codec));
+  tail.postscript.SetInteger(kPostscriptChunkSize, kOrcChunkBytes);
+  tail.footer.SetInteger(kFooterCalendar, kHybridCalendar);
+  return tail;
+}
+
+class OrcEncoder final : public FormatEncoder {
+ public:
+  OrcEncoder(std::span<const Field> columns, const TimeZone& zone, OrcCodec codec)
+      : columns_(columns.begin(), columns.end()),
+        zone_(zone),
+        clock_(zone),
+        tail_(MakeTail(columns, clock_, codec)) {}
+
+  std::string extension() const override { return std::string(OrcExtension(tail_.codec)); }
+
+  Result<void> CheckRows(const arrow::RecordBatch& rows, const RowChunk& chunk) const override {
+    return CheckOrcValues(rows, chunk, columns_, clock_.times, zone_);
+  }
+
+  Result<std::unique_ptr<EncodedBlock>> Encode(std::span<const RowSlice> rows,
+                                               ThreadPool& pool) const override {
+    const RowSteps steps = CutIntoSteps(rows);
+    std::vector<std::vector<OrcColumn>> trees(columns_.size());
+    const auto encode = [&](std::size_t i) {
+      return Catching(kFailure, [&]() -> Result<void> {
+        trees[i] = EncodeOrcColumn(columns_[i], i, steps, clock_, tail_.codec);
+        return {};
+      });
+    };
+    SKEP_TRY(steps.size() > 1 ? ShareWork(pool, trees.size(), encode)
+                              : ParallelFor(trees.size(), 1, encode));
+    return Catching(kFailure, [&]() -> Result<std::unique_ptr<EncodedBlock>> {
+      // Every tree has the same root: the row.
+      std::vector<OrcColumn> nodes{trees.front().front()};
+      for (std::vector<OrcColumn>& tree : trees) {
+        nodes.insert(nodes.end(), std::move_iterator(tree.begin() + 1),
+                     std::move_iterator(tree.end()));
+      }
+      return Assemble(std::move(nodes), TotalRows(rows));
+    });
+  }
+
+  Result<std::unique_ptr<FileEncoder>> StartFile(StagedFile& file) const override {
+    return Catching(kFailure, [&]() -> Result<std::unique_ptr<FileEncoder>> {
+      return std::make_unique<StripeJoiner>(tail_, file);
+    });
+  }
+
+ private:
+  std::unique_ptr<OrcStripe> Assemble(std::vector<OrcColumn> nodes, std::int64_t rows) const {
+    auto stripe = std::make_unique<OrcStripe>();
+    std::vector<ProtoMessage> streams;
+    std::uint64_t index_bytes = 0;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      ProtoMessage& stream = streams.emplace_back();
+      stream.SetInteger(kStreamKind, kIndexStream);
+      stream.SetInteger(kStreamColumn, i);
+      stream.SetInteger(kStreamLength, nodes[i].index.size());
+      index_bytes += stripe->pieces.emplace_back(std::move(nodes[i].index)).size();
+    }
+    std::vector<ProtoMessage> encodings;
+    std::uint64_t data_bytes = 0;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      for (ProtoMessage& stream : nodes[i].data_streams) {
+        streams.emplace_back(std::move(stream)).SetInteger(kStreamColumn, i);
+      }
+      data_bytes += stripe->pieces.emplace_back(std::move(nodes[i].data)).size();
+      encodings.push_back(std::move(nodes[i].encoding));
+      stripe->statistics.push_back(std::move(nodes[i].statistics));
+    }
+
+    ProtoMessage footer;
+    footer.SetChildren(kStripeFooterStreams, streams);
+    footer.SetChildren(kStripeFooterEncodings, encodings);
+    footer.SetBytes(kStripeFooterZone, clock_.stripe_zone);
+    AppendOrcStream(tail_.codec, footer.Serialize(), stripe->pieces.emplace_back());
+
+    stripe->information.SetInteger(kStripeIndexLength, index_bytes);
+    stripe->information.SetInteger(kStripeDataLength, data_bytes);
+    stripe->information.SetInteger(kStripeFooterLength, stripe->pieces.back().size());
+    stripe->information.SetInteger(kStripeRows, rows);
+    return stripe;
+  }
+
+  std::vector<Field> columns_;
+  TimeZone zone_;
+  OrcClock clock_;
+  OrcTail tail_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<FormatEncoder>> MakeOrcEncoder(std::span<const Field> columns,
+                                                      const EncoderOptions& options) {
+  SKEP_ASSIGN(const OrcCodec codec, FindOrcCodec(options.codec));
+  SKEP_ASSIGN(const TimeZone zone, TimeZone::Find(options.timezone));
+  return Catching(kFailure, [&]() -> Result<std::unique_ptr<FormatEncoder>> {
+    return std::make_unique<OrcEncoder>(columns, zone, codec);
+  });
+}
+
+}  // namespace skep
