@@ -136,15 +136,16 @@ class Column {
 
   Result<Data> Decimals() const {
     using Decimal = arrow::BasicDecimal128;
+    using Words = Decimal::WordArray;
     const int precision = static_cast<const arrow::DecimalType&>(*arrow_type_).precision();
     const auto* narrow = dynamic_cast<const orc::Decimal64VectorBatch*>(&vector_);
     const auto* wide = narrow != nullptr ? nullptr : &As<orc::Decimal128VectorBatch>();
-    return Values<Decimal>([&](std::size_t i) -> Result<Decimal> {
+    return Values<Words>([&](std::size_t i) -> Result<Words> {
       const Decimal value =
           wide == nullptr ? Decimal(narrow->values[i])
                           : Decimal(wide->values[i].getHighBits(), wide->values[i].getLowBits());
       if (!value.FitsInPrecision(precision)) return Damaged("more digits than its type allows");
-      return value;
+      return value.native_endian_array();
     });
   }
 
