@@ -65,12 +65,13 @@ Result<WriteSetup> SetUpWrite(const Context& context, const Table& table,
   const PartitionRules rules{
       .fixed = options.partition, .derived = options.derive, .has_record_times = has_record_times};
   SKEP_ASSIGN(auto partitioner, Partitioner::Make(table.definition, rules, setup.values));
+  const char* codec_property =
+      table.definition.format == FileFormat::kOrc ? "orc.compress" : "parquet.compression";
   setup.writer = {
       .table = table.definition,
       .partitioner = std::move(partitioner),
-      .codec =
-          ToLower(options.codec.empty() ? Lookup(table.definition.properties, "parquet.compression")
-                                        : options.codec),
+      .codec = ToLower(options.codec.empty() ? Lookup(table.definition.properties, codec_property)
+                                             : options.codec),
       .timezone = setup.values.timezone,
       .target_bytes = options.target_bytes > 0 ? options.target_bytes : kDefaultTargetBytes,
       .memory_bytes = context.memory_bytes};
