@@ -1,1 +1,1 @@
-skep_library(table PUBLIC skep_commit skep_catalog PRIVATE nlohmann_json::nlohmann_json)
+skep_library(table PUBLIC skep_commit skep_catalog PRIVATE skep_format nlohmann_json::nlohmann_json)

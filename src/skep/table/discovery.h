@@ -11,11 +11,13 @@
 namespace skep {
 
 // The format, columns and partition keys of the files at `location`; nothing if it is missing or
-// has no data file. Text has no columns.
+// has no data file. Text has no columns, and keys are strings. Fails with kRefused for a directory
+// that is not one plain table.
 Result<std::optional<TableDefinition>> DiscoverDefinition(Store& store,
                                                           const std::string& location);
 
-// The codec of the table's files, as --codec names it; empty if it has none.
+// The codec of the table's newer files, as --codec names it; empty if it has no file in a codec
+// that skep writes.
 Result<std::string> DiscoverCodec(Store& store, const std::string& location,
                                   const TableDefinition& definition);
 

@@ -1,14 +1,30 @@
 #pragma once
 
+#include <span>
+#include <string>
+
 #include "skep/base/result.h"
+#include "skep/table/sample.h"
 #include "skep/table/table.h"
 
+// The kinds of table whose readers would miss or misread plain files. Each is kRefused.
 namespace skep {
 
-// Fails with kRefused if the table's definition or its directory shows it to be of a kind whose
-// readers would miss or misread plain files: ACID, Delta, Hudi, Iceberg, bucketed, or a Spark
-// stream's. Hive's bucketing does not show in files, so a table without a name whose files are
-// named like 000000_0 is refused too, unless `not_bucketed`.
+// Fails if the table's definition or a sample of its directories shows it to be ACID, Delta, Hudi,
+// Iceberg, bucketed, or a Spark stream's. Hive's bucketing does not show in files, so a table
+// without a name whose files are named like 000000_0 is refused too, unless `not_bucketed`.
 Result<void> CheckPlainTable(Store& store, const Table& table, bool not_bucketed);
+
+// The same for one entry, hidden or not, of the directory `directory` below the table. For those
+// who list more than a sample.
+Result<void> CheckPlainName(const Table& table, const std::string& directory, const FileInfo& entry,
+                            bool not_bucketed);
+
+// For reading, which buckets do not hinder: these fail only if the files at `location` are not
+// simply its rows. The first also looks for such a table around `location`.
+Result<void> CheckFilesAreRows(Store& store, const std::string& location,
+                               std::span<const SampledDirectory> sample);
+Result<void> CheckFilesAreRows(const std::string& location, const std::string& directory,
+                               const FileInfo& entry);
 
 }  // namespace skep

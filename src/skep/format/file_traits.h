@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/schema/table_definition.h"
+#include "skep/storage/store.h"
+
+// What the two ends of another engine's file tell about it, beyond what its rows do.
+namespace skep {
+
+// Text is what is neither Parquet nor ORC, by content or by extension. Fails with kRefused for
+// Hive's other formats.
+Result<FileFormat> DetectFormat(InputFile& file, const std::string& path);
+
+struct FileTraits {
+  std::string codec;      // As --codec names it; empty if skep does not write it, or cannot tell.
+  std::string extension;  // What a name for this file should end with.
+  // As its footer says; text has none.
+  std::optional<std::int64_t> rows;
+  // Why some reader of Hive tables fails on the file, as a clause; empty if none is known to.
+  std::string obstacle;
+  bool integer_decimals = false;  // Spark's default in Parquet, which older Hive cannot read.
+  bool unshifted_times = false;   // Hive shows its times in UTC, whatever Hive's own zone.
+  // Its writer may have stored fractions of a second before 1970 in a way that Java rejects.
+  bool doubtful_fractions = false;
+};
+
+// Damage is kCorrupt.
+Result<FileTraits> ReadTraits(InputFile& file, const std::string& path, FileFormat format);
+
+}  // namespace skep

@@ -1,0 +1,209 @@
+#include "skep/table/kinds.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/schema/partition.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+struct Kind {
+  std::string_view name;
+  std::string_view trouble;
+};
+
+constexpr std::string_view kLogged = "its readers trust a log of its files, which skep ignores";
+constexpr Kind kAcid{"a Hive ACID table", "its readers merge base and delta directories"};
+constexpr Kind kDelta{"a Delta table", kLogged};
+constexpr Kind kHudi{"a Hudi table", kLogged};
+constexpr Kind kIceberg{"an Iceberg table", kLogged};
+constexpr Kind kStream{"the output of a Spark stream", kLogged};
+constexpr Kind kBucketed{"a bucketed table", "its readers look for each row in one bucket's files"};
+constexpr Kind kHandled{"a storage handler's table", "its rows are not in plain files"};
+constexpr Kind kImmutable{"an immutable table", "its owner has forbidden changes"};
+
+struct Sign {
+  std::string_view text;
+  const Kind* kind;
+};
+
+constexpr auto kLogDirectories = std::to_array<Sign>({
+    {"_delta_log", &kDelta},
+    {".hoodie", &kHudi},
+    {"_spark_metadata", &kStream},
+});
+
+constexpr std::string_view kIcebergDirectory = "metadata";
+
+struct PropertySign {
+  std::string_view key;
+  std::string_view value;  // Empty for any.
+  const Kind* kind;
+};
+
+constexpr auto kProperties = std::to_array<PropertySign>({
+    {"transactional", "true", &kAcid},
+    {"table_type", "iceberg", &kIceberg},
+    {"table_type", "delta", &kDelta},
+    {"spark.sql.sources.provider", "delta", &kDelta},
+    {"spark.sql.sources.provider", "hudi", &kHudi},
+    {"spark.sql.sources.provider", "iceberg", &kIceberg},
+    {"spark.sql.sources.schema.numBuckets", "", &kBucketed},
+    {"storage_handler", "", &kHandled},
+    {"immutable", "true", &kImmutable},
+});
+
+Failure Refuse(const std::string& label, const Kind& kind, std::string evidence) {
+  return Failure(
+      Error{.code = ErrorCode::kRefused,
+            .message = fmt::format("{} is {}: {}", label, kind.name, kind.trouble),
+            .at = std::move(evidence),
+            .hint = "skep works on plain tables only; use the engine that owns this one"});
+}
+
+// Removes `prefix` and a run of `fewest` to `most` digits from the front of `text`.
+bool TakeNumbered(std::string_view& text, std::string_view prefix, std::size_t fewest = 1,
+                  std::size_t most = 20) {
+  if (!text.starts_with(prefix)) return false;
+  const std::string_view rest = text.substr(prefix.size());
+  const std::size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
+  if (digits < fewest || digits > most) return false;
+  text = rest.substr(digits);
+  return true;
+}
+
+// base_0000005, delta_0000001_0000001_0000, delete_delta_0000002_0000002_v0000123.
+bool IsAcidDirectory(std::string_view name) {
+  if (name.contains('=')) return false;
+  return (TakeNumbered(name, "base_") || TakeNumbered(name, "delta_") ||
+          TakeNumbered(name, "delete_delta_")) &&
+         (name.empty() || name.starts_with('_'));
+}
+
+// part-00000-<uuid>_00002.c000.snappy.parquet. Without buckets, a hyphen precedes "c000".
+bool IsSparkBucket(std::string_view name) {
+  const std::size_t underscore = name.rfind('_', name.find('.'));
+  if (!name.contains("part-") || underscore == std::string_view::npos) return false;
+  name.remove_prefix(underscore);
+  return TakeNumbered(name, "_", 5) && TakeNumbered(name, ".c", 3);
+}
+
+// 000000_0, 000000_0_copy_1, 000000_0.gz.
+bool MayBeHiveBucket(std::string_view name) {
+  return TakeNumbered(name, "", 5, 6) && TakeNumbered(name, "_") &&
+         (name.empty() || name.starts_with('_') || name.starts_with('.'));
+}
+
+const Kind* KindShownBy(std::string_view directory, const FileInfo& entry) {
+  const std::string& name = entry.name;
+  if (entry.is_directory) {
+    const auto* log = std::ranges::find(kLogDirectories, name, &Sign::text);
+    if (log != kLogDirectories.end()) return log->kind;
+    return IsAcidDirectory(name) ? &kAcid : nullptr;
+  }
+  if (name == "_orc_acid_version") return &kAcid;
+  if (name.starts_with(".hoodie_partition_metadata")) return &kHudi;
+  if (NameOf(directory) == kIcebergDirectory && name.contains(".metadata.json")) return &kIceberg;
+  return nullptr;
+}
+
+Result<void> CheckIcebergDirectory(Store& store, const std::string& location) {
+  const std::string directory(kIcebergDirectory);
+  const auto found = store.Stat(JoinPath(location, directory));
+  if (!found || !found->is_directory) return {};
+  SKEP_ASSIGN(const auto entries, store.List(JoinPath(location, directory)));
+  for (const FileInfo& entry : entries) SKEP_TRY(CheckFilesAreRows(location, directory, entry));
+  return {};
+}
+
+// A path may name a partition of such a table, or Iceberg's "data". Its parents need not be
+// readable.
+Result<void> CheckTablesAround(Store& store, std::string path) {
+  while (ParsePartitionSegment(NameOf(path)) || NameOf(path) == "data") {
+    const bool is_partition = NameOf(path) != "data";
+    path = ParentOf(path);
+    if (!is_partition) return CheckIcebergDirectory(store, path);
+    for (const Sign& log : kLogDirectories) {
+      if (const auto found = store.Stat(JoinPath(path, log.text))) {
+        SKEP_TRY(CheckFilesAreRows(path, {}, *found));
+      }
+    }
+  }
+  return {};
+}
+
+Result<void> CheckDefinition(const Table& table) {
+  if (table.definition.buckets > 0) {
+    return Refuse(table.label(), kBucketed,
+                  fmt::format("CLUSTERED BY ({})", Join(table.definition.bucket_columns, ", ")));
+  }
+  for (const auto& [key, value] : table.definition.properties) {
+    for (const PropertySign& sign : kProperties) {
+      if (EqualsIgnoreCase(key, sign.key) &&
+          (sign.value.empty() || EqualsIgnoreCase(value, sign.value))) {
+        return Refuse(table.label(), *sign.kind, fmt::format("the property {}={}", key, value));
+      }
+    }
+  }
+  return {};
+}
+
+Result<void> CheckNotBucket(const Table& table, const std::string& directory, const FileInfo& entry,
+                            bool not_bucketed) {
+  if (entry.is_directory || IsHiddenName(entry.name)) return {};
+  const auto path = [&] { return JoinPath(JoinPath(table.location, directory), entry.name); };
+  if (IsSparkBucket(entry.name)) return Refuse(table.label(), kBucketed, path());
+  if (not_bucketed || !table.name.empty() || !MayBeHiveBucket(entry.name)) return {};
+  return Failure(Error{
+      .code = ErrorCode::kRefused,
+      .message = table.label() + " may be bucketed: Hive wrote it, and only the metastore can tell",
+      .at = path(),
+      .hint = "give the table by its name, or pass --not-bucketed once if SHOW CREATE TABLE has no "
+              "CLUSTERED BY"});
+}
+
+}  // namespace
+
+Result<void> CheckFilesAreRows(const std::string& location, const std::string& directory,
+                               const FileInfo& entry) {
+  const Kind* kind = KindShownBy(directory, entry);
+  if (kind == nullptr) return {};
+  return Refuse(location, *kind, JoinPath(JoinPath(location, directory), entry.name));
+}
+
+Result<void> CheckFilesAreRows(Store& store, const std::string& location,
+                               std::span<const SampledDirectory> sample) {
+  for (const SampledDirectory& directory : sample) {
+    for (const FileInfo& entry : directory.entries) {
+      SKEP_TRY(CheckFilesAreRows(location, directory.path, entry));
+    }
+  }
+  SKEP_TRY(CheckIcebergDirectory(store, location));
+  return CheckTablesAround(store, location);
+}
+
+Result<void> CheckPlainName(const Table& table, const std::string& directory, const FileInfo& entry,
+                            bool not_bucketed) {
+  SKEP_TRY(CheckFilesAreRows(table.location, directory, entry));
+  return CheckNotBucket(table, directory, entry, not_bucketed);
+}
+
+Result<void> CheckPlainTable(Store& store, const Table& table, bool not_bucketed) {
+  SKEP_TRY(CheckDefinition(table));
+  SKEP_ASSIGN(const auto sample, SampleDirectories(store, table.location));
+  SKEP_TRY(CheckFilesAreRows(store, table.location, sample));
+  for (const SampledDirectory& directory : sample) {
+    for (const FileInfo& entry : directory.entries) {
+      SKEP_TRY(CheckNotBucket(table, directory.path, entry, not_bucketed));
+    }
+  }
+  return {};
+}
+
+}  // namespace skep
