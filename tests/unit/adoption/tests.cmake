@@ -1,0 +1,1 @@
+skep_test(adoption skep_input Parquet::parquet_shared)

@@ -1,0 +1,1 @@
+skep_test(discovery skep_table skep_format Parquet::parquet_shared)
