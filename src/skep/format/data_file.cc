@@ -13,7 +13,7 @@ Result<std::unique_ptr<BatchReader>> OpenDataFile(std::unique_ptr<InputFile> fil
                                                   const TimeZone& zone) {
   switch (table.format) {
     case FileFormat::kParquet:
-      return ParquetReader::Open(std::move(file), path);
+      return ParquetReader::Open(std::move(file), path, zone);
     case FileFormat::kOrc:
       return OpenOrcReader(std::move(file), path, table.columns, zone);
     case FileFormat::kText:

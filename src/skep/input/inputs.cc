@@ -1,1 +1,180 @@
 #include "skep/input/inputs.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include <arrow/record_batch.h>
+
+#include "skep/format/charset.h"
+#include "skep/format/convert/batches.h"
+#include "skep/format/csv/decoder.h"
+#include "skep/format/json/decoder.h"
+#include "skep/input/directory_keys.h"
+#include "skep/input/inference.h"
+#include "skep/input/opener.h"
+#include "skep/input/sources.h"
+
+namespace skep {
+namespace {
+
+// Adds the values of the source's directories to a chunk's rows, and counts them.
+class SourceChunk final : public RowChunk {
+ public:
+  SourceChunk(std::unique_ptr<RowChunk> chunk, std::shared_ptr<const DirectoryKeys> keys,
+              std::atomic<std::int64_t>& rows)
+      : chunk_(std::move(chunk)), keys_(std::move(keys)), rows_(rows) {}
+
+  std::int64_t bytes() const override { return chunk_->bytes(); }
+  std::string Locate(std::int64_t row) const override { return chunk_->Locate(row); }
+
+  Result<DecodedRows> Decode() override {
+    SKEP_ASSIGN(DecodedRows decoded, chunk_->Decode());
+    SKEP_TRY(keys_->Apply(decoded));
+    rows_ += decoded.batch->num_rows();
+    return decoded;
+  }
+
+ private:
+  std::unique_ptr<RowChunk> chunk_;
+  std::shared_ptr<const DirectoryKeys> keys_;
+  std::atomic<std::int64_t>& rows_;
+};
+
+// Reads a source as rows of `fields`. Whichever reader that is, it takes the source to its end.
+Result<std::unique_ptr<ChunkReader>> ReadChunks(const Source& source, OpenSource opened,
+                                                const std::vector<Field>& fields,
+                                                const ValueOptions& values) {
+  if (opened.batches) {
+    return ReadBatches(std::move(opened.batches), source.name, fields, values,
+                       source.table ? ZonelessTimes::kUtc : ZonelessTimes::kLocal);
+  }
+  if (opened.csv) return ReadCsv(std::move(opened.text), source.name, fields, values, *opened.csv);
+  SKEP_ASSIGN(const auto decoder, JsonDecoder::Make(fields, values));
+  return decoder->ReadLines(std::move(opened.text), source.name);
+}
+
+class SourceInputs final : public Inputs {
+ public:
+  SourceInputs(const Context& context, std::vector<Source> sources,
+               std::optional<InputFormat> format, const InputOptions& options)
+      : context_(context),
+        sources_(std::move(sources)),
+        opener_{.store = *context.store,
+                .format = format,
+                .options = options,
+                .watcher = [this](std::int64_t bytes) { return Watch(bytes); }} {
+    if (std::ranges::all_of(sources_, IsFile)) {
+      for (const Source& source : sources_) total_bytes_ += source.size;
+    }
+  }
+
+  Result<InferredFields> Infer(const ValueOptions& values) override {
+    Inference inference(values);
+    for (const Source& source : sources_) {
+      inference.AddListed(source);
+      // One writer may feed several pipes in turn, so only the first is safe to wait for.
+      if (source.table || (!IsFile(source) && sampled_pipe_)) continue;
+      const std::int64_t bytes_before = bytes_;
+      SKEP_ASSIGN(OpenSource opened, opener_.Open(source, values, {}));
+      SKEP_TRY(inference.AddContent(source, opened));
+      if (IsFile(source)) {
+        bytes_ = bytes_before;
+      } else {
+        sampled_pipe_ = std::move(opened);
+      }
+    }
+    return inference.Finish();
+  }
+
+  Result<WrittenRows> Stage(const ValueOptions& values, const WriterOptions& options,
+                            Staging& staging) override {
+    SKEP_ASSIGN(const TimeParser times, TimeParser::Make(values));
+    ThreadPool pool(context_.PoolThreads());
+    SKEP_ASSIGN(const auto writer, TableWriter::Open(options, staging, pool));
+    writer_ = writer.get();
+    Result<void> read;
+    for (const Source& source : sources_) {
+      if (!(read = Feed(source, options, times))) break;
+    }
+    writer_ = nullptr;
+    SKEP_TRY(std::move(read));
+    SKEP_ASSIGN(WrittenRows written, writer->Finish());
+    Report();
+    return written;
+  }
+
+ private:
+  static bool IsFile(const Source& source) { return source.kind == Source::Kind::kFile; }
+
+  Result<OpenSource> Resume(const Source& source, const ValueOptions& values,
+                            const std::vector<Field>& columns) {
+    if (IsFile(source) || !sampled_pipe_) return opener_.Open(source, values, columns);
+    return *std::exchange(sampled_pipe_, std::nullopt);
+  }
+
+  Result<void> Feed(const Source& source, const WriterOptions& options, const TimeParser& times) {
+    // Footers are read twice and some columns never, so a file counts for exactly its size.
+    most_bytes_ = IsFile(source) ? std::optional(bytes_ + source.size) : std::nullopt;
+    SKEP_ASSIGN(OpenSource opened, Resume(source, times.options(), options.table.columns));
+    SKEP_ASSIGN(const auto reader, ReadChunks(source, std::move(opened),
+                                              options.partitioner->input_fields(), times.options()));
+    const auto keys = std::make_shared<DirectoryKeys>(source, options, times);
+    while (true) {
+      SKEP_ASSIGN(auto chunk, reader->Next());
+      if (!chunk) break;
+      SKEP_TRY(writer_->Add(std::make_unique<SourceChunk>(std::move(chunk), keys, rows_)));
+      SKEP_TRY(Watch(0));
+    }
+    bytes_ = most_bytes_.value_or(bytes_);
+    return {};
+  }
+
+  // Asks the writer too, so that a bad record ends the wait for a silent pipe.
+  Result<void> Watch(std::int64_t bytes) {
+    SKEP_TRY(context_.CheckStop());
+    bytes_ = std::min(bytes_ + bytes, most_bytes_.value_or(bytes_ + bytes));
+    if (writer_ == nullptr) return {};
+    Report();
+    return bytes == 0 ? writer_->Poll() : Result<void>();
+  }
+
+  void Report() const {
+    context_.progress({.bytes = bytes_, .total_bytes = total_bytes_, .rows = rows_});
+  }
+
+  const Context& context_;
+  const std::vector<Source> sources_;
+  const SourceOpener opener_;
+  std::optional<OpenSource> sampled_pipe_;  // The first pipe, between Infer and Stage.
+  TableWriter* writer_ = nullptr;           // While Stage reads.
+
+  std::int64_t bytes_ = 0;
+  std::optional<std::int64_t> most_bytes_;
+  std::int64_t total_bytes_ = 0;
+  std::atomic<std::int64_t> rows_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Inputs>> Inputs::Open(const Context& context,
+                                             const std::vector<std::string>& names,
+                                             const std::string& format,
+                                             const InputOptions& options) {
+  if (names.empty() == options.run.empty()) {
+    return Fail(ErrorCode::kUsage,
+                names.empty() ? "no input is given" : "both an input and --run are given",
+                "name files, directories or tables, - for standard input, or else --run COMMAND");
+  }
+  SKEP_ASSIGN(const auto parsed_format, ParseInputFormat(format));
+  // An unknown character set is reported before any command starts.
+  if (!options.encoding.empty()) SKEP_TRY(ToUtf8(nullptr, options.encoding, ""));
+  SKEP_ASSIGN(std::vector<Source> sources, ListSources(context, names));
+  if (!options.run.empty()) {
+    sources.push_back(
+        {.kind = Source::Kind::kCommand, .name = "the output of --run", .address = options.run});
+  }
+  return std::make_unique<SourceInputs>(context, std::move(sources), parsed_format, options);
+}
+
+}  // namespace skep

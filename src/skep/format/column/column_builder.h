@@ -50,6 +50,14 @@ class ColumnBuilder {
     ++length_;
     return true;
   }
+  // Adds a value that is known to fit, in the form that rows.h gives a type of fixed width.
+  template <typename T>
+  void AppendStored(T value) {
+    values_.Push(value);
+    ++length_;
+  }
+  // For BINARY: the bytes themselves.
+  ValueFault AppendBinary(std::string_view bytes) { return AppendBytes(bytes, 0); }
   // Adds an array, map or struct, made of what the children were given since the one before.
   void AppendNested();
 

@@ -5,11 +5,12 @@
 #include <optional>
 #include <utility>
 
-#include <arrow/buffer.h>
-#include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/metadata.h>
+
+#include "skep/format/arrow_input.h"
+#include "skep/format/parquet/reader_times.h"
 
 namespace skep {
 namespace {
@@ -18,55 +19,6 @@ constexpr std::int64_t kReadBytes = 256 << 10;  // For each column.
 constexpr std::int64_t kBatchBytes = 8 << 20;
 // Low, because a file's sizes do not tell how far its dictionaries expand.
 constexpr std::int64_t kMostBatchRows = 2048;
-
-// For one thread. Keeps the storage's error, which Arrow would reduce to text.
-class ArrowInput final : public arrow::io::RandomAccessFile {
- public:
-  explicit ArrowInput(std::unique_ptr<InputFile> file) : file_(std::move(file)) {}
-
-  const std::optional<Error>& error() const { return error_; }
-
-  arrow::Status Close() override { return arrow::Status::OK(); }
-  bool closed() const override { return false; }
-  arrow::Result<std::int64_t> GetSize() override { return file_->size(); }
-  arrow::Result<std::int64_t> Tell() const override { return position_; }
-
-  arrow::Status Seek(std::int64_t position) override {
-    if (position < 0 || position > file_->size()) {
-      return arrow::Status::IOError("an offset lies outside the file");
-    }
-    position_ = position;
-    return arrow::Status::OK();
-  }
-
-  arrow::Result<std::int64_t> Read(std::int64_t bytes, void* out) override {
-    bytes = Available(bytes);
-    const auto read =
-        file_->ReadAt(position_, {static_cast<char*>(out), static_cast<std::size_t>(bytes)});
-    if (!read) {
-      error_ = read.error();
-      return arrow::Status::IOError(error_->message);
-    }
-    position_ += bytes;
-    return bytes;
-  }
-
-  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t bytes) override {
-    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer,
-                          arrow::AllocateBuffer(Available(bytes)));
-    ARROW_RETURN_NOT_OK(Read(buffer->size(), buffer->mutable_data()));
-    return buffer;
-  }
-
- private:
-  std::int64_t Available(std::int64_t bytes) const {
-    return std::clamp<std::int64_t>(bytes, 0, file_->size() - position_);
-  }
-
-  std::unique_ptr<InputFile> file_;
-  std::int64_t position_ = 0;
-  std::optional<Error> error_;
-};
 
 std::int64_t BatchRows(const parquet::FileMetaData& metadata) {
   std::int64_t widest = 1;
@@ -83,7 +35,7 @@ class StreamingReader final : public ParquetReader {
   StreamingReader(std::unique_ptr<InputFile> file, std::string path)
       : input_(std::make_shared<ArrowInput>(std::move(file))), path_(std::move(path)) {}
 
-  Result<void> Start() {
+  Result<void> Start(const TimeZone& zone) {
     return Guard([&]() -> arrow::Status {
       parquet::ReaderProperties pages;
       pages.enable_buffered_stream();
@@ -96,19 +48,40 @@ class StreamingReader final : public ParquetReader {
       batches.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
       batches.set_batch_size(BatchRows(*builder.raw_reader()->metadata()));
       ARROW_ASSIGN_OR_RAISE(file_, builder.properties(batches)->Build());
-      return file_->GetRecordBatchReader().Value(&batches_);
+      ARROW_ASSIGN_OR_RAISE(batches_, file_->GetRecordBatchReader());
+      times_.emplace(*file_->parquet_reader()->metadata(), *batches_->schema(), zone);
+      return arrow::Status::OK();
     });
   }
 
-  std::shared_ptr<arrow::Schema> schema() const override { return batches_->schema(); }
+  std::shared_ptr<arrow::Schema> schema() const override { return times_->schema(); }
+  void RefuseLossyValues() override { must_check_digits_ = true; }
+  void AllowTruncatedTimes() override { may_truncate_ = true; }
 
   Result<std::shared_ptr<arrow::RecordBatch>> Next() override {
+    if (std::exchange(must_check_digits_, false) && !may_truncate_) SKEP_TRY(CheckDigits());
     std::shared_ptr<arrow::RecordBatch> batch;
-    SKEP_TRY(Guard([&] { return batches_->ReadNext(&batch); }));
+    SKEP_TRY(Guard([&]() -> arrow::Status {
+      ARROW_RETURN_NOT_OK(batches_->ReadNext(&batch));
+      return batch ? times_->Adjust(*batch).Value(&batch) : arrow::Status::OK();
+    }));
     return batch;
   }
 
  private:
+  Result<void> CheckDigits() {
+    std::optional<std::string> column;
+    SKEP_TRY(Guard([&] {
+      column = FindInt96Nanoseconds(*file_->parquet_reader());
+      return arrow::Status::OK();
+    }));
+    if (!column) return {};
+    return Failure({.code = ErrorCode::kBadInput,
+                    .message = "column " + *column + " has times with digits beyond a microsecond",
+                    .at = path_,
+                    .hint = "pass --truncate-times to drop those digits"});
+  }
+
   template <typename Call>
   Result<void> Guard(const Call& call) const {
     std::string reason;
@@ -129,14 +102,17 @@ class StreamingReader final : public ParquetReader {
   std::string path_;
   std::unique_ptr<parquet::arrow::FileReader> file_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
+  std::optional<ParquetTimes> times_;
+  bool must_check_digits_ = false;
+  bool may_truncate_ = false;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<ParquetReader>> ParquetReader::Open(std::unique_ptr<InputFile> file,
-                                                           const std::string& path) {
+                                                           const std::string& path, const TimeZone& zone) {
   auto reader = std::make_unique<StreamingReader>(std::move(file), path);
-  SKEP_TRY(reader->Start());
+  SKEP_TRY(reader->Start(zone));
   return reader;
 }
 

@@ -5,17 +5,18 @@
 
 #include "skep/base/result.h"
 #include "skep/format/batch_reader.h"
+#include "skep/schema/time.h"
 #include "skep/storage/store.h"
 
 namespace skep {
 
 // Streams a Parquet file as Arrow batches, holding one page a column and one batch at a time.
-// INT96 is read as microseconds. Damage is kCorrupt; a failure of the storage keeps its own code.
+// INT96 is read as microseconds in UTC, and old dates and times as Spark reads them.
 class ParquetReader : public BatchReader {
  public:
-  // `path` is for messages.
+  // `path` is for messages. `zone` is that of an old Spark whose file does not name its own.
   static Result<std::unique_ptr<ParquetReader>> Open(std::unique_ptr<InputFile> file,
-                                                     const std::string& path);
+                                                     const std::string& path, const TimeZone& zone = {});
 };
 
 }  // namespace skep

@@ -1,0 +1,178 @@
+#include "skep/format/convert/batches.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/base/units.h"
+#include "skep/format/column/text_window.h"
+#include "skep/format/convert/copier.h"
+
+namespace skep {
+namespace {
+
+constexpr std::int64_t kChunkBytes = 1 * kMiB;
+// A dictionary or a run hides how large its values are.
+constexpr std::int64_t kMostChunkRows = 16'384;
+
+// What all the chunks of one file share.
+struct Plan {
+  std::string name;
+  Type row;  // A struct of the fields to decode.
+  Conversion conversion;
+  std::vector<MemberCopier> columns;
+};
+
+struct Piece {
+  std::shared_ptr<arrow::RecordBatch> batch;
+  std::int64_t begin = 0;
+  std::int64_t rows = 0;
+};
+
+class BatchChunk final : public RowChunk {
+ public:
+  BatchChunk(std::shared_ptr<const Plan> plan, std::int64_t first_row)
+      : plan_(std::move(plan)), first_row_(first_row) {}
+
+  void Add(Piece piece, std::int64_t bytes) {
+    rows_ += piece.rows;
+    bytes_ += bytes;
+    pieces_.push_back(std::move(piece));
+  }
+
+  std::int64_t rows() const { return rows_; }
+  std::int64_t bytes() const override { return bytes_; }
+
+  Result<DecodedRows> Decode() override {
+    ColumnBuilder builder(plan_->row, plan_->conversion.times);
+    builder.Reserve(rows_);
+    for (const Piece& piece : std::exchange(pieces_, {})) SKEP_TRY(Copy(piece, builder));
+    DecodedRows decoded{.batch = arrow::RecordBatch::Make(ArrowSchema(plan_->row.children), rows_,
+                                                          builder.Finish()->child_data),
+                        .absent_fields = plan_->conversion.absent_fields};
+    for (const std::string& name : plan_->conversion.unknown_fields) {
+      MergeUnknownFields({{name, rows_}}, decoded.unknown_fields);
+    }
+    return decoded;
+  }
+
+  std::string Locate(std::int64_t row) const override {
+    return fmt::format("{}, row {}", plan_->name, first_row_ + row);
+  }
+
+ private:
+  // After a bad value the other columns are copied up to its row, to find the first bad record.
+  Result<void> Copy(const Piece& piece, ColumnBuilder& builder) const {
+    Result<void> outcome;
+    std::int64_t rows = piece.rows;
+    for (std::size_t i = 0; i < plan_->columns.size(); ++i) {
+      const auto& [stored, copy] = plan_->columns[i];
+      ColumnBuilder& column = builder.children()[i];
+      if (!copy) {
+        for (std::int64_t row = 0; row < rows; ++row) column.AppendNull();
+        continue;
+      }
+      const arrow::ArraySpan values(*piece.batch->column_data(stored));
+      for (std::int64_t row = 0; row < rows; ++row) {
+        if (Result<void> copied = copy(values, piece.begin + row, column); !copied) {
+          outcome = std::move(copied);
+          outcome.error().at = Locate(builder.length() + row);
+          rows = row;
+        }
+      }
+    }
+    for (std::int64_t row = 0; row < rows; ++row) builder.AppendNested();
+    return outcome;
+  }
+
+  std::shared_ptr<const Plan> plan_;
+  std::int64_t first_row_;
+  std::int64_t rows_ = 0;
+  std::int64_t bytes_ = 0;
+  std::vector<Piece> pieces_;
+};
+
+// Gathers small batches and cuts large ones.
+class BatchChunker final : public ChunkReader {
+ public:
+  BatchChunker(std::unique_ptr<BatchReader> batches, std::shared_ptr<const Plan> plan)
+      : batches_(std::move(batches)),
+        plan_(std::move(plan)),
+        most_rows_(std::min<std::int64_t>(MostRowsInChunk(plan_->row), kMostChunkRows)) {}
+
+  Result<std::unique_ptr<RowChunk>> Next() override {
+    auto chunk = std::make_unique<BatchChunk>(plan_, next_row_);
+    while (!ended_ && chunk->rows() < most_rows_ && chunk->bytes() < kChunkBytes) {
+      if (!batch_ || taken_ == batch_->num_rows()) {
+        SKEP_TRY(ReadBatch());
+        continue;
+      }
+      const std::int64_t rows = std::min({batch_->num_rows() - taken_, most_rows_ - chunk->rows(),
+                                          (kChunkBytes / row_bytes_) + 1});
+      chunk->Add({.batch = batch_, .begin = taken_, .rows = rows}, rows * row_bytes_);
+      taken_ += rows;
+    }
+    if (chunk->rows() == 0) return nullptr;
+    if (next_row_ == 1) SKEP_TRY(RequireAColumn());
+    next_row_ += chunk->rows();
+    return chunk;
+  }
+
+ private:
+  Result<void> ReadBatch() {
+    batch_.reset();
+    SKEP_ASSIGN(batch_, batches_->Next());
+    taken_ = 0;
+    ended_ = !batch_;
+    if (batch_ && batch_->num_rows() > 0) {
+      row_bytes_ = (arrow::util::TotalBufferSize(*batch_) / batch_->num_rows()) + 1;
+    }
+    return {};
+  }
+
+  // Rows of nothing but NULL would come of giving the wrong file.
+  Result<void> RequireAColumn() const {
+    const auto is_stored = [](const MemberCopier& column) { return column.stored >= 0; };
+    if (std::ranges::any_of(plan_->columns, is_stored)) return {};
+    return Failure({.code = ErrorCode::kBadInput,
+                    .message = "the table has none of the file's columns, " +
+                               Quote(Join(batches_->schema()->field_names(), ", ")),
+                    .at = plan_->name,
+                    .hint = "columns are matched by name; check that this is the right file"});
+  }
+
+  std::unique_ptr<BatchReader> batches_;
+  std::shared_ptr<const Plan> plan_;
+  std::int64_t most_rows_;
+  std::shared_ptr<arrow::RecordBatch> batch_;
+  std::int64_t taken_ = 0;  // Of the rows of `batch_`.
+  std::int64_t row_bytes_ = 1;
+  std::int64_t next_row_ = 1;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ChunkReader>> ReadBatches(std::unique_ptr<BatchReader> batches,
+                                                 std::string name, const std::vector<Field>& fields,
+                                                 const ValueOptions& values,
+                                                 ZonelessTimes zoneless) {
+  const auto plan = std::make_shared<Plan>();
+  plan->name = std::move(name);
+  plan->row = {.kind = TypeKind::kStruct, .children = fields};
+  plan->conversion.zoneless = zoneless;
+  SKEP_ASSIGN(plan->conversion.times, TimeParser::Make(values));
+  auto columns = MakeMemberCopiers(batches->schema()->fields(), {plan->row, plan->conversion});
+  if (!columns) {
+    columns.error().at = plan->name;
+    return Failure(std::move(columns).error());
+  }
+  plan->columns = *std::move(columns);
+  return std::make_unique<BatchChunker>(std::move(batches), plan);
+}
+
+}  // namespace skep

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/format/batch_reader.h"
+#include "skep/format/rows.h"
+#include "skep/format/value_options.h"
+#include "skep/schema/type.h"
+
+namespace skep {
+
+// What a timestamp means whose type has no zone.
+enum class ZonelessTimes : std::uint8_t {
+  kLocal,  // A wall clock in the options' zone, as its writer meant it.
+  kUtc,    // An instant, as a table's readers take it.
+};
+
+// Turns batches of any Arrow types into rows of `fields`, matched by name. A value that its field
+// cannot hold unchanged is a bad record. `name` is the file's name in errors.
+Result<std::unique_ptr<ChunkReader>> ReadBatches(std::unique_ptr<BatchReader> batches,
+                                                 std::string name, const std::vector<Field>& fields,
+                                                 const ValueOptions& values,
+                                                 ZonelessTimes zoneless);
+
+}  // namespace skep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/format/column/time_parser.h"
+#include "skep/format/rows.h"
+#include "skep/input/sources.h"
+#include "skep/write/table_writer.h"
+
+namespace skep {
+
+// Gives the rows of one source the values in its directories' names. Safe to call from any thread.
+//
+// As in Hive, a key below the named input replaces the file's own field of that name. An outer key
+// only stands in for a partition key that would otherwise be NULL.
+class DirectoryKeys {
+ public:
+  // `times` must outlive the result.
+  DirectoryKeys(const Source& source, const WriterOptions& writer, const TimeParser& times);
+
+  // Fails with kBadInput if a value does not fit its column.
+  Result<void> Apply(DecodedRows& rows) const;
+
+ private:
+  struct Fill {
+    int column = 0;
+    Field field;
+    PartitionValue value;
+    bool only_nulls = false;
+  };
+
+  Result<void> Apply(const Fill& fill, DecodedRows& rows) const;
+
+  std::string name_;
+  const TimeParser& times_;
+  std::vector<Fill> fills_;
+  std::vector<std::string> unknown_;
+};
+
+}  // namespace skep

@@ -1,0 +1,91 @@
+#include "skep/input/inference.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "skep/base/units.h"
+#include "skep/format/column/names.h"
+#include "skep/format/csv/decoder.h"
+#include "skep/format/hive_fields.h"
+#include "skep/format/json/infer.h"
+#include "skep/format/json/tokens.h"
+#include "skep/input/field_union.h"
+
+namespace skep {
+namespace {
+
+// Samples are large until they add up to the budget, and small from then on.
+constexpr std::size_t kLargeSampleBytes = 16 * kMiB;
+constexpr std::size_t kSmallSampleBytes = 1 * kMiB;
+constexpr std::size_t kSampleBudgetBytes = 64 * kMiB;
+
+Result<std::vector<Field>> TypedFields(const BatchReader& batches) {
+  SKEP_ASSIGN(std::vector<Field> fields, HiveFields(*batches.schema()));
+  std::vector<std::string> names;
+  names.reserve(fields.size());
+  for (const Field& field : fields) names.push_back(field.name);
+  SKEP_ASSIGN(names, ColumnNames(names));
+  for (std::size_t i = 0; i < fields.size(); ++i) fields[i].name = names[i];
+  return fields;
+}
+
+Type KeyType(const Source& source, const std::string& key) {
+  if (!source.table) return {.kind = TypeKind::kString};
+  const std::vector<Field>& declared = source.table->definition.partition_keys;
+  const auto found = std::ranges::find(declared, key, &Field::name);
+  return found == declared.end() ? Type{.kind = TypeKind::kString} : found->type;
+}
+
+}  // namespace
+
+void Inference::AddListed(const Source& source) {
+  for (const PartitionKeyValue& key : source.keys) {
+    UniteFields({{.name = key.key, .type = KeyType(source, key.key)}}, fields_.directory_keys);
+  }
+  if (source.table) UniteFields(source.table->definition.columns, fields_.columns);
+}
+
+Result<void> Inference::AddContent(const Source& source, OpenSource& opened) {
+  if (opened.text) return AddText(source, opened);
+  Result<std::vector<Field>> fields = TypedFields(*opened.batches);
+  if (!fields) {
+    fields.error().at = source.name;
+    return Failure(std::move(fields).error());
+  }
+  UniteFields(*fields, fields_.columns);
+  return {};
+}
+
+Result<void> Inference::AddText(const Source& source, OpenSource& opened) {
+  const std::size_t size =
+      sampled_bytes_ < kSampleBudgetBytes ? kLargeSampleBytes : kSmallSampleBytes;
+  SKEP_ASSIGN(const std::string_view sample, opened.text->Peek(size));
+  sampled_bytes_ += sample.size();
+  const bool whole = sample.size() < size;
+  const std::string_view content = TrimRecord(sample);
+  if (whole && (content.empty() || content == "[]")) return {};
+
+  SKEP_ASSIGN(const std::vector<Field> fields,
+              opened.csv ? InferCsvFields(sample, whole, source.name, values_, *opened.csv)
+                         : InferJsonFields(sample, whole, source.name, values_));
+  const bool header_only = opened.csv && !opened.csv->no_header && whole &&
+                           content.find_first_of("\r\n") == std::string_view::npos;
+  UniteFields(fields, header_only ? bare_header_ : fields_.columns);
+  return {};
+}
+
+Result<InferredFields> Inference::Finish() {
+  if (fields_.columns.empty()) fields_.columns = std::move(bare_header_);
+  const NameMatcher keys(fields_.directory_keys);
+  std::erase_if(fields_.columns, [&](const Field& column) {
+    return keys.Find(column.name).field != NameMatcher::kNone;
+  });
+  if (fields_.columns.empty()) {
+    return Fail(ErrorCode::kBadInput, "the input is empty, so it shows no columns for a new table",
+                "check the input, or CREATE TABLE first");
+  }
+  return std::move(fields_);
+}
+
+}  // namespace skep

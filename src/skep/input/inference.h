@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/format/value_options.h"
+#include "skep/input/inputs.h"
+#include "skep/input/opener.h"
+#include "skep/input/sources.h"
+
+namespace skep {
+
+// Collects the fields for a new table from the sources that it is shown.
+class Inference {
+ public:
+  explicit Inference(const ValueOptions& values) : values_(values) {}
+
+  // Takes what is known without opening `source`: its keys, and its table's columns.
+  void AddListed(const Source& source);
+  // Leaves `opened` unread.
+  Result<void> AddContent(const Source& source, OpenSource& opened);
+  // Fails with kBadInput if no source had a column.
+  Result<InferredFields> Finish();
+
+ private:
+  Result<void> AddText(const Source& source, OpenSource& opened);
+
+  const ValueOptions& values_;
+  InferredFields fields_;
+  std::vector<Field> bare_header_;  // From files without rows, which show no types.
+  std::size_t sampled_bytes_ = 0;
+};
+
+}  // namespace skep

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/format/byte_source.h"
+#include "skep/storage/posix.h"
+#include "skep/storage/store.h"
+
+namespace skep {
+
+// Told how many bytes each read brought, and 0 several times a second while none come. Its failure
+// ends the read.
+using ReadWatcher = std::function<Result<void>(std::int64_t bytes)>;
+
+// Reads a pipe, a terminal or a file. `watcher` must outlive the result; `name` is for messages.
+std::unique_ptr<ByteSource> ReadDescriptor(Descriptor descriptor, std::string name,
+                                           const ReadWatcher& watcher);
+
+// The same for a local path, or for standard input if `path` is "-".
+Result<std::unique_ptr<ByteSource>> OpenPipe(const std::string& path, std::string name,
+                                             const ReadWatcher& watcher);
+
+// Whether `path` is "-" or names something local that can be read only once, in order.
+bool IsPipe(const std::string& path);
+
+// Copies `source` to a nameless file in TMPDIR, for formats that are read from their end.
+Result<std::unique_ptr<InputFile>> Spool(ByteSource& source);
+
+}  // namespace skep
