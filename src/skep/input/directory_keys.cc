@@ -78,11 +78,11 @@ Result<void> DirectoryKeys::Apply(const Fill& fill, DecodedRows& rows) const {
     const std::string_view text =
         kept ? static_cast<const arrow::StringArray&>(own).GetView(row) : *fill.value;
     if (const ValueFault fault = filled.AppendText(text); fault != ValueFault::kNone) {
-      return Failure(DescribeFault(fault,
-                                   fmt::format("cannot write the directory's {} to column {} ({})",
-                                               Quote(text), fill.field.name,
-                                               ToString(fill.field.type)),
-                                   text, times_.options()));
+      return Failure(
+          DescribeFault(fault,
+                        fmt::format("cannot write the directory's {} to column {} ({})",
+                                    Quote(text), fill.field.name, ToString(fill.field.type)),
+                        text, times_.options()));
     }
   }
   columns[fill.column] = arrow::MakeArray(filled.Finish());

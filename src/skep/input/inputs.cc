@@ -117,8 +117,9 @@ class SourceInputs final : public Inputs {
     // Footers are read twice and some columns never, so a file counts for exactly its size.
     most_bytes_ = IsFile(source) ? std::optional(bytes_ + source.size) : std::nullopt;
     SKEP_ASSIGN(OpenSource opened, Resume(source, times.options(), options.table.columns));
-    SKEP_ASSIGN(const auto reader, ReadChunks(source, std::move(opened),
-                                              options.partitioner->input_fields(), times.options()));
+    SKEP_ASSIGN(const auto reader,
+                ReadChunks(source, std::move(opened), options.partitioner->input_fields(),
+                           times.options()));
     const auto keys = std::make_shared<DirectoryKeys>(source, options, times);
     while (true) {
       SKEP_ASSIGN(auto chunk, reader->Next());

@@ -63,10 +63,9 @@ class Producer final : public ByteSource {
     const bool exited = status.si_code == CLD_EXITED;
     succeeded_ = exited && status.si_status == 0;
     if (succeeded_) return {};
-    const std::string ending =
-        exited ? fmt::format("exited with status {}", status.si_status)
-               : fmt::format("was ended by signal {} ({})", status.si_status,
-                             strsignal(status.si_status));
+    const std::string ending = exited ? fmt::format("exited with status {}", status.si_status)
+                                      : fmt::format("was ended by signal {} ({})", status.si_status,
+                                                    strsignal(status.si_status));
     return Fail(ErrorCode::kBadInput, fmt::format("the command {} {}", Quote(command_), ending),
                 exited && status.si_status == 128 + SIGPIPE
                     ? "part of its pipeline was cut short, as by `head`; if that is meant, write "

@@ -23,11 +23,13 @@ constexpr int kMostDirectoryLevels = 32;
 std::string_view VersionedKind(std::string_view name) {
   if (name == "_delta_log") return "a Delta";
   if (name == ".hoodie") return "a Hudi";
-  if (name.ends_with(".metadata.json") && name.find_first_of("0123456789") <= 1) return "an Iceberg";
+  if (name.ends_with(".metadata.json") && name.find_first_of("0123456789") <= 1)
+    return "an Iceberg";
   if (name == "_spark_metadata") return "a Spark stream's";
   for (const std::string_view prefix : {"base_", "delta_", "delete_delta_"}) {
     // Write ids are padded to seven digits; a date, as in base_20260105, is not one.
-    if (name.starts_with(prefix) && name.size() >= prefix.size() + 7 && name[prefix.size()] == '0') {
+    if (name.starts_with(prefix) && name.size() >= prefix.size() + 7 &&
+        name[prefix.size()] == '0') {
       return "an ACID";
     }
   }
@@ -108,10 +110,10 @@ class SourceLister {
   Result<void> AddDirectory(const Source& directory, int level) {
     SKEP_TRY(context_.CheckStop());
     if (level > kMostDirectoryLevels) {
-      return Fail(ErrorCode::kRefused,
-                  fmt::format("{} is more than {} directories deep", directory.name,
-                              kMostDirectoryLevels),
-                  "look for a link that leads back to one of its own parents");
+      return Fail(
+          ErrorCode::kRefused,
+          fmt::format("{} is more than {} directories deep", directory.name, kMostDirectoryLevels),
+          "look for a link that leads back to one of its own parents");
     }
     SKEP_ASSIGN(const auto entries, store_.List(directory.address));
     if (std::ranges::contains(entries, kMarkerName, &FileInfo::name)) {
@@ -120,10 +122,10 @@ class SourceLister {
     for (const FileInfo& entry : entries) {
       SKEP_TRY(RefuseVersioned(entry.name, directory.name));
       if (entry.name == "_temporary" || entry.name.ends_with("._COPYING_")) {
-        return Fail(ErrorCode::kRefused,
-                    fmt::format("{} holds {}, so its writer has not finished", directory.name,
-                                entry.name),
-                    "wait for the writer, or delete that if the rest is known to be complete");
+        return Fail(
+            ErrorCode::kRefused,
+            fmt::format("{} holds {}, so its writer has not finished", directory.name, entry.name),
+            "wait for the writer, or delete that if the rest is known to be complete");
       }
       if (IsSkipped(entry)) continue;
       Source child = directory;

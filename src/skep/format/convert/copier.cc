@@ -51,40 +51,40 @@ Range ElementsOf(const arrow::DataType& type, const ArraySpan& list, std::int64_
 
 Result<Copier> CopyList(const arrow::DataType& stored, const Target& target) {
   SKEP_ASSIGN(Copier element, MakeCopier(*stored.field(0)->type(), target.Child(0)));
-  return SkippingNulls([type = stored.GetSharedPtr(), element = std::move(element)](
-                           const ArraySpan& from, std::int64_t row,
-                           ColumnBuilder& to) -> Result<void> {
-    const auto [begin, size] = ElementsOf(*type, from, row);
-    for (std::int64_t i = begin; i < begin + size; ++i) {
-      SKEP_TRY(element(from.child_data[0], i, to.children()[0]));
-    }
-    to.AppendNested();
-    return {};
-  });
+  return SkippingNulls(
+      [type = stored.GetSharedPtr(), element = std::move(element)](
+          const ArraySpan& from, std::int64_t row, ColumnBuilder& to) -> Result<void> {
+        const auto [begin, size] = ElementsOf(*type, from, row);
+        for (std::int64_t i = begin; i < begin + size; ++i) {
+          SKEP_TRY(element(from.child_data[0], i, to.children()[0]));
+        }
+        to.AppendNested();
+        return {};
+      });
 }
 
 Result<Copier> CopyMap(const arrow::MapType& stored, const Target& target) {
   SKEP_ASSIGN(Copier key, MakeCopier(*stored.key_type(), target.Child(0)));
   SKEP_ASSIGN(Copier value, MakeCopier(*stored.item_type(), target.Child(1)));
-  return SkippingNulls([target, key = std::move(key), value = std::move(value)](
-                           const ArraySpan& from, std::int64_t row,
-                           ColumnBuilder& to) -> Result<void> {
-    const ArraySpan& entries = from.child_data[0];
-    ColumnBuilder& keys = to.children()[0];
-    const std::int64_t first = keys.length();
-    const auto [begin, size] = BetweenOffsets<std::int32_t>(from, row);
-    for (std::int64_t i = begin; i < begin + size; ++i) {
-      SKEP_TRY(key(entries.child_data[0], entries.offset + i, keys));
-      SKEP_TRY(value(entries.child_data[1], entries.offset + i, to.children()[1]));
-    }
-    if (keys.null_count() > 0 || HasDuplicates(keys, first)) {
-      return Fail(ErrorCode::kBadInput,
-                  target.CannotWrite("a map") +
-                      (keys.null_count() > 0 ? ": a key is NULL" : ": a key occurs twice"));
-    }
-    to.AppendNested();
-    return {};
-  });
+  return SkippingNulls(
+      [target, key = std::move(key), value = std::move(value)](
+          const ArraySpan& from, std::int64_t row, ColumnBuilder& to) -> Result<void> {
+        const ArraySpan& entries = from.child_data[0];
+        ColumnBuilder& keys = to.children()[0];
+        const std::int64_t first = keys.length();
+        const auto [begin, size] = BetweenOffsets<std::int32_t>(from, row);
+        for (std::int64_t i = begin; i < begin + size; ++i) {
+          SKEP_TRY(key(entries.child_data[0], entries.offset + i, keys));
+          SKEP_TRY(value(entries.child_data[1], entries.offset + i, to.children()[1]));
+        }
+        if (keys.null_count() > 0 || HasDuplicates(keys, first)) {
+          return Fail(ErrorCode::kBadInput,
+                      target.CannotWrite("a map") +
+                          (keys.null_count() > 0 ? ": a key is NULL" : ": a key occurs twice"));
+        }
+        to.AppendNested();
+        return {};
+      });
 }
 
 Result<Copier> CopyStruct(const arrow::DataType& stored, const Target& target) {
@@ -113,13 +113,13 @@ std::int64_t IndexAt(const ArraySpan& indices, int width, std::int64_t row) {
 
 Result<Copier> CopyDictionary(const arrow::DictionaryType& stored, const Target& target) {
   SKEP_ASSIGN(Copier value, MakeCopier(*stored.value_type(), target));
-  return SkippingNulls([target, value = std::move(value), width = stored.index_type()->byte_width()](
-                           const ArraySpan& from, std::int64_t row,
-                           ColumnBuilder& to) -> Result<void> {
-    const std::int64_t index = IndexAt(from, width, row);
-    if (index < from.dictionary().length) return value(from.dictionary(), index, to);
-    return Fail(ErrorCode::kCorrupt, "the dictionary of column " + target.name + " is damaged");
-  });
+  return SkippingNulls(
+      [target, value = std::move(value), width = stored.index_type()->byte_width()](
+          const ArraySpan& from, std::int64_t row, ColumnBuilder& to) -> Result<void> {
+        const std::int64_t index = IndexAt(from, width, row);
+        if (index < from.dictionary().length) return value(from.dictionary(), index, to);
+        return Fail(ErrorCode::kCorrupt, "the dictionary of column " + target.name + " is damaged");
+      });
 }
 
 Result<Copier> CopyRuns(const arrow::RunEndEncodedType& stored, const Target& target) {

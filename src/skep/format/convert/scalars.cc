@@ -1,7 +1,9 @@
+#include <cassert>  // binary_view_util.h uses it without including it.
 #include <cmath>
 #include <limits>
 #include <utility>
 
+#include <arrow/type_traits.h>
 #include <arrow/util/binary_view_util.h>
 #include <arrow/util/bit_util.h>
 #include <arrow/util/decimal.h>
@@ -157,7 +159,7 @@ Copier CopyBytes(const Target& target, BytesAt bytes_at) {
       const ValueFault fault = to.AppendBinary(bytes);
       return fault == ValueFault::kNone ? Result<void>() : target.Refuse(fault, bytes);
     }
-    if (arrow::util::ValidateUTF8Inline(bytes)) return target.AppendText(bytes, to);
+    if (arrow::util::ValidateUTF8(bytes)) return target.AppendText(bytes, to);
     return Fail(ErrorCode::kBadInput, target.CannotWrite(Quote(bytes)) + ": it is not UTF-8",
                 "use a BINARY column");
   });

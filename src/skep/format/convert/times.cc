@@ -76,7 +76,8 @@ class TimeCopier {
   // As Spark casts it, but with the offset where the wall clock alone would mean another instant.
   std::string Spell(const Moment& moment) const {
     const std::int64_t local = Local(moment);
-    if (id_ != Id::TIMESTAMP && local % kMicrosPerDay == 0) return FormatDate(local / kMicrosPerDay);
+    if (id_ != Id::TIMESTAMP && local % kMicrosPerDay == 0)
+      return FormatDate(local / kMicrosPerDay);
     std::string text = FormatLocalTime(local);
     if (moment.nanos != 0) {
       text = fmt::format("{}.{:06}{:03}", text.substr(0, text.find('.')),
@@ -85,7 +86,8 @@ class TimeCopier {
     if (instants_ && zone_.ToInstant(local) != moment.micros) {
       const int offset = zone_.OffsetSecondsAt(moment.micros);
       const int seconds = std::abs(offset);
-      text += fmt::format("{}{:02}:{:02}", offset < 0 ? '-' : '+', seconds / 3600, seconds / 60 % 60);
+      text +=
+          fmt::format("{}{:02}:{:02}", offset < 0 ? '-' : '+', seconds / 3600, seconds / 60 % 60);
       if (seconds % 60 != 0) text += fmt::format(":{:02}", seconds % 60);
     }
     return text;

@@ -110,7 +110,8 @@ class StreamingReader final : public ParquetReader {
 }  // namespace
 
 Result<std::unique_ptr<ParquetReader>> ParquetReader::Open(std::unique_ptr<InputFile> file,
-                                                           const std::string& path, const TimeZone& zone) {
+                                                           const std::string& path,
+                                                           const TimeZone& zone) {
   auto reader = std::make_unique<StreamingReader>(std::move(file), path);
   SKEP_TRY(reader->Start(zone));
   return reader;

@@ -16,7 +16,8 @@ class ParquetReader : public BatchReader {
  public:
   // `path` is for messages. `zone` is that of an old Spark whose file does not name its own.
   static Result<std::unique_ptr<ParquetReader>> Open(std::unique_ptr<InputFile> file,
-                                                     const std::string& path, const TimeZone& zone = {});
+                                                     const std::string& path,
+                                                     const TimeZone& zone = {});
 };
 
 }  // namespace skep
