@@ -4,6 +4,7 @@
 
 #include "skep/format/orc/reader.h"
 #include "skep/format/parquet/reader.h"
+#include "skep/format/text/format.h"
 
 namespace skep {
 
@@ -17,7 +18,7 @@ Result<std::unique_ptr<BatchReader>> OpenDataFile(std::unique_ptr<InputFile> fil
     case FileFormat::kOrc:
       return OpenOrcReader(std::move(file), path, table.columns, zone);
     case FileFormat::kText:
-      return Fail(ErrorCode::kRefused, "skep cannot read the rows of text tables");
+      return OpenTextReader(std::move(file), path, table, zone);
   }
   std::unreachable();
 }

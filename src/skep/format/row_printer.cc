@@ -11,6 +11,7 @@
 #include "skep/format/data_file.h"
 #include "skep/format/json/printer.h"
 #include "skep/format/json/scalar_text.h"
+#include "skep/format/text/format.h"
 
 namespace skep {
 namespace {
@@ -50,7 +51,10 @@ Result<void> PrintRows(std::unique_ptr<InputFile> file, const std::string& path,
   if (file->size() == 0) return {};
   SKEP_ASSIGN(const std::string line_end, At(LineEnd(table.partition_keys, partition, zone), path));
   SKEP_ASSIGN(const auto reader, OpenDataFile(std::move(file), path, table, zone));
-  const Type declared{.kind = TypeKind::kStruct, .children = table.columns};
+  Type declared{.kind = TypeKind::kStruct, .children = table.columns};
+  if (table.format == FileFormat::kText && table.columns.empty()) {
+    declared.children = {{.name = std::string(kLineColumn)}};
+  }
   const arrow::StructType stored(reader->schema()->fields());
   SKEP_ASSIGN(const JsonPrinter print_row, At(MakeJsonPrinter(declared, stored, zone), path));
 

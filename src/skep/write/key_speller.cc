@@ -1,7 +1,5 @@
 #include "skep/write/key_speller.h"
 
-#include <charconv>
-#include <cmath>
 #include <cstring>
 
 #include <arrow/util/utf8.h>
@@ -9,7 +7,7 @@
 
 #include "skep/base/text.h"
 #include "skep/format/column/column_builder.h"
-#include "skep/format/column/numbers.h"
+#include "skep/format/text/spelling.h"
 
 namespace skep {
 namespace {
@@ -24,30 +22,8 @@ T Load(std::string_view bytes) {
   return value;
 }
 
-// As Java's toString: "1.0", "0.001", "1.0E10".
-template <typename T>
-std::string SpellFloating(T number) {
-  if (std::isnan(number)) return "NaN";
-  if (std::isinf(number)) return number < 0 ? "-Infinity" : "Infinity";
-  const bool plain = number == 0 || (std::abs(number) >= T{1e-3} && std::abs(number) < T{1e7});
-  std::string text(32, ' ');
-  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
-  text.resize(std::to_chars(text.data(), text.data() + text.size(), number, format).ptr -
-              text.data());
-  const std::size_t e = text.find('e');
-  std::string digits = text.substr(0, e);
-  if (!digits.contains('.')) digits += ".0";
-  return plain ? digits : fmt::format("{}E{}", digits, std::stoi(text.substr(e + 1)));
-}
-
-// Never with an exponent.
-std::string SpellDecimal(Int128 scaled, int scale) {
-  std::string text = fmt::format("{:0{}}", scaled < 0 ? -scaled : scaled, scale + 1);
-  if (scale > 0) text.insert(text.size() - scale, ".");
-  return scaled < 0 ? "-" + text : text;
-}
-
 std::string Spell(const Type& type, std::string_view stored, const TimeZone& zone) {
+  std::string text;
   switch (type.kind) {
     case TypeKind::kBoolean:
       return Load<bool>(stored) ? "true" : "false";
@@ -60,11 +36,14 @@ std::string Spell(const Type& type, std::string_view stored, const TimeZone& zon
     case TypeKind::kBigInt:
       return std::to_string(Load<std::int64_t>(stored));
     case TypeKind::kFloat:
-      return SpellFloating(Load<float>(stored));
+      SpellFloating(Load<float>(stored), text);
+      return text;
     case TypeKind::kDouble:
-      return SpellFloating(Load<double>(stored));
+      SpellFloating(Load<double>(stored), text);
+      return text;
     case TypeKind::kDecimal:
-      return SpellDecimal(Load<Int128>(stored), type.scale);
+      SpellDecimal(Load<Int128>(stored), type.scale, text);
+      return text;
     case TypeKind::kDate:
       return FormatDate(Load<std::int32_t>(stored));
     case TypeKind::kTimestamp:

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "skep/base/result.h"
 #include "skep/format/batch_reader.h"
@@ -13,10 +14,17 @@
 // Hive's delimited text, LazySimpleSerDe.
 namespace skep {
 
+// The one column of a text table whose columns are unknown: a STRING that holds each whole line.
+inline constexpr std::string_view kLineColumn = "line";
+
+// Fails with kUsage for an unknown codec, and with kRefused for a table whose properties would
+// make readers lose or misread rows.
 Result<std::unique_ptr<FormatEncoder>> MakeTextEncoder(const TableDefinition& table,
                                                        const EncoderOptions& options);
 
-// The batches have the table's columns. The extension of `path` names the compression.
+// The batches have the table's columns, or kLineColumn. The extension of `path` names the
+// compression. As in Hive, text that is not of its column's type is NULL, and fields beyond the
+// last column are left out; RefuseLossyValues makes errors of both.
 Result<std::unique_ptr<BatchReader>> OpenTextReader(std::unique_ptr<InputFile> file,
                                                     const std::string& path,
                                                     const TableDefinition& table,

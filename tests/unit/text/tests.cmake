@@ -1,0 +1,1 @@
+skep_test(text skep_format)
