@@ -76,6 +76,12 @@ Result<void> CheckOnlyPartitions(const std::string& location,
                                  std::span<const SampledDirectory> sample) {
   for (const SampledDirectory& directory : sample) {
     for (const FileInfo& entry : directory.entries) {
+      if (entry.is_directory && entry.name.starts_with('_') && entry.name.contains('=')) {
+        return Fail(ErrorCode::kRefused,
+                    fmt::format("{} has the directory {}, which Spark reads and Hive skips",
+                                location, Quote(JoinPath(directory.path, entry.name))),
+                    R"(rename the directories so that the key does not start with "_")");
+      }
       if (!entry.is_directory || IsHiddenName(entry.name) || IsPartition(entry) ||
           entry.name.starts_with("HIVE_UNION_SUBDIR_")) {
         continue;

@@ -122,9 +122,13 @@ Result<void> CheckIcebergDirectory(Store& store, const std::string& location) {
   return {};
 }
 
-// A path may name a partition of such a table, or Iceberg's "data". Its parents need not be
-// readable.
+// A path may name a partition of such a table, an ACID delta, or Iceberg's "data". Its parents need
+// not be readable.
 Result<void> CheckTablesAround(Store& store, std::string path) {
+  // Hive pads its numbers to seven digits, which tells them from a table named like delta_2026_01.
+  if (IsAcidDirectory(NameOf(path)) && NameOf(path).contains("_00")) {
+    return Refuse(ParentOf(path), kAcid, path);
+  }
   while (ParsePartitionSegment(NameOf(path)) || NameOf(path) == "data") {
     const bool is_partition = NameOf(path) != "data";
     path = ParentOf(path);

@@ -137,6 +137,8 @@ TEST_F(Adoption, TakesNoFileOutOfATable) {
   Put("delta/_delta_log/0.json", "{}");
   Put("delta/p=1/a", ids);
   EXPECT_TRUE(FailsWith(Inspect({source + "/delta/p=1/a"}), kRefused, "Delta"));
+  Put("acid/delta_0000001_0000001_0000/000000_0", ids);
+  EXPECT_TRUE(FailsWith(Inspect({source + "/acid/delta_0000001_0000001_0000"}), kRefused, "ACID"));
 
   std::filesystem::create_directory(source + "/links");
   std::filesystem::create_symlink(table.location + "/a", source + "/links/a");

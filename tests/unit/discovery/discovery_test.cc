@@ -144,6 +144,7 @@ TEST_F(Location, RefusesWhatIsNotOneTable) {
            {"p=2/a", ForeignParquet({{"id", arrow::utf8()}}), "string in newer files"},
            {"q=2/a", ids, "different partition keys"},
            {"p=2/q=1/a", ids, "different partition keys"},
+           {"_p=2/a", ids, "Spark reads and Hive skips"},
            {"photos/a", ids, "not named KEY=VALUE"},
            {"p=2/a",
             "Obj\x01\x04\x16"
@@ -257,6 +258,9 @@ TEST_F(Location, OtherKindsOfTableAreRefused) {
 TEST_F(Location, PartsOfOtherKindsOfTableAreRefused) {
   Put("delta/_delta_log/0.json", "x");
   Put("iceberg/metadata/v1.metadata.json", "x");
+  EXPECT_OK(CheckPlainTable(*store, {.location = location + "/delta_2026_01"}, false));
+  EXPECT_TRUE(FailsWith(CheckPlainTable(*store, {.location = location + "/base_0000005"}, false),
+                        kRefused, "ACID"));
   EXPECT_TRUE(FailsWith(CheckPlainTable(*store, {.location = location + "/delta/a=1/b=2"}, false),
                         kRefused, "Delta"));
   EXPECT_TRUE(
