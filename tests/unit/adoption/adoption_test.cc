@@ -200,6 +200,20 @@ TEST_F(Adoption, FormatAndCodecMustBeReadable) {
   EXPECT_TRUE(FailsWith(InspectOne("1\n"), kRefused, "no known columns"));
 }
 
+TEST_F(Adoption, EveryLineOfTextMustFit) {
+  table.definition = {.columns = {Column("id", "int"), Column("name", "string")},
+                      .serde_properties = {{"field.delim", ","}}};
+  Put("empty", "");
+  Put("file", "1,a\n\\N,b");
+  EXPECT_THAT(Outline({source}), ElementsAre(" 2 "));
+  EXPECT_TRUE(FailsWith(InspectOne("id,name\n1,a\n"), kBadInput, "line 1"));
+  EXPECT_TRUE(FailsWith(InspectOne("1,a\n2,\"b,c\"\n"), kBadInput, "line 2"));
+  EXPECT_TRUE(FailsWith(InspectOne("1\ta\n"), kBadInput, "line 1"));
+  Put("file", "1,a\n");
+  Put("plain.gz", "1,a\n");
+  EXPECT_TRUE(FailsWith(Inspect(), kCorrupt, "plain.gz"));
+}
+
 TEST_F(Adoption, StringsMustFitTheirColumns) {
   table.definition.columns = {Column("v", "map<string,array<varchar(2)>>")};
   const auto check = [&](const std::string& text) {
