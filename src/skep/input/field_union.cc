@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "skep/base/text.h"
+#include "skep/format/column/type_guess.h"
 
 namespace skep {
 namespace {
@@ -37,7 +38,8 @@ std::optional<int> WholeDigits(const Type& type) {
 }
 
 Type Unite(Type a, const Type& b) {
-  if (a == b) return a;
+  if (a == b || b == UnseenType()) return a;
+  if (a == UnseenType()) return b;
   if (a.kind == b.kind && IsNested(a)) {
     UniteFields(b.children, a.children);
     return a;

@@ -4,8 +4,11 @@
 #include <string>
 #include <utility>
 
+#include <arrow/type.h>
+
 #include "skep/base/units.h"
 #include "skep/format/column/names.h"
+#include "skep/format/column/type_guess.h"
 #include "skep/format/csv/decoder.h"
 #include "skep/format/hive_fields.h"
 #include "skep/format/json/infer.h"
@@ -26,8 +29,20 @@ Result<std::vector<Field>> TypedFields(const BatchReader& batches) {
   names.reserve(fields.size());
   for (const Field& field : fields) names.push_back(field.name);
   SKEP_ASSIGN(names, ColumnNames(names));
-  for (std::size_t i = 0; i < fields.size(); ++i) fields[i].name = names[i];
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    fields[i].name = names[i];
+    if (batches.schema()->fields()[i]->type()->id() == arrow::Type::NA) {
+      fields[i].type = UnseenType();
+    }
+  }
   return fields;
+}
+
+void MakeUnseenStrings(std::vector<Field>& fields) {
+  for (Field& field : fields) {
+    if (field.type == UnseenType()) field.type = {.kind = TypeKind::kString};
+    MakeUnseenStrings(field.type.children);
+  }
 }
 
 Type KeyType(const Source& source, const std::string& key) {
@@ -69,14 +84,12 @@ Result<void> Inference::AddText(const Source& source, OpenSource& opened) {
   SKEP_ASSIGN(const std::vector<Field> fields,
               opened.csv ? InferCsvFields(sample, whole, source.name, values_, *opened.csv)
                          : InferJsonFields(sample, whole, source.name, values_));
-  const bool header_only = opened.csv && !opened.csv->no_header && whole &&
-                           content.find_first_of("\r\n") == std::string_view::npos;
-  UniteFields(fields, header_only ? bare_header_ : fields_.columns);
+  UniteFields(fields, fields_.columns);
   return {};
 }
 
 Result<InferredFields> Inference::Finish() {
-  if (fields_.columns.empty()) fields_.columns = std::move(bare_header_);
+  MakeUnseenStrings(fields_.columns);
   const NameMatcher keys(fields_.directory_keys);
   std::erase_if(fields_.columns, [&](const Field& column) {
     return keys.Find(column.name).field != NameMatcher::kNone;

@@ -28,7 +28,6 @@ class Inference {
 
   const ValueOptions& values_;
   InferredFields fields_;
-  std::vector<Field> bare_header_;  // From files without rows, which show no types.
   std::size_t sampled_bytes_ = 0;
 };
 

@@ -7,6 +7,10 @@
 
 namespace skep {
 
+// The type of a place that held only NULLs. It reads as STRING, but yields to any other type that
+// another file shows there.
+inline Type UnseenType() { return {.kind = TypeKind::kString, .length = -1}; }
+
 // The scalar type that holds every value seen so far unchanged. STRING holds them all.
 class TypeGuess {
  public:

@@ -76,8 +76,9 @@ class TimeCopier {
   // As Spark casts it, but with the offset where the wall clock alone would mean another instant.
   std::string Spell(const Moment& moment) const {
     const std::int64_t local = Local(moment);
-    if (id_ != Id::TIMESTAMP && local % kMicrosPerDay == 0)
+    if (id_ != Id::TIMESTAMP && local % kMicrosPerDay == 0) {
       return FormatDate(local / kMicrosPerDay);
+    }
     std::string text = FormatLocalTime(local);
     if (moment.nanos != 0) {
       text = fmt::format("{}.{:06}{:03}", text.substr(0, text.find('.')),

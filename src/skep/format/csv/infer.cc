@@ -36,6 +36,8 @@ class CellGuess {
     return time_.kind() == TypeKind::kString ? literal_.kind() : time_.kind();
   }
 
+  Type type() const { return time_.empty() ? UnseenType() : Type{.kind = kind()}; }
+
  private:
   TypeGuess literal_;
   TypeGuess time_;
@@ -87,7 +89,7 @@ Result<std::vector<Field>> InferCsvFields(std::string_view sample, bool whole,
   }
   std::vector<Field> fields;
   for (std::size_t i = 0; i < guesses.size(); ++i) {
-    fields.push_back({.name = std::move((*names)[i]), .type = {.kind = guesses[i].kind()}});
+    fields.push_back({.name = std::move((*names)[i]), .type = guesses[i].type()});
   }
   return fields;
 }

@@ -62,6 +62,7 @@ void Study(TokenCursor& tokens, const TimeParser& times, Shape& shape) {
 
 // A STRING column keeps the JSON text of whatever has no one type.
 Type TypeOf(const Shape& shape, int depth) {
+  if (shape.scalars.empty() && !shape.elements && shape.members.empty()) return UnseenType();
   if (!shape.has_objects && !shape.elements) return {.kind = shape.scalars.kind()};
   if (!shape.scalars.empty() || (shape.has_objects && shape.elements) || depth == kMaxTypeDepth) {
     return {};
@@ -70,8 +71,7 @@ Type TypeOf(const Shape& shape, int depth) {
     return {.kind = TypeKind::kArray,
             .children = {{.name = "element", .type = TypeOf(*shape.elements, depth + 1)}}};
   }
-  if (shape.members.empty() || shape.members.size() > kMostStructFields ||
-      shape.member_by_lower_name.contains("")) {
+  if (shape.members.size() > kMostStructFields || shape.member_by_lower_name.contains("")) {
     return {};
   }
   Type type{.kind = TypeKind::kStruct};
