@@ -1,0 +1,1 @@
+skep_test(csv skep_format)

@@ -1,0 +1,1 @@
+skep_test(input skep_input)
