@@ -15,7 +15,7 @@ from tools.servers.server import HOST
 # Far from UTC and with odd offsets in its past, so that a mistake about zones shows.
 ZONE = "Asia/Shanghai"
 
-# "native" is Spark's own Parquet reader; "hive" is Hive 2.3's SerDe, which Spark bundles.
+# "native" is Spark's own reader; "hive" is Hive 2.3's SerDe, which Spark bundles.
 Reader = Literal["native", "hive"]
 
 
@@ -74,7 +74,8 @@ class Spark:
         return int(self.session._jvm.ProcessHandle.current().pid())
 
     def sql(self, statement: str, reader: Reader = "native") -> pa.Table:
-        self.session.conf.set("spark.sql.hive.convertMetastoreParquet", reader == "native")
+        for name in ("Parquet", "Orc"):
+            self.session.conf.set(f"spark.sql.hive.convertMetastore{name}", reader == "native")
         return self.session.sql(statement).toArrow()
 
     def attach(self, name: str, definition: str, location: Path) -> None:

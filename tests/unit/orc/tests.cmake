@@ -1,0 +1,1 @@
+skep_test(orc skep_format orc::orc)
