@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.orc
@@ -113,13 +114,13 @@ def test_times_keep_the_wall_clock_of_the_zone_they_were_written_in(zone, skep, 
 
 @pytest.mark.parametrize("reader", SPARK_READERS)
 def test_old_dates_and_times_are_not_shifted(reader, skep, spark):
-    days = ["0001-01-05", "1000-03-01", "1500-01-01", "1582-10-04", "1582-10-15", "1899-12-31"]
+    days = ["0001-01-05", "1000-03-01", "1582-10-04", "1582-10-15", "1899-12-31", "1900-06-01"]
     rows = [{"id": i, "d": day, "t": f"{day} 12:00:00.25"} for i, day in enumerate(days)]
     table = create(skep, "(id INT, d DATE, t TIMESTAMP)")
     append(table, rows)
     assert as_text(spark, table, reader) == rows
     assert [row["d"] for row in cat(table)] == days
-    for row in (rows[0], rows[-1]):
+    for row in (rows[0], *rows[-2:]):
         where = f"d = DATE '{row['d']}' AND t = TIMESTAMP '{row['t']}'"
         found = spark.sql(f"SELECT id FROM under_test WHERE {where}", reader)
         assert found.to_pylist() == [{"id": row["id"]}]
@@ -131,6 +132,7 @@ def test_old_dates_and_times_are_not_shifted(reader, skep, spark):
         ("DATE", "1582-10-10", "calendar"),
         ("TIMESTAMP", "1582-10-10 12:00:00", "calendar"),
         ("TIMESTAMP", "1969-12-31T23:59:59.5Z", "the last second before 1970"),
+        ("TIMESTAMP", "1900-01-01 08:03:00", "a different time"),
         ("ARRAY<STRUCT<d: DATE>>", [None, {"d": "1582-10-05"}], "calendar"),
         ("MAP<STRING, TIMESTAMP>", {"k": "1969-12-31T23:59:59.001Z"}, "the last second"),
     ],
@@ -263,6 +265,28 @@ def test_cat_reads_what_spark_wrote(skep, spark):
     parquet = skep.create("(id INT, d DATE, t TIMESTAMP)", "expected")
     append(parquet, [{"id": i, "d": t[:10], "t": t} for i, t in enumerate(times)])
     assert sorted(cat(table), key=lambda row: row["id"]) == cat(parquet)
+
+
+@pytest.mark.parametrize("reader", SPARK_READERS)
+def test_names_in_mixed_case_are_found(reader, skep, spark):
+    table = create(skep, "(userId INT, `Home Page` STRUCT<hitCount: INT>)")
+    append(table, [{"userId": 1, "Home Page": {"hitCount": 2}}])
+    assert cat(table) == [{"userid": 1, "home page": {"hitCount": 2}}]
+    lower = table.definition.lower()
+    for definition in (lower, lower.replace("hitcount", "hitCount")):
+        spark.attach("under_test", definition, table.path)
+        rows = spark.sql("SELECT userid a, `home page`.hitcount b FROM under_test", reader)
+        assert rows.to_pylist() == [{"a": 1, "b": 2}], definition
+
+
+@pytest.mark.parametrize("names", [["id", "t"], ["ID", "T"], ["_col0", "_col1"]])
+def test_cat_reads_what_pyarrow_wrote(names, skep):
+    table = create(skep, "(id INT, t TIMESTAMP)")
+    times = [datetime(1969, 7, 20, 20, 17, 40, 500000), datetime(2024, 1, 5, 4)]
+    columns = [pa.array([0, 1], pa.int32()), pa.array(times)]
+    pyarrow.orc.write_table(pa.table(columns, names), table.path / "000000_0")
+    printed = [(row["id"], datetime.fromisoformat(row["t"])) for row in cat(table)]
+    assert printed == [(i, time.replace(tzinfo=ZoneInfo(ZONE))) for i, time in enumerate(times)]
 
 
 def test_ingest_writes_partitions(skep, topic):

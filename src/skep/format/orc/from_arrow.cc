@@ -9,6 +9,8 @@
 #include <orc/Type.hh>
 #include <orc/Vector.hh>
 
+#include "skep/base/text.h"
+
 namespace skep {
 namespace {
 
@@ -49,8 +51,12 @@ std::unique_ptr<orc::Type> OrcType(const Type& type) {
       return orc::createListType(OrcType(type.children[0].type));
     case TypeKind::kMap:
       return orc::createMapType(OrcType(type.children[0].type), OrcType(type.children[1].type));
-    case TypeKind::kStruct:
-      return OrcRowType(type.children);
+    case TypeKind::kStruct: {
+      // Hive looks for a struct's fields in lower case, and reads NULL for any other spelling.
+      std::vector<Field> fields = type.children;
+      for (Field& field : fields) field.name = ToLower(field.name);
+      return OrcRowType(fields);
+    }
   }
   std::unreachable();
 }

@@ -159,11 +159,10 @@ ProtoMessage WithSafeBounds(ProtoMessage statistics) {
   if (Message times = statistics.Child(kTimes); times.Signed(kMinimumMillis)) {
     // Enough for a zone that has since crossed the date line.
     constexpr std::int64_t kMargin = 2 * kMillisPerDay;
-    constexpr std::int64_t kFirstSafe = (kJavaZonesBegin / 1000) + kMargin;
     const std::int64_t minimum = *times.Signed(kMinimumMillis);
     const std::int64_t maximum = times.Signed(kMaximumMillis).value();
-    if (minimum < kFirstSafe) times.SetSigned(kMinimumMillis, minimum - kMargin);
-    if (maximum < kFirstSafe) times.SetSigned(kMaximumMillis, maximum + kMargin);
+    if (minimum < 0) times.SetSigned(kMinimumMillis, minimum - kMargin);
+    if (maximum < 0) times.SetSigned(kMaximumMillis, maximum + kMargin);
     statistics.SetChild(kTimes, times);
   }
   return statistics;
