@@ -56,6 +56,7 @@ void Describe(TableState& value, auto&& field) {
   field("location", value.location);
   field("former_locations", value.former_locations);
   field("marker", value.marker);
+  field("former_marker", value.former_marker);
   field("anchor", value.anchor);
   field("catalog", value.catalog);
   field("name", value.name);
@@ -157,6 +158,7 @@ bool IsWellFormed(const Entry& entry) {
   using std::ranges::all_of;
   return IsId(entry.id.txn) && IsId(entry.table.id) &&
          (entry.id.number == 0 || IsId(entry.parent_txn)) && (entry.reverts || !entry.abandons) &&
+         (entry.table.keys.empty() || CommitId::Parse(entry.table.keys)) &&
          all_of(entry.added, StaysBelow, &AddedFile::path) &&
          all_of(entry.added, IsId, &AddedFile::staged) &&
          all_of(entry.removed, StaysBelow, &TableFile::path) &&

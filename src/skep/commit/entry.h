@@ -82,8 +82,9 @@ struct TableState {
   std::string location;
   std::vector<std::string> former_locations;  // The last few.
   FileIdentity marker;                        // Of the marker in the table's directory.
-  FileIdentity anchor;                        // Of the anchor in the state directory.
-  std::string catalog;                        // Its address; empty for a table without a name.
+  FileIdentity former_marker;  // Of the one that it replaces when the state directory moves.
+  FileIdentity anchor;         // Of the anchor in the state directory.
+  std::string catalog;         // Its address; empty for a table without a name.
   std::string name;
   TableDefinition definition;
   Properties settings;

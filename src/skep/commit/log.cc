@@ -1,5 +1,7 @@
 #include "skep/commit/log.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
@@ -100,6 +102,17 @@ Result<std::optional<Entry>> Log::FindCommit(const CommitId& newest, std::int64_
     return entry.id.number > number;
   }));
   return found;
+}
+
+Result<std::vector<Entry>> Log::CommitsAfter(std::int64_t number, const CommitId& newest) const {
+  std::vector<Entry> entries;
+  if (newest.number <= number) return entries;
+  SKEP_TRY(Walk(newest, [&](const Entry& entry) {
+    entries.push_back(entry);
+    return entry.id.number > number + 1;
+  }));
+  std::ranges::reverse(entries);
+  return entries;
 }
 
 Result<void> Log::CheckTable() const {

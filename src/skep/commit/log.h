@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "skep/base/result.h"
 #include "skep/base/runtime.h"
@@ -61,6 +62,9 @@ struct Log {
   Result<void> Walk(const CommitId& newest, const std::function<bool(const Entry&)>& visit) const;
   // The commit of this number, if the log still reaches back to it from `newest`.
   Result<std::optional<Entry>> FindCommit(const CommitId& newest, std::int64_t number) const;
+
+  // The commits after `number` up to `newest`, oldest first, as far as the log still holds them.
+  Result<std::vector<Entry>> CommitsAfter(std::int64_t number, const CommitId& newest) const;
 
   // Fails with kConflict if the directory at `table_location` is no longer this table.
   Result<void> CheckTable() const;

@@ -42,15 +42,17 @@ Result<std::optional<Garbage>> InspectTransaction(const Log& log, const FileInfo
 }
 
 Result<std::optional<Garbage>> InspectRetired(const Log& log, const std::string& name,
-                                              const CommitId& finished) {
+                                              const CommitId& finished,
+                                              std::optional<Duration> retain) {
   const auto id = CommitId::Parse(name);
   const auto expiry = ParseInteger(std::string_view(name).substr(name.rfind('.') + 1));
   if (!id || !expiry || id->number > finished.number) return std::nullopt;
-  if (Time(Duration(*expiry)) > log.runtime->Now()) return std::nullopt;
+  if (!retain && Time(Duration(*expiry)) > log.runtime->Now()) return std::nullopt;
   Garbage garbage{.name = name};
   const auto entry = log.ReadEntry(*id);
   if (entry.Is(ErrorCode::kNotFound)) return garbage;
   if (!entry) return Failure(entry.error());
+  if (retain > Duration(0) && entry->time + *retain > log.runtime->Now()) return std::nullopt;
   SKEP_ASSIGN(const auto files, ListRetired(log, *entry));
   for (const RetiredFile& file : files) {
     garbage.files += 1;
@@ -61,26 +63,27 @@ Result<std::optional<Garbage>> InspectRetired(const Log& log, const std::string&
 
 }  // namespace
 
-Result<Sweepings> FindGarbage(const Log& log, const CommitId& finished, Duration idle_limit) {
+Result<Sweepings> FindGarbage(const Log& log, const CommitId& finished,
+                              const SweepOptions& options) {
   Sweepings found;
   SKEP_ASSIGN(const auto transactions, ListIfPresent(*log.store, log.StagingDirectory()));
   for (const FileInfo& directory : transactions) {
     if (!directory.is_directory || !IsId(directory.name)) continue;
-    SKEP_ASSIGN(const auto garbage, InspectTransaction(log, directory, idle_limit));
+    SKEP_ASSIGN(const auto garbage, InspectTransaction(log, directory, options.idle_limit));
     if (garbage) found.dead_transactions.push_back(*garbage);
   }
   SKEP_ASSIGN(const auto retired, ListIfPresent(*log.store, log.RetiredDirectory()));
   for (const FileInfo& directory : retired) {
-    SKEP_ASSIGN(const auto garbage, InspectRetired(log, directory.name, finished));
+    SKEP_ASSIGN(const auto garbage, InspectRetired(log, directory.name, finished, options.retain));
     if (garbage) found.expired_files.push_back(*garbage);
   }
   return found;
 }
 
-Result<Sweepings> Sweep(const Log& log, Duration idle_limit) {
+Result<Sweepings> Sweep(const Log& log, const SweepOptions& options) {
   Sweepings found;
   const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
-    SKEP_ASSIGN(found, FindGarbage(log, parent.id, idle_limit));
+    SKEP_ASSIGN(found, FindGarbage(log, parent.id, options));
     std::erase_if(found.expired_files, [&](const Garbage& garbage) {
       // With no file to lose, as after a proposal that lost, the directory needs no commit.
       if (garbage.files == 0) {

@@ -15,6 +15,11 @@ namespace skep {
 // writer's. A wrong guess costs that writer its commit, never a row.
 inline constexpr Duration kDefaultIdleLimit = std::chrono::hours(24);
 
+struct SweepOptions {
+  Duration idle_limit = kDefaultIdleLimit;
+  std::optional<Duration> retain;  // In place of each commit's own.
+};
+
 // A directory in the state whose files nobody needs.
 struct Garbage {
   std::string name;
@@ -29,10 +34,11 @@ struct Sweepings {
 };
 
 // What Sweep would delete. `finished` is a commit that is known to be done.
-Result<Sweepings> FindGarbage(const Log& log, const CommitId& finished, Duration idle_limit);
+Result<Sweepings> FindGarbage(const Log& log, const CommitId& finished,
+                              const SweepOptions& options);
 
 // Commits that dead writers' transactions are aborted and that retired files have expired, then
 // deletes them. Makes no commit if there are none.
-Result<Sweepings> Sweep(const Log& log, Duration idle_limit = kDefaultIdleLimit);
+Result<Sweepings> Sweep(const Log& log, const SweepOptions& options = {});
 
 }  // namespace skep

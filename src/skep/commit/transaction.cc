@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/commit/keys.h"
 #include "skep/commit/moves.h"
 #include "skep/commit/propose.h"
 #include "skep/commit/publish.h"
@@ -230,6 +231,7 @@ Result<std::optional<Entry>> Transaction::Commit(std::string_view operation, con
   SKEP_ASSIGN(std::optional<Entry> entry, ReachCommitPoint(operation, plan));
   if (!entry) return entry;
   SKEP_TRY(Publish(log_, {.head = {.commit = entry->id}, .entry = *entry}));
+  if (entry->table.keys == entry->id.ToString()) DeleteOldKeys(log_, *entry);
   if (IsTrimDue(*entry)) {
     if (const auto trimmed = TrimLog(log_, *entry); !trimmed) {
       log_.notify("the log was not trimmed: " + trimmed.error().message);

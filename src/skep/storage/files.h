@@ -24,7 +24,7 @@ Result<std::vector<FileInfo>> ListIfPresent(Store& store, const std::string& dir
 Result<void> MakeDirectories(Store& store, const std::string& directory);
 
 // Deletes `directory` and everything below it, even while someone else still adds to it. A missing
-// directory is no failure. Only for directories that skep owns.
+// directory is no failure. Links are deleted, not followed.
 Result<void> DeleteTree(Store& store, const std::string& directory);
 
 }  // namespace skep

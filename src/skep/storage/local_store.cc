@@ -206,6 +206,11 @@ class LocalStore final : public Store {
     return failure;
   }
 
+  Result<void> Replace(const std::string& from, const std::string& to) override {
+    if (rename(from.c_str(), to.c_str()) != 0) return FailWithErrno("replace", to);
+    return {};
+  }
+
   Result<void> Delete(const std::string& file) override {
     if (unlink(file.c_str()) != 0) return FailWithErrno("delete", file);
     return {};
@@ -213,6 +218,12 @@ class LocalStore final : public Store {
 
   Result<void> DeleteDirectory(const std::string& directory) override {
     if (rmdir(directory.c_str()) != 0) return FailWithErrno("delete", directory);
+    return {};
+  }
+
+  Result<void> SyncFile(const std::string& file) override {
+    const Descriptor handle(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!handle || fsync(handle.get()) != 0) return FailWithErrno("sync", file);
     return {};
   }
 

@@ -51,8 +51,9 @@ class OutputFile {
 // The storage under tables and their state. Safe to call from any thread.
 //
 // A call that fails with kOutcomeUnknown may have taken effect, or may yet. Any other failure of a
-// call that changes a name means that nothing changed. No call replaces a file or makes a missing
-// parent, so deleting a directory fences off everyone who still means to write into it.
+// call that changes a name means that nothing changed. Only Replace replaces a file, and no call
+// makes a missing parent, so deleting a directory fences off everyone who still means to write into
+// it.
 class Store {
  public:
   virtual ~Store() = default;
@@ -73,13 +74,19 @@ class Store {
   virtual Result<std::unique_ptr<OutputFile>> Create(const std::string& path) = 0;
   // With `model`, the directory gets that directory's group, mode and ACL where the user may.
   virtual Result<void> MakeDirectory(const std::string& path, const std::string& model) = 0;
-  // Atomic, for single files, and never by copying. Also kNotFound if `from` is missing.
+  // Atomic, and never by copying. Also kNotFound if `from` is missing. For single files; where the
+  // storage has real directories, for a state directory too.
   virtual Result<void> Rename(const std::string& from, const std::string& to) = 0;
+
+  // Like Rename, but in place of the file at `to`. Only for a table's marker.
+  virtual Result<void> Replace(const std::string& from, const std::string& to) = 0;
 
   virtual Result<void> Delete(const std::string& file) = 0;
   // kAlreadyExists unless it is empty.
   virtual Result<void> DeleteDirectory(const std::string& directory) = 0;
 
+  // Makes durable the bytes of a file that another program wrote.
+  virtual Result<void> SyncFile(const std::string& file) = 0;
   // Makes durable every name that was created in, renamed into or deleted from `directory`.
   virtual Result<void> SyncDirectory(const std::string& directory) = 0;
 

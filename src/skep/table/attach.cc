@@ -2,11 +2,15 @@
 
 #include <tuple>
 
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
 #include "skep/commit/moves.h"
 #include "skep/commit/transaction.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 #include "skep/table/lineage.h"
+#include "skep/table/settings.h"
 
 namespace skep {
 namespace {
@@ -51,17 +55,15 @@ Result<void> BuildState(Log& log, const Table& table, TableState state) {
   SKEP_TRY(SyncDirectories(log, {ParentOf(root), root}));
   SKEP_ASSIGN(state.anchor, WriteFile(store, JoinPath(log.directory, kAnchorName), {}));
 
-  SKEP_ASSIGN(const std::string json, ToJson(Marker{.id = state.id, .state = log.directory}));
-  SKEP_ASSIGN(const auto marker,
-              store.Stage(JoinPath(log.directory, kNewMarkerName), log.InTable(kMarkerName)));
-  SKEP_TRY(marker->Append(json));
-  SKEP_ASSIGN(log.marker, marker->Close());
+  SKEP_ASSIGN(log.marker, StageMarker(store, {.id = state.id, .state = log.directory},
+                                      JoinPath(log.directory, kNewMarkerName), table.location));
 
   state.marker = log.marker;
   state.location = table.location;
   state.catalog = table.catalog;
   state.name = table.name;
-  state.definition = table.definition;
+  if (!table.is_new) state.definition = table.definition;
+  SKEP_TRY(LeaveTrace(log));
   return log.Start({.id = {.txn = log.runtime->NewId()},
                     .operation = std::string(operation::kCreate),
                     .time = log.runtime->Now(),
@@ -81,13 +83,24 @@ Result<void> RemoveMarker(const Log& log, const Marker& marker) {
 
 // The rename of the marker decides between processes that start a log at once. Until then the new
 // state is only a predecessor, which passes its doubts on if this process dies.
-Result<void> StartLog(const Context& context, const Table& table, const Identity& identity) {
+Result<void> StartLog(const Context& context, const Table& table, const std::string& state_root) {
+  const Identity& identity = table.identity;
   SKEP_TRY(CheckNotInsideTable(context, table.location));
-  SKEP_ASSIGN(TableState state, InheritState(context, table.location, identity));
+  SKEP_ASSIGN(TableState state, InheritState(context, table.location, identity, state_root));
+  if (!state_root.empty()) state.settings[setting::kStateDir] = state_root;
   state.id = context.runtime->NewId();
-  Log log = MakeLog(context, JoinPath(DefaultStateRoot(table.location), state.id), table.location);
+  const auto chosen = state.settings.find(setting::kStateDir);
+  const std::string root =
+      chosen == state.settings.end() ? DefaultStateRoot(table.location) : chosen->second;
+  Log log = MakeLog(context, JoinPath(root, state.id), table.location);
   if (auto built = BuildState(log, table, std::move(state)); !built) {
     std::ignore = DeleteTree(*log.store, log.directory);
+    if (built.Is(ErrorCode::kDenied) || built.Is(ErrorCode::kRefused)) {
+      built.error().hint = fmt::format(
+          "skep needs to write in the table, and in a directory beside it or on its file system: "
+          "`skep config {} state-dir=DIR` names one",
+          ShellWord(table.label()));
+    }
     return built;
   }
   if (identity.marker) SKEP_TRY(RemoveMarker(log, *identity.marker));
@@ -100,15 +113,17 @@ Result<void> StartLog(const Context& context, const Table& table, const Identity
   return {};
 }
 
-Result<Log> AttachOrFail(const Context& context, const Table& table) {
+Result<Log> AttachOrFail(const Context& context, const Table& table,
+                         const std::string& state_root) {
   Identity identity = table.identity;
   if (!identity.OwnsLog()) {
+    if (table.is_new) SKEP_TRY(MakeDirectories(*context.store, table.location));
     SKEP_ASSIGN(const auto directory, StatIfPresent(*context.store, table.location));
     if (!directory) {
       return Fail(ErrorCode::kNotFound, "the table's directory " + table.location + " is missing",
                   "if it was moved, name its new path; to start afresh, make the directory");
     }
-    SKEP_TRY(StartLog(context, table, identity));
+    SKEP_TRY(StartLog(context, table, state_root));
     SKEP_ASSIGN(identity, Identify(context, table.location));
     if (!identity.OwnsLog()) {
       return Fail(ErrorCode::kConflict, table.location + " changed while its log was started",
@@ -124,8 +139,8 @@ Result<Log> AttachOrFail(const Context& context, const Table& table) {
 
 }  // namespace
 
-Result<Log> Attach(const Context& context, const Table& table) {
-  auto log = AttachOrFail(context, table);
+Result<Log> Attach(const Context& context, const Table& table, const std::string& state_root) {
+  auto log = AttachOrFail(context, table, state_root);
   // Whatever is unfinished here, it is not the commit that the caller came to make.
   if (log.Is(ErrorCode::kOutcomeUnknown)) log.error().code = ErrorCode::kIo;
   return log;

@@ -9,7 +9,9 @@ namespace {
 Result<std::optional<std::string>> FindState(Store& store, const std::string& location,
                                              const Marker& marker) {
   // Beside the table first: if the parent was moved or copied, the state came along.
-  for (const std::string& place : {JoinPath(DefaultStateRoot(location), marker.id), marker.state}) {
+  for (const std::string& place :
+       {JoinPath(DefaultStateRoot(location), marker.id), marker.former_state, marker.state}) {
+    if (place.empty()) continue;
     SKEP_ASSIGN(const auto found, StatIfPresent(store, place));
     if (found) return place;
   }
@@ -17,12 +19,12 @@ Result<std::optional<std::string>> FindState(Store& store, const std::string& lo
 }
 
 Result<Relation> Relate(const Log& log, const TableState& recorded) {
-  if (log.marker == recorded.marker) {
+  if (log.marker == recorded.marker || log.marker == recorded.former_marker) {
     if (log.table_location == recorded.location) return Relation::kSame;
     // A copy made of hard links shares the marker with an original that is still there. A second
     // path to one directory, through a link or a mount, shares the directory as well.
     const auto marker = log.store->Stat(JoinPath(recorded.location, kMarkerName));
-    if (!marker || marker->identity != recorded.marker) return Relation::kMoved;
+    if (!marker || marker->identity != log.marker) return Relation::kMoved;
     SKEP_ASSIGN(const FileInfo there, log.store->Stat(recorded.location));
     SKEP_ASSIGN(const FileInfo here, log.store->Stat(log.table_location));
     if (there.identity.id == here.identity.id) return Relation::kMoved;

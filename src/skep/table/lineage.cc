@@ -6,6 +6,7 @@
 
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
+#include "skep/table/settings.h"
 
 namespace skep {
 namespace {
@@ -55,6 +56,7 @@ Result<TableState> InheritFromMarker(const Context& context, const std::string& 
     WarnIfUnfinished(*identity.log, *identity.tip);
     TableState state{
         .settings = original.settings, .topics = original.topics, .doubt = original.doubt};
+    if (original.location != location) state.settings.erase(setting::kStateDir);
     CastDoubt(state, reason);
     return state;
   }

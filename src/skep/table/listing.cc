@@ -11,8 +11,8 @@ namespace {
 
 class Lister {
  public:
-  Lister(Store& store, const Table& table, const PartitionFilter& filter)
-      : store_(store), table_(table), filter_(filter) {}
+  Lister(Store& store, const Table& table, const PartitionChoice& choice)
+      : store_(store), table_(table), choice_(choice) {}
 
   Result<std::vector<Partition>> Run() && {
     SKEP_TRY(store_.Stat(table_.location));
@@ -24,7 +24,7 @@ class Lister {
   Result<void> Descend(Partition partition) {
     const std::vector<Field>& keys = table_.definition.partition_keys;
     if (partition.values.size() == keys.size()) {
-      SKEP_TRY(AddFiles(partition.path, partition.files));
+      SKEP_TRY(AddFiles(partition.path, partition));
       partitions_.push_back(std::move(partition));
       return {};
     }
@@ -38,21 +38,29 @@ class Lister {
       }
       Partition child{.path = JoinPath(partition.path, entry.name), .values = partition.values};
       child.values.push_back(segment->value);
-      if (filter_.Admits(child.values)) SKEP_TRY(Descend(std::move(child)));
+      if (choice_(child.values)) SKEP_TRY(Descend(std::move(child)));
     }
     return {};
   }
 
-  Result<void> AddFiles(const std::string& directory, std::vector<TableFile>& files) {
-    SKEP_ASSIGN(const auto entries, ListIfPresent(store_, JoinPath(table_.location, directory)));
+  Result<void> AddFiles(const std::string& directory, Partition& partition) {
+    const std::string whole = JoinPath(table_.location, directory);
+    SKEP_ASSIGN(const auto entries, ListIfPresent(store_, whole));
     for (const FileInfo& entry : entries) {
-      // The suffix marks a file that `hdfs dfs -put` is still writing.
-      if (IsHiddenName(entry.name) || entry.name.ends_with("._COPYING_")) continue;
-      std::string path = JoinPath(directory, entry.name);
-      if (entry.is_directory) {
-        SKEP_TRY(AddFiles(path, files));
-      } else {
-        files.push_back({.path = std::move(path), .identity = entry.identity});
+      if (entry.name == kMarkerName && !directory.empty()) {
+        return Fail(ErrorCode::kRefused, whole + " is a table of its own, inside " + table_.label(),
+                    "move it out, or delete its " + entry.name + " to make it part of this one");
+      }
+      TableFile file{.path = JoinPath(directory, entry.name), .identity = entry.identity};
+      if (IsHiddenName(entry.name)) {
+        if (!entry.is_directory && (entry.name.ends_with(".crc") || entry.name == "_SUCCESS")) {
+          partition.sidecars.push_back(std::move(file));
+        }
+      } else if (entry.is_directory) {
+        SKEP_TRY(AddFiles(file.path, partition));
+        partition.subdirectories.push_back(std::move(file.path));
+      } else if (!entry.name.ends_with("._COPYING_")) {  // `hdfs dfs -put` is still writing those.
+        partition.files.push_back(std::move(file));
       }
     }
     return {};
@@ -60,7 +68,7 @@ class Lister {
 
   Store& store_;
   const Table& table_;
-  const PartitionFilter& filter_;
+  const PartitionChoice& choice_;
   std::vector<Partition> partitions_;
 };
 
@@ -96,19 +104,33 @@ Result<bool> RemovedSince(const Log& log, const Head& before) {
 
 }  // namespace
 
+std::vector<TableFile> ChecksumsOf(const Partition& partition, std::span<const TableFile> files) {
+  if (partition.sidecars.empty()) return {};
+  std::set<std::string> paths;
+  for (const TableFile& file : files) {
+    paths.insert(JoinPath(ParentOf(file.path), "." + std::string(NameOf(file.path)) + ".crc"));
+  }
+  std::vector<TableFile> checksums;
+  for (const TableFile& sidecar : partition.sidecars) {
+    if (paths.contains(sidecar.path)) checksums.push_back(sidecar);
+  }
+  return checksums;
+}
+
 Result<std::vector<Partition>> ListPartitions(Store& store, const Table& table,
-                                              const PartitionFilter& filter) {
-  return Lister(store, table, filter).Run();
+                                              const PartitionChoice& choice) {
+  return Lister(store, table, choice).Run();
 }
 
 Result<std::vector<Partition>> ListSnapshot(const Context& context, const Table& table,
                                             const PartitionFilter& filter) {
-  if (!table.identity.OwnsLog()) return ListPartitions(*context.store, table, filter);
+  const auto choice = [&](std::span<const PartitionValue> values) { return filter.Admits(values); };
+  if (!table.identity.OwnsLog()) return ListPartitions(*context.store, table, choice);
   constexpr int kAttempts = 20;
   const Log& log = *table.identity.log;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     SKEP_ASSIGN(const Tip tip, log.ReadTip());
-    SKEP_ASSIGN(auto partitions, ListPartitions(*context.store, table, filter));
+    SKEP_ASSIGN(auto partitions, ListPartitions(*context.store, table, choice));
     SKEP_ASSIGN(const bool overlapped, RemovedSince(log, tip.head));
     if (overlapped) continue;
     SKEP_ASSIGN(const auto in_transit, FilesInTransit(log, tip));

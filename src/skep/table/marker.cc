@@ -13,6 +13,16 @@ using Json = nlohmann::json;
 
 constexpr int kFormat = 1;
 
+Result<std::string> ToJson(const Marker& marker) {
+  try {
+    Json json{{"format", kFormat}, {"id", marker.id}, {"state", marker.state}};
+    if (!marker.former_state.empty()) json["former_state"] = marker.former_state;
+    return json.dump() + "\n";
+  } catch (const Json::exception&) {
+    return Fail(ErrorCode::kRefused, "the table's path is not UTF-8", "rename its directory");
+  }
+}
+
 }  // namespace
 
 Result<std::optional<Marker>> ReadMarker(Store& store, const std::string& table_location) {
@@ -25,7 +35,10 @@ Result<std::optional<Marker>> ReadMarker(Store& store, const std::string& table_
     if (json.at("format") != kFormat) {
       return Fail(ErrorCode::kRefused, path + " needs a later version of skep", "upgrade skep");
     }
-    Marker marker{.id = json.at("id"), .state = json.at("state"), .identity = info->identity};
+    Marker marker{.id = json.at("id"),
+                  .state = json.at("state"),
+                  .former_state = json.value("former_state", ""),
+                  .identity = info->identity};
     if (IsId(marker.id)) return marker;
   } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): reported below.
   }
@@ -33,12 +46,12 @@ Result<std::optional<Marker>> ReadMarker(Store& store, const std::string& table_
               "delete it; the table keeps its files and starts a new log");
 }
 
-Result<std::string> ToJson(const Marker& marker) {
-  try {
-    return Json{{"format", kFormat}, {"id", marker.id}, {"state", marker.state}}.dump() + "\n";
-  } catch (const Json::exception&) {
-    return Fail(ErrorCode::kRefused, "the table's path is not UTF-8", "rename its directory");
-  }
+Result<FileIdentity> StageMarker(Store& store, const Marker& marker, const std::string& staged,
+                                 const std::string& table_location) {
+  SKEP_ASSIGN(const std::string json, ToJson(marker));
+  SKEP_ASSIGN(const auto file, store.Stage(staged, JoinPath(table_location, kMarkerName)));
+  SKEP_TRY(file->Append(json));
+  return file->Close();
 }
 
 std::string DefaultStateRoot(const std::string& table_location) {

@@ -11,12 +11,15 @@ namespace skep {
 // The content of the hidden file that ties a table's directory to its log.
 struct Marker {
   std::string id;
-  std::string state;      // Where the state directory was when the marker was written.
-  FileIdentity identity;  // Of the marker file itself; not part of its content.
+  std::string state;         // Where the state directory was when the marker was written.
+  std::string former_state;  // Where it stays if a move to `state` was interrupted.
+  FileIdentity identity;     // Of the marker file itself; not part of its content.
 };
 
 Result<std::optional<Marker>> ReadMarker(Store& store, const std::string& table_location);
-Result<std::string> ToJson(const Marker& marker);
+// Writes the marker at `staged`, ready to be renamed into the table.
+Result<FileIdentity> StageMarker(Store& store, const Marker& marker, const std::string& staged,
+                                 const std::string& table_location);
 
 // <parent>/.skep, which holds the state directories of the tables beside `table_location`.
 std::string DefaultStateRoot(const std::string& table_location);

@@ -9,6 +9,8 @@
 #include "skep/schema/partition.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
+#include "skep/table/discovery.h"
+#include "skep/table/kinds.h"
 #include "skep/table/lineage.h"
 
 namespace skep {
@@ -36,23 +38,65 @@ Result<bool> TakeName(const Context& context, const TableState& recorded, Table&
   return true;
 }
 
+bool IsText(const Type& type) {
+  return type.kind == TypeKind::kString || type.kind == TypeKind::kVarchar ||
+         type.kind == TypeKind::kChar;
+}
+
+// A log knows more than files do: the keys' types, and the columns of text.
+bool Contradicts(const TableDefinition& files, const TableDefinition& recorded) {
+  const auto is_recorded = [&](const Field& column) {
+    return std::ranges::any_of(recorded.columns, [&](const Field& known) {
+      return EqualsIgnoreCase(known.name, column.name) &&
+             (known.type == column.type || (IsText(known.type) && IsText(column.type)));
+    });
+  };
+  return files.format != recorded.format || !std::ranges::all_of(files.columns, is_recorded) ||
+         !std::ranges::equal(files.partition_keys, recorded.partition_keys, EqualsIgnoreCase,
+                             &Field::name, &Field::name);
+}
+
+Result<Table> DescribeFromFiles(const Context& context, Table table) {
+  auto discovered = DiscoverDefinition(*context.store, table.location);
+  if (!table.definition.columns.empty()) {
+    // A damaged file must not stand in the way of the commands that mend a table.
+    if (discovered && *discovered && Contradicts(**discovered, table.definition)) {
+      table.definition = **std::move(discovered);
+    }
+    return table;
+  }
+  if (!discovered) {
+    // The likeliest reason for files that make no table.
+    SKEP_TRY(CheckPlainTable(*context.store, table, /*not_bucketed=*/true));
+    return Failure(discovered.error());
+  }
+  if (*discovered) table.definition = **std::move(discovered);
+  table.is_new = !*discovered && table.definition.partition_keys.empty();
+  return table;
+}
+
 Result<Table> FindByLocation(const Context& context, const std::string& location) {
   Table table{.location = location};
   SKEP_ASSIGN(table.identity, Identify(context, location));
   if (table.identity.tip) {
-    table.definition = table.identity.tip->entry.table.definition;
-    SKEP_TRY(TakeName(context, table.identity.tip->entry.table, table));
-    return table;
+    const TableState& recorded = table.identity.tip->entry.table;
+    table.definition = recorded.definition;
+    SKEP_ASSIGN(const bool named, TakeName(context, recorded, table));
+    if (named || !recorded.name.empty()) return table;
+    return DescribeFromFiles(context, std::move(table));
   }
   SKEP_TRY(CheckNotInsideTable(context, location));
+  if (context.store->Stat(DefaultStateRoot(JoinPath(location, "table")))) {
+    return Fail(ErrorCode::kRefused, location + " is not a table, but has tables in it",
+                "name one of them");
+  }
   // An overwrite by another tool deletes the marker, but not the table's name.
   SKEP_ASSIGN(const Predecessors predecessors, FindPredecessors(context, location));
   for (const Predecessor& predecessor : predecessors.tables) {
     SKEP_ASSIGN(const bool named, TakeName(context, predecessor.tip.entry.table, table));
     if (named) return table;
   }
-  return Fail(ErrorCode::kNotFound, "there is no table that skep knows at " + location,
-              "describe it with `skep sql \"CREATE EXTERNAL TABLE ... LOCATION ...\"`");
+  return DescribeFromFiles(context, std::move(table));
 }
 
 Result<Table> FindByName(const Context& context, const TableName& name) {
@@ -89,6 +133,13 @@ bool CanRead(const TableDefinition& now, const TableDefinition& written) {
 }  // namespace
 
 Result<Table> FindTable(const Context& context, std::string_view reference) {
+  SKEP_ASSIGN(Table table, FindTableOrPlace(context, reference));
+  if (!table.is_new || table.identity.tip) return table;
+  return Fail(ErrorCode::kNotFound, "there is no table at " + table.location,
+              "`skep append` makes one from its input, and `skep sql` from a CREATE TABLE");
+}
+
+Result<Table> FindTableOrPlace(const Context& context, std::string_view reference) {
   if (reference.contains('/')) {
     SKEP_ASSIGN(const std::string location, context.store->Canonical(reference));
     return FindByLocation(context, location);
@@ -135,6 +186,9 @@ Result<void> ConfirmTable(const Context& context, const Table& table, TableState
       return Fail(ErrorCode::kConflict, table.name + " was dropped or moved meanwhile");
     }
     now = std::move(named->definition);
+  } else if (now == TableDefinition() ||
+             (table.identity.tip && now == table.identity.tip->entry.table.definition)) {
+    now = table.definition;  // No commit has changed it since the files were looked at.
   }
   if (!CanRead(now, table.definition)) {
     return Fail(ErrorCode::kConflict,

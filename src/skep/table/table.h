@@ -17,6 +17,7 @@ struct Table {
   std::string name;     // "db.table", likewise.
   TableDefinition definition;
   Identity identity;
+  bool is_new = false;  // There is no table at the location yet; a write may make one.
 
   // For messages.
   const std::string& label() const { return name.empty() ? location : name; }
@@ -24,6 +25,9 @@ struct Table {
 
 // Resolves "db.table", or a location if `reference` has a slash. Changes nothing.
 Result<Table> FindTable(const Context& context, std::string_view reference);
+
+// The same, but a location without a table is no failure.
+Result<Table> FindTableOrPlace(const Context& context, std::string_view reference);
 
 Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table);
 

@@ -67,6 +67,14 @@ Result<void> HookedStore::Rename(const std::string& from, const std::string& to)
   return Intercept(hook_, {"rename", to, true}, [&] { return inner_->Rename(from, to); });
 }
 
+Result<void> HookedStore::Replace(const std::string& from, const std::string& to) {
+  return Intercept(hook_, {"replace", to, true}, [&] { return inner_->Replace(from, to); });
+}
+
+Result<void> HookedStore::SyncFile(const std::string& file) {
+  return Intercept(hook_, {"sync", file, true}, [&] { return inner_->SyncFile(file); });
+}
+
 Result<void> HookedStore::Delete(const std::string& file) {
   return Intercept(hook_, {"delete", file, true}, [&] { return inner_->Delete(file); });
 }

@@ -39,8 +39,10 @@ class HookedStore : public Store {
   Result<std::unique_ptr<OutputFile>> Create(const std::string& path) override;
   Result<void> MakeDirectory(const std::string& path, const std::string& model) override;
   Result<void> Rename(const std::string& from, const std::string& to) override;
+  Result<void> Replace(const std::string& from, const std::string& to) override;
   Result<void> Delete(const std::string& file) override;
   Result<void> DeleteDirectory(const std::string& directory) override;
+  Result<void> SyncFile(const std::string& file) override;
   Result<void> SyncDirectory(const std::string& directory) override;
   Result<std::unique_ptr<OutputFile>> Stage(const std::string& staged,
                                             const std::string& destination) override;

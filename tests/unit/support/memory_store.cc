@@ -202,6 +202,23 @@ Result<void> MemoryStore::Rename(const std::string& from, const std::string& to)
   return {};
 }
 
+Result<void> MemoryStore::Replace(const std::string& from, const std::string& to) {
+  const std::scoped_lock lock(mutex_);
+  if (Find(from) == kNowhere) return Missing(from);
+  // Both steps are durable at once, since power loss must not part them.
+  SKEP_TRY(Tolerate(ErrorCode::kNotFound, Delete(to)));
+  SKEP_TRY(Rename(from, to));
+  return SyncDirectory(ParentOf(to));
+}
+
+Result<void> MemoryStore::SyncFile(const std::string& file) {
+  const std::scoped_lock lock(mutex_);
+  const int node = Find(file);
+  if (node == kNowhere) return Missing(file);
+  nodes_[node].durable_bytes = nodes_[node].bytes.size();
+  return {};
+}
+
 Result<void> MemoryStore::Delete(const std::string& file) { return Remove(file, false); }
 
 Result<void> MemoryStore::DeleteDirectory(const std::string& directory) {

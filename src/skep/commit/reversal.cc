@@ -1,0 +1,205 @@
+#include "skep/commit/reversal.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "skep/commit/moves.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+// The commits from `number` on that were not abandoned, oldest first. Of those that were trimmed,
+// only the ones whose retired files still wait.
+Result<std::vector<Entry>> ReadHistory(const Log& log, const Entry& newest, std::int64_t number) {
+  SKEP_ASSIGN(std::vector<Entry> entries, log.CommitsAfter(number - 1, newest.id));
+  const std::int64_t oldest = entries.empty() ? number : entries.front().id.number;
+  if (oldest > number) {
+    SKEP_ASSIGN(const auto retired, ListIfPresent(*log.store, log.RetiredDirectory()));
+    for (const FileInfo& directory : retired) {
+      const auto id = CommitId::Parse(directory.name);
+      if (!id || id->number < number || id->number >= oldest) continue;
+      // Only a commit that became visible has files there.
+      SKEP_ASSIGN(const auto files,
+                  ListIfPresent(*log.store, log.RetiredDirectory(directory.name)));
+      if (files.empty()) continue;
+      SKEP_ASSIGN(entries.emplace_back(), log.ReadEntry(*id));
+    }
+    std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.id.number; });
+  }
+  std::set<std::int64_t> abandoned;
+  for (const Entry& entry : entries) {
+    if (entry.abandons) abandoned.insert(entry.reverts->number);
+  }
+  if (abandoned.contains(number)) {
+    return Fail(ErrorCode::kRefused,
+                fmt::format("commit {} was abandoned, and left nothing to undo", number));
+  }
+  std::erase_if(entries, [&](const Entry& entry) { return abandoned.contains(entry.id.number); });
+  return entries;
+}
+
+// One file of the commit that is undone, as later commits have moved it.
+struct Traced {
+  bool added = false;  // By that commit; else removed.
+  std::string path;    // Its latest name in the table.
+  FileIdentity identity;
+  const Entry* mover = nullptr;  // The latest commit that moved it.
+  bool retired = false;
+};
+
+class Tracer {
+ public:
+  Tracer(const Log& log, const Entry& target) : log_(log) {
+    for (const AddedFile& file : target.added) {
+      files_[log.InTable(file.path)] = {
+          .added = true, .path = file.path, .identity = file.identity, .mover = &target};
+    }
+    for (std::size_t i = 0; i < target.removed.size(); ++i) {
+      const TableFile& file = target.removed[i];
+      if (IsHiddenName(NameOf(file.path))) continue;
+      files_[RetiredPath(target, i)] = {
+          .path = file.path, .identity = file.identity, .mover = &target, .retired = true};
+    }
+  }
+
+  void Follow(const Entry& later) {
+    for (std::size_t i = 0; i < later.removed.size(); ++i) {
+      Move(log_.InTable(later.removed[i].path), RetiredPath(later, i), later, later.removed[i].path,
+           true);
+    }
+    for (const AddedFile& file : later.added) {
+      if (!file.source.empty())
+        Move(SourcePath(log_, file), log_.InTable(file.path), later, file.path, false);
+    }
+  }
+
+  // By the whole path of each file's present place.
+  const std::map<std::string, Traced>& files() const { return files_; }
+
+ private:
+  std::string RetiredPath(const Entry& entry, std::size_t index) const {
+    return JoinPath(log_.RetiredDirectory(RetiredName(entry)), std::to_string(index));
+  }
+
+  void Move(const std::string& from, const std::string& to, const Entry& mover,
+            const std::string& path, bool retired) {
+    auto node = files_.extract(from);
+    if (!node) return;
+    node.key() = to;
+    node.mapped().path = path;
+    node.mapped().mover = &mover;
+    node.mapped().retired = retired;
+    files_.insert(std::move(node));
+  }
+
+  const Log& log_;
+  std::map<std::string, Traced> files_;
+};
+
+Failure Superseded(const Entry& target, const Entry& later) {
+  if (later.reverts == target.id) {
+    return Fail(
+        ErrorCode::kConflict,
+        fmt::format("commit {} has already undone commit {}", later.id.number, target.id.number),
+        fmt::format("to bring it back, undo commit {}", later.id.number));
+  }
+  return Fail(ErrorCode::kConflict,
+              fmt::format("commit {} ({}) has since replaced what commit {} wrote", later.id.number,
+                          later.operation, target.id.number),
+              fmt::format("undo commit {} first", later.id.number));
+}
+
+// An overwrite that found a partition empty has removed no file, but has replaced it all the same.
+Result<void> CheckNotOverwritten(std::span<const Entry> history, const Reversal& reversal) {
+  std::set<std::string> partitions;
+  for (const RestoredFile& file : reversal.restored) partitions.insert(ParentOf(file.former_path));
+  const auto is_refilled = [&](const std::string& path) { return partitions.contains(path); };
+  const auto directory = [](const AddedFile& file) { return ParentOf(file.path); };
+  std::set<std::int64_t> undone;
+  for (const Entry& later : history.subspan(1) | std::views::reverse) {
+    if (undone.contains(later.id.number)) continue;
+    if (later.reverts) undone.insert(later.reverts->number);
+    if (later.operation == operation::kOverwrite &&
+        (std::ranges::any_of(later.added, is_refilled, directory) ||
+         std::ranges::any_of(later.dropped_partitions, is_refilled))) {
+      return Superseded(reversal.target, later);
+    }
+  }
+  return {};
+}
+
+Result<void> CheckTrace(const Log& log, std::span<const Entry> history, const Tracer& tracer) {
+  const Entry& target = history.front();
+  const Entry* obstacle = nullptr;
+  for (const auto& [place, file] : tracer.files()) {
+    if (file.added != file.retired) continue;
+    if (obstacle == nullptr || file.mover->id.number > obstacle->id.number) obstacle = file.mover;
+  }
+  if (obstacle != nullptr) return Superseded(target, *obstacle);
+
+  // A vacuum deletes after it has committed, so its word counts even while the files are there.
+  std::set<std::string> expired;
+  for (const Entry& later : history) expired.insert_range(later.expired);
+  for (const auto& [place, file] : tracer.files()) {
+    if (!file.retired) continue;
+    const Entry& keeper = *file.mover;
+    if (keeper.retain == Duration(0) || keeper.time + keeper.retain <= log.runtime->Now() ||
+        expired.contains(RetiredName(keeper))) {
+      return Fail(ErrorCode::kConflict,
+                  fmt::format("the files that commit {} replaced have expired", target.id.number),
+                  "write their rows again; --retain keeps replaced files for longer");
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Reversal> PlanReversal(const Log& log, const Entry& newest, std::int64_t number) {
+  SKEP_ASSIGN(const std::vector<Entry> history, ReadHistory(log, newest, number));
+  if (history.empty() || history.front().id.number != number) {
+    return Fail(ErrorCode::kNotFound, fmt::format("the table's log has no commit {}", number),
+                "`skep history` lists those that it has");
+  }
+  Reversal reversal{.target = history.front()};
+  const Entry& target = history.front();
+  Tracer tracer(log, target);
+  if (tracer.files().empty()) {
+    return Fail(
+        ErrorCode::kRefused,
+        fmt::format("commit {} ({}) added and removed no data file, so there is nothing to undo",
+                    number, target.operation));
+  }
+  for (const Entry& later : std::span(history).subspan(1)) tracer.Follow(later);
+  SKEP_TRY(CheckTrace(log, history, tracer));
+
+  // Copying a table with its log keeps only the files' sizes.
+  const bool copied = log.copied || target.table.anchor != newest.table.anchor;
+  for (const auto& [place, file] : tracer.files()) {
+    SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, place));
+    if (!found ||
+        (copied ? found->identity.size != file.identity.size : found->identity != file.identity)) {
+      return Fail(ErrorCode::kConflict,
+                  fmt::format("{}, which commit {} {}, is gone or has changed", place, number,
+                              file.added ? "added" : "replaced"),
+                  file.added ? "another tool has rewritten those rows; overwrite them instead"
+                             : "write its rows again");
+    }
+    if (file.added) {
+      reversal.removed.push_back({.path = file.path, .identity = found->identity});
+    } else {
+      reversal.restored.push_back(
+          {.source = place, .identity = found->identity, .former_path = file.path});
+    }
+  }
+  SKEP_TRY(CheckNotOverwritten(history, reversal));
+  return reversal;
+}
+
+}  // namespace skep

@@ -1,0 +1,59 @@
+#include "skep/table/settings.h"
+
+#include "skep/base/text.h"
+#include "skep/schema/time.h"
+#include "skep/table/lineage.h"
+
+namespace skep {
+namespace {
+
+Result<void> Apply(const std::string& key, const std::string& value, TableSettings& settings) {
+  if (key == setting::kCodec) {
+    settings.codec = ToLower(value);
+  } else if (key == setting::kNotBucketed) {
+    if (value != "true" && value != "false")
+      return Fail(ErrorCode::kUsage, Quote(value) + " is not true or false");
+    settings.not_bucketed = value == "true";
+  } else if (key == setting::kPublish) {
+    if (value != "in-place")
+      return Fail(ErrorCode::kUsage, Quote(value) + " is not supported", "use in-place");
+    settings.publish = value;
+  } else if (key == setting::kRetain) {
+    SKEP_ASSIGN(settings.retain, ParseDuration(value));
+  } else if (key == setting::kTargetSize) {
+    SKEP_ASSIGN(settings.target_bytes, ParseSize(value));
+    if (settings.target_bytes == 0) return Fail(ErrorCode::kUsage, "the size cannot be 0");
+  } else if (key == setting::kTimezone) {
+    SKEP_TRY(TimeZone::Find(value));
+    settings.timezone = value;
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<TableSettings> ParseSettings(const Properties& stored) {
+  TableSettings settings;
+  for (const auto& [key, value] : stored) {
+    if (const auto applied = Apply(key, value, settings); !applied) {
+      return Fail(ErrorCode::kUsage, "setting " + key + ": " + applied.error().message,
+                  applied.error().hint);
+    }
+  }
+  return settings;
+}
+
+Result<Properties> StoredSettings(const Context& context, const Table& table) {
+  if (table.identity.tip) return table.identity.tip->entry.table.settings;
+  if (table.identity.marker) return {};
+  SKEP_ASSIGN(const Predecessors predecessors, FindPredecessors(context, table.location));
+  if (predecessors.tables.empty()) return {};
+  return predecessors.tables.front().tip.entry.table.settings;
+}
+
+Result<TableSettings> LoadSettings(const Context& context, const Table& table) {
+  SKEP_ASSIGN(const Properties stored, StoredSettings(context, table));
+  return ParseSettings(stored);
+}
+
+}  // namespace skep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/base/units.h"
+#include "skep/table/context.h"
+#include "skep/table/table.h"
+
+namespace skep {
+
+// The keys of TableState::settings.
+namespace setting {
+inline constexpr const char* kCodec = "codec";
+inline constexpr const char* kNotBucketed = "not-bucketed";
+inline constexpr const char* kPublish = "publish";
+inline constexpr const char* kRetain = "retain";
+inline constexpr const char* kStateDir = "state-dir";
+inline constexpr const char* kTargetSize = "target-size";
+inline constexpr const char* kTimezone = "timezone";
+}  // namespace setting
+
+// What `skep config` sets. The defaults are those of a table that has no settings.
+struct TableSettings {
+  std::string codec;  // Empty for that of the table's properties or files.
+  bool not_bucketed = false;
+  std::string publish = "in-place";
+  Duration retain = std::chrono::hours(24);
+  std::int64_t target_bytes = 256 * kMiB;
+  std::string timezone;  // Empty for UTC.
+};
+
+// Fails with kUsage for a value that makes no sense. Unknown keys may be a later version's.
+Result<TableSettings> ParseSettings(const Properties& stored);
+
+// Those in the table's log. A table without a log has the ones that its first would start with.
+Result<Properties> StoredSettings(const Context& context, const Table& table);
+Result<TableSettings> LoadSettings(const Context& context, const Table& table);
+
+}  // namespace skep
