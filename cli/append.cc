@@ -13,17 +13,13 @@ class AppendCommand final : public Command {
             "skep append web.clicks clicks.jsonl --derive 'dt={ts:yyyy-MM-dd}'"};
   }
 
-  void Declare(Arguments& arguments) override {
-    arguments.Table(options_.write.table);
-    arguments.List("INPUT", "", options_.inputs, "Files, directories, or - for standard input");
-    DeclareWriteFlags(arguments, options_.write);
-  }
+  void Declare(Arguments& arguments) override { DeclareLoadArguments(arguments, options_); }
 
   Result<void> Run(const Invocation& invocation) override {
     SKEP_ASSIGN(const WriteSummary summary, Append(invocation.context, options_));
-    Print(invocation, ToRecord("summary", invocation, summary),
-          fmt::format("{} {} to {}{}", invocation.context.dry_run ? "would append" : "appended",
-                      DescribeRows(summary), summary.table, DescribeCommit(summary)));
+    PrintWrite(invocation, summary,
+               fmt::format("{} {} to {}", invocation.context.dry_run ? "would append" : "appended",
+                           DescribeRows(summary), summary.table));
     return {};
   }
 

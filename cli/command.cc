@@ -86,6 +86,14 @@ void Arguments::Time(const std::string& name, Duration& duration, const std::str
   });
 }
 
+void Arguments::Time(const std::string& name, std::optional<Duration>& duration,
+                     const std::string& help) {
+  Parsed(name, "DURATION", help, [&duration](const std::string& text) -> Result<void> {
+    SKEP_ASSIGN(duration, ParseDuration(text));
+    return {};
+  });
+}
+
 void Arguments::Number(const std::string& name, std::int64_t& number, const std::string& help) {
   Parsed(name, "N", help, [&number](const std::string& text) -> Result<void> {
     number = ParseInteger(text).value_or(0);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,7 @@ class Arguments {
               std::function<Result<void>(const std::string&)> parse);
   void Size(const std::string& name, std::int64_t& bytes, const std::string& help);
   void Time(const std::string& name, Duration& duration, const std::string& help);
+  void Time(const std::string& name, std::optional<Duration>& duration, const std::string& help);
   void Number(const std::string& name, std::int64_t& number, const std::string& help);
   void Table(std::string& table);
 
@@ -62,10 +64,14 @@ class Command {
 
 std::unique_ptr<Command> MakeSql();
 std::unique_ptr<Command> MakeAppend();
+std::unique_ptr<Command> MakeOverwrite();
 std::unique_ptr<Command> MakeIngest();
 std::unique_ptr<Command> MakeCat();
 std::unique_ptr<Command> MakeHistory();
+std::unique_ptr<Command> MakeUndo();
+std::unique_ptr<Command> MakeVacuum();
 std::unique_ptr<Command> MakeRecover();
+std::unique_ptr<Command> MakeConfig();
 
 // Parses the command line into `invocation` and one of `commands`. Null if help was asked for and
 // printed. Fails with kUsage.

@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "output.h"
+#include "progress.h"
 
 namespace skep::cli {
 namespace {
@@ -58,10 +59,12 @@ int Report(const Invocation& invocation, const Error& error) {
 
 int Main(int argc, const char* const* argv) {
   std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make : {MakeSql, MakeAppend, MakeIngest, MakeCat, MakeHistory, MakeRecover}) {
+  for (const auto make : {MakeSql, MakeAppend, MakeOverwrite, MakeIngest, MakeCat, MakeHistory,
+                          MakeUndo, MakeVacuum, MakeRecover, MakeConfig}) {
     commands.push_back(make());
   }
-  Invocation invocation{.context = {.notify = PrintNotice, .stop = &stop_requested}};
+  Invocation invocation{
+      .context = {.notify = PrintNotice, .progress = MakeProgressLine(), .stop = &stop_requested}};
   const auto command = ParseCommandLine(argc, argv, commands, invocation);
   if (!command) return Report(invocation, command.error());
   if (*command == nullptr) return 0;

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "progress.h"
 #include "skep/storage/posix.h"
 
 namespace skep::cli {
@@ -57,6 +58,7 @@ void Print(const Invocation& invocation, const Record& record, std::string_view 
 }
 
 Result<void> WriteOut(std::string_view bytes) {
+  ClearProgressLine();
   if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() ||
       std::fflush(stdout) != 0) {
     return FailWithErrno("write to", "standard output");
@@ -65,6 +67,7 @@ Result<void> WriteOut(std::string_view bytes) {
 }
 
 void PrintNotice(std::string_view line) {
+  ClearProgressLine();
   const std::string whole = std::string(line) + "\n";
   std::ignore = std::fwrite(whole.data(), 1, whole.size(), stderr);
 }

@@ -7,19 +7,85 @@
 namespace skep::cli {
 
 void DeclareWriteFlags(Arguments& arguments, WriteOptions& options) {
-  arguments.Text("--input-format", "FORMAT", options.input_format, "json");
+  arguments.Text("--input-format", "FORMAT", options.input_format,
+                 "json, csv, tsv, parquet, orc or arrow (default: by the file's name)");
   arguments.List("--partition", "KEY=VALUE", options.partition,
-                 "A fixed value for a partition key");
+                 "A fixed value for a partition key; KEY alone partitions a new table");
   arguments.List("--derive", "KEY=TEMPLATE", options.derive,
                  "A key computed from a time, as in 'dt={ts:yyyy-MM-dd}'");
   arguments.Text("--timezone", "ZONE", options.timezone,
-                 "For times without an offset, and for --derive (default: UTC)");
+                 "For times without an offset, and for --derive (default: the table's, else UTC)");
   arguments.Text("--time-format", "PATTERN", options.time_format,
                  "For times that are not year-first; or epoch_s, epoch_ms, epoch_us");
   arguments.Switch("--truncate-times", options.truncate_times,
                    "Drop digits beyond a microsecond instead of stopping");
   arguments.Size("--target-size", options.target_bytes, "Size of output files (default: 256MiB)");
   arguments.Text("--codec", "NAME", options.codec, "Compression (default: the table's)");
+  arguments.Switch("--not-bucketed", options.not_bucketed,
+                   "Say once that files named like 000000_0 are not Hive's buckets");
+}
+
+void DeclareLoadArguments(Arguments& arguments, AppendOptions& options) {
+  // An unset shell variable must not pass for no key, or for no command.
+  const auto nonempty = [](std::string& value) {
+    return [&value](const std::string& text) -> Result<void> {
+      if (text.empty()) return Fail(ErrorCode::kUsage, "it cannot be empty");
+      value = text;
+      return {};
+    };
+  };
+  arguments.Table(options.write.table);
+  arguments.List("INPUT", "", options.inputs, "Files, directories, tables, or - for standard input",
+                 /*optional=*/true);
+  arguments.Parsed("--run", "COMMAND",
+                   "Read this command's output, and commit only if it exits with 0",
+                   nonempty(options.input.run));
+  arguments.Switch("--adopt", options.adopt, "Move the input files into the table as they are");
+  arguments.Parsed("--idempotency-key", "KEY", "A retry with the same key does nothing",
+                   nonempty(options.idempotency_key));
+  DeclareWriteFlags(arguments, options.write);
+  CsvOptions& csv = options.input.csv;
+  arguments.Text("--encoding", "NAME", options.input.encoding,
+                 "The character set of text, such as GBK or UTF-16 (default: UTF-8)");
+  arguments.Text("--delimiter", "CHARACTER", csv.delimiter,
+                 "Between CSV fields (default: as the header shows)");
+  arguments.Number("--skip-lines", csv.skip_lines, "Lines above the CSV header");
+  arguments.Switch("--no-header", csv.no_header, "CSV fields go by position");
+  arguments.Parsed("--null-text", "TEXT", "The CSV field that means NULL",
+                   [&csv](const std::string& text) -> Result<void> {
+                     csv.null_text = text;
+                     return {};
+                   });
+  arguments.Text("--decimal-mark", "CHARACTER", csv.decimal_mark,
+                 "A point or a comma, in CSV numbers");
+}
+
+void DeclareRetain(Arguments& arguments, std::optional<Duration>& retain) {
+  arguments.Time("--retain", retain,
+                 "How long replaced files are kept for undo (default: the table's, else 24h)");
+}
+
+void PrintWrite(const Invocation& invocation, const WriteSummary& summary, std::string headline) {
+  for (const PartitionChange& change : summary.changes) {
+    if (!invocation.context.dry_run || change.path.empty()) continue;
+    Print(invocation,
+          Record("partition")
+              .Text("path", change.path)
+              .Number("rows", change.rows)
+              .Number("files_added", change.files_added)
+              .Number("files_removed", change.files_removed)
+              .Flag("dropped", change.dropped),
+          fmt::format("{}: {} in, {} out{}", change.path, Count(change.rows, "row"),
+                      Count(change.files_removed, "file"), change.dropped ? ", dropped" : ""));
+  }
+  if (summary.created) headline += ", a new table";
+  if (summary.skipped)
+    headline = "skipped: " + summary.table + " has had a write with this idempotency key";
+  Print(invocation,
+        ToRecord("summary", invocation, summary)
+            .Flag("skipped", summary.skipped)
+            .Flag("created", summary.created),
+        headline + DescribeCommit(summary));
 }
 
 Record ToRecord(std::string_view type, const Invocation& invocation, const WriteSummary& summary) {
@@ -53,6 +119,12 @@ std::string DescribeRows(const WriteSummary& summary) {
   if (summary.files_added == 0) return "no rows";
   return fmt::format("{} in {} ({})", Count(summary.rows, "row"),
                      Count(summary.files_added, "file"), FormatSize(summary.bytes_added));
+}
+
+std::string DescribeRemoved(const WriteSummary& summary) {
+  if (summary.files_removed == 0) return {};
+  return fmt::format("; {} out, {} for undo", Count(summary.files_removed, "file"),
+                     summary.files_retained > 0 ? "kept" : "not kept");
 }
 
 std::string DescribeCommit(const WriteSummary& summary) {

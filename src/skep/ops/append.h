@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "skep/base/result.h"
+#include "skep/input/options.h"
 #include "skep/ops/write_options.h"
 #include "skep/table/context.h"
 
@@ -11,7 +12,10 @@ namespace skep {
 
 struct AppendOptions {
   WriteOptions write;
-  std::vector<std::string> inputs;  // Files, directories, or "-" for standard input.
+  std::vector<std::string> inputs;  // Files, directories, tables, or "-" for standard input.
+  InputOptions input;
+  bool adopt = false;           // Move the input files into the table as they are.
+  std::string idempotency_key;  // A later write with the same key does nothing.
 };
 
 // Adds the rows of the inputs in one commit. After any failure but kOutcomeUnknown the table is as

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "skep/format/row_printer.h"
+#include "skep/ops/internal/write_setup.h"
 #include "skep/storage/path.h"
 #include "skep/table/listing.h"
 
@@ -19,7 +20,8 @@ Result<void> Cat(const Context& context, const CatOptions& options,
                     table.identity.tip->head.commit.number));
   }
   SKEP_ASSIGN(const auto partitions, ListSnapshot(context, table, filter));
-  const std::string timezone = options.timezone.empty() ? "UTC" : options.timezone;
+  SKEP_ASSIGN(const TableSettings settings, LoadSettings(context, table));
+  const std::string timezone = ChooseValues({.timezone = options.timezone}, settings).timezone;
   const auto cutoff = (context.runtime->Now() - options.min_age).time_since_epoch();
   const auto print_unless_stopped = [&](std::string_view lines) -> Result<void> {
     SKEP_TRY(context.CheckStop());

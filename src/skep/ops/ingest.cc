@@ -8,12 +8,15 @@
 #include "skep/format/json/decoder.h"
 #include "skep/ingest/kafka_source.h"
 #include "skep/ingest/stream.h"
+#include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
 #include "skep/schema/time.h"
 #include "skep/table/lineage.h"
 
 namespace skep {
 namespace {
+
+constexpr Duration kSweepInterval = std::chrono::minutes(10);
 
 Result<StartPoint> ParseStart(const std::string& text, const std::string& timezone) {
   if (text == "earliest") return StartPoint{.kind = StartPoint::Kind::kEarliest};
@@ -84,9 +87,16 @@ void Accumulate(const IngestSummary& commit, IngestSummary& total) {
 
 Result<IngestSummary> Run(const Context& context, const IngestOptions& options,
                           IngestSummary& total) {
-  SKEP_ASSIGN(const Table table, FindTable(context, options.write.table));
+  if (!options.write.input_format.empty() && options.write.input_format != "json") {
+    return Fail(ErrorCode::kUsage,
+                "ingest cannot read --input-format " + Quote(options.write.input_format),
+                "use json");
+  }
+  SKEP_ASSIGN(Table table, FindTable(context, options.write.table));
+  SKEP_ASSIGN(const TableSettings settings,
+              PrepareTable(context, table, options.write.not_bucketed));
   SKEP_ASSIGN(const WriteSetup setup,
-              SetUpWrite(context, table, options.write, /*has_record_times=*/true));
+              SetUpWrite(context, table, options.write, settings, /*has_record_times=*/true));
   SKEP_ASSIGN(const auto decoder,
               JsonDecoder::Make(setup.writer.partitioner->input_fields(), setup.values));
   StreamOptions stream{.offsets = options.offsets,
@@ -99,7 +109,11 @@ Result<IngestSummary> Run(const Context& context, const IngestOptions& options,
   StreamTarget target{
       .writer = setup.writer,
       .decode = [&](MessageBlock block) { return decoder->ReadMessages(std::move(block)); },
-      .confirm = [&](TableState& state) { return ConfirmTable(context, table, state); }};
+      .confirm =
+          [&](TableState& state) {
+            if (options.write.not_bucketed) state.settings[setting::kNotBucketed] = "true";
+            return ConfirmTable(context, table, state);
+          }};
   // One batch is read while the one before it commits.
   target.writer.memory_bytes = (context.memory_bytes - (2 * QueueBytes(context))) / 2;
   SKEP_ASSIGN(target.log, OpenForWriting(context, table));
@@ -108,6 +122,7 @@ Result<IngestSummary> Run(const Context& context, const IngestOptions& options,
 
   total.write.table = table.label();
   bool warned_of_nulls = false;
+  Duration swept_at = context.runtime->Uptime();
   const auto on_commit = [&](const CommittedBatch& batch) {
     IngestSummary commit{.write = Summarize(table, batch.entry),
                          .commits = 1,
@@ -120,6 +135,10 @@ Result<IngestSummary> Run(const Context& context, const IngestOptions& options,
     ReportUnknownFields(context, batch.unknown_fields, total.write.unknown_fields);
     warned_of_nulls = warned_of_nulls || ReportNullPartitions(context, batch.entry);
     if (options.on_commit) options.on_commit(commit);
+    if (context.runtime->Uptime() - swept_at > kSweepInterval) {
+      SweepQuietly(target.log);
+      swept_at = context.runtime->Uptime();
+    }
   };
   SKEP_TRY(RunStream(context, *source, target, stream, on_commit));
   return total;

@@ -4,6 +4,7 @@
 
 #include "skep/commit/propose.h"
 #include "skep/commit/publish.h"
+#include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
 
 namespace skep {

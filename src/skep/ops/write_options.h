@@ -15,13 +15,22 @@ namespace skep {
 struct WriteOptions {
   std::string table;  // "db.table", or a location if it has a slash.
   std::string input_format;
-  std::vector<std::string> partition;  // "country=DE".
+  std::vector<std::string> partition;  // "country=DE", or "country" for the input's values.
   std::vector<std::string> derive;     // "dt={ts:yyyy-MM-dd}".
   std::string timezone;
   std::string time_format;
   bool truncate_times = false;
   std::int64_t target_bytes = 0;
   std::string codec;
+  bool not_bucketed = false;
+};
+
+struct PartitionChange {
+  std::string path;  // Below the table; empty in an unpartitioned one.
+  std::int64_t rows = 0;
+  std::int64_t files_added = 0;
+  std::int64_t files_removed = 0;
+  bool dropped = false;
 };
 
 struct WriteSummary {
@@ -36,6 +45,9 @@ struct WriteSummary {
   Duration commit_time{};              // From the last staged byte to the end of publishing.
   // How often each input field that the table lacks was seen. Beyond 100 names, under "".
   std::map<std::string, std::int64_t> unknown_fields;
+  bool skipped = false;  // The idempotency key was taken, by `commit`.
+  bool created = false;  // The write made the table.
+  std::vector<PartitionChange> changes;
 };
 
 }  // namespace skep

@@ -15,6 +15,8 @@ class DiscardingStaging final : public Staging {
                                               std::string_view extension) override;
   int concurrency() const override { return 1; }
 
+  void Add(std::string_view partition, std::int64_t rows, std::int64_t bytes);
+
   // Once the writers have finished.
   const std::vector<AddedFile>& files() const { return files_; }
 

@@ -1,7 +1,6 @@
 #include "skep/ops/internal/write_setup.h"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -10,28 +9,22 @@
 #include "skep/commit/sweep.h"
 #include "skep/ops/internal/discarding_staging.h"
 #include "skep/schema/time.h"
-#include "skep/storage/path.h"
+
 #include "skep/table/attach.h"
+#include "skep/table/discovery.h"
+#include "skep/table/kinds.h"
 
 namespace skep {
 namespace {
 
-constexpr std::int64_t kDefaultTargetBytes = 256 * kMiB;
 constexpr std::int64_t kLeastMemoryBytes = 32 * kMiB;
-
-std::string Lookup(const Properties& properties, const std::string& key) {
-  const auto found = properties.find(key);
-  return found == properties.end() ? std::string() : found->second;
-}
 
 bool HasTimestamp(const Field& field) {
   return field.type.kind == TypeKind::kTimestamp ||
          std::ranges::any_of(field.type.children, HasTimestamp);
 }
 
-std::string ChooseTimeZone(const Context& context, const Table& table,
-                           const WriteOptions& options) {
-  if (!options.timezone.empty()) return options.timezone;
+void WarnOfHostZone(const Context& context, const Table& table, const WriteOptions& options) {
   const bool matters =
       !options.derive.empty() || std::ranges::any_of(table.definition.columns, HasTimestamp);
   if (const std::string host = HostTimeZoneName(); matters && host != "UTC") {
@@ -40,41 +33,74 @@ std::string ChooseTimeZone(const Context& context, const Table& table,
                     "pass --timezone to choose",
                     host));
   }
-  return "UTC";
 }
 
 }  // namespace
 
-Result<WriteSetup> SetUpWrite(const Context& context, const Table& table,
-                              const WriteOptions& options, bool has_record_times) {
+Result<TableSettings> PrepareTable(const Context& context, Table& table, bool not_bucketed) {
   if (context.memory_bytes < kLeastMemoryBytes) {
     return Fail(ErrorCode::kUsage, "--memory must be at least " + FormatSize(kLeastMemoryBytes));
   }
-  if (!options.input_format.empty() && options.input_format != "json") {
-    return Fail(ErrorCode::kUsage,
-                "--input-format " + Quote(options.input_format) + " is not supported", "use json");
+  SKEP_ASSIGN(TableSettings settings, LoadSettings(context, table));
+  settings.not_bucketed = settings.not_bucketed || not_bucketed;
+  SKEP_TRY(CheckPlainTable(*context.store, table, settings.not_bucketed));
+  SKEP_TRY(SpellKeysAsOnDisk(*context.store, table.location, table.definition));
+  return settings;
+}
+
+ValueOptions ChooseValues(const WriteOptions& options, const TableSettings& settings) {
+  ValueOptions values{.time_format = options.time_format, .truncate_times = options.truncate_times};
+  if (!settings.timezone.empty()) values.timezone = settings.timezone;
+  if (!options.timezone.empty()) values.timezone = options.timezone;
+  return values;
+}
+
+Result<std::string> ChooseCodec(const Context& context, const Table& table, const std::string& flag,
+                                const TableSettings& settings) {
+  if (!flag.empty()) return ToLower(flag);
+  if (!settings.codec.empty()) return settings.codec;
+  const TableDefinition& definition = table.definition;
+  if (definition.format != FileFormat::kText) {
+    const char* key =
+        definition.format == FileFormat::kOrc ? "orc.compress" : "parquet.compression";
+    if (definition.properties.contains(key)) return ToLower(definition.properties.at(key));
   }
-  if (table.definition.buckets > 0) {
+  return DiscoverCodec(*context.store, table.location, definition);
+}
+
+Result<std::shared_ptr<const Partitioner>> MakePartitioner(const Table& table,
+                                                           const WriteOptions& options,
+                                                           const ValueOptions& values,
+                                                           bool has_record_times) {
+  PartitionRules rules{.derived = options.derive, .has_record_times = has_record_times};
+  for (const std::string& rule : options.partition) {
+    // A key without a value comes from the input, as all do that are not named.
+    const auto is_named = [&](const Field& key) { return EqualsIgnoreCase(key.name, rule); };
+    if (std::ranges::none_of(table.definition.partition_keys, is_named))
+      rules.fixed.push_back(rule);
+  }
+  return Partitioner::Make(table.definition, rules, values);
+}
+
+Result<WriteSetup> SetUpWrite(const Context& context, const Table& table,
+                              const WriteOptions& options, const TableSettings& settings,
+                              bool has_record_times) {
+  if (table.definition.columns.empty()) {
     return Fail(ErrorCode::kRefused,
-                table.label() + " is bucketed, and readers would miss rows in files of skep's");
+                "the files at " + table.location + " do not show the table's columns",
+                "name them with `skep sql` and a CREATE EXTERNAL TABLE with this LOCATION");
   }
-  WriteSetup setup;
-  setup.values = {.timezone = ChooseTimeZone(context, table, options),
-                  .time_format = options.time_format,
-                  .truncate_times = options.truncate_times};
-  const PartitionRules rules{
-      .fixed = options.partition, .derived = options.derive, .has_record_times = has_record_times};
-  SKEP_ASSIGN(auto partitioner, Partitioner::Make(table.definition, rules, setup.values));
-  const char* codec_property =
-      table.definition.format == FileFormat::kOrc ? "orc.compress" : "parquet.compression";
+  if (options.timezone.empty() && settings.timezone.empty())
+    WarnOfHostZone(context, table, options);
+  WriteSetup setup{.values = ChooseValues(options, settings)};
   setup.writer = {
       .table = table.definition,
-      .partitioner = std::move(partitioner),
-      .codec = ToLower(options.codec.empty() ? Lookup(table.definition.properties, codec_property)
-                                             : options.codec),
       .timezone = setup.values.timezone,
-      .target_bytes = options.target_bytes > 0 ? options.target_bytes : kDefaultTargetBytes,
+      .target_bytes = options.target_bytes > 0 ? options.target_bytes : settings.target_bytes,
       .memory_bytes = context.memory_bytes};
+  SKEP_ASSIGN(setup.writer.partitioner,
+              MakePartitioner(table, options, setup.values, has_record_times));
+  SKEP_ASSIGN(setup.writer.codec, ChooseCodec(context, table, options.codec, settings));
   DiscardingStaging nowhere;
   ThreadPool no_threads(0);
   SKEP_TRY(TableWriter::Open(setup.writer, nowhere, no_threads));
@@ -92,58 +118,6 @@ void SweepQuietly(const Log& log) {
   if (const auto swept = Sweep(log); !swept) {
     log.notify("warning: old files were not cleaned up: " + swept.error().message);
   }
-}
-
-WriteSummary Summarize(const Table& table, const Entry& entry) {
-  WriteSummary summary{.table = table.label(),
-                       .rows = entry.rows(),
-                       .files_added = std::ssize(entry.added),
-                       .files_removed = std::ssize(entry.removed)};
-  std::set<std::string> partitions;
-  for (const AddedFile& file : entry.added) {
-    summary.bytes_added += file.identity.size;
-    partitions.insert(ParentOf(file.path));
-  }
-  partitions.erase("");
-  summary.partitions = std::ssize(partitions);
-  if (entry.retain > Duration(0)) summary.files_retained = summary.files_removed;
-  if (!entry.id.txn.empty()) summary.commit = entry.id.number;
-  return summary;
-}
-
-void ReportUnknownFields(const Context& context, const UnknownFields& found, UnknownFields& seen) {
-  const UnknownFields before = seen;
-  MergeUnknownFields(found, seen);
-  std::vector<std::string> names;
-  for (const auto& [name, count] : seen) {
-    if (before.contains(name)) continue;
-    names.push_back(
-        fmt::format("{} ({})", name.empty() ? "others" : Quote(name), Count(count, "time")));
-  }
-  if (!names.empty()) {
-    context.notify("warning: the table has no column for these fields, which are left out: " +
-                   Join(names, ", "));
-  }
-}
-
-bool ReportNullPartitions(const Context& context, const Entry& entry) {
-  std::int64_t rows = 0;
-  std::string key;
-  for (const AddedFile& file : entry.added) {
-    for (const std::string_view name : Split(file.path, '/')) {
-      if (const auto segment = ParsePartitionSegment(name); segment && !segment->value) {
-        rows += file.rows;
-        key = segment->key;
-        break;
-      }
-    }
-  }
-  if (rows == 0) return false;
-  context.notify(fmt::format(
-      "warning: {} had no value for the partition key {} and went to {}; --partition or --derive "
-      "gives a key its value",
-      Count(rows, "row"), key, PartitionSegment(key, std::nullopt)));
-  return true;
 }
 
 }  // namespace skep

@@ -4,10 +4,11 @@
 
 #include "skep/base/result.h"
 #include "skep/commit/log.h"
-#include "skep/format/rows.h"
+
 #include "skep/format/value_options.h"
 #include "skep/ops/write_options.h"
 #include "skep/table/context.h"
+#include "skep/table/settings.h"
 #include "skep/table/table.h"
 #include "skep/write/table_writer.h"
 
@@ -19,33 +20,26 @@ struct WriteSetup {
   WriterOptions writer;
 };
 
-// Resolves the flags against the table's settings, and refuses what cannot be written. Changes
-// nothing.
+// Refuses the kinds of table that skep must not write, spells the keys as the directories do, and
+// returns the table's settings. Changes nothing.
+Result<TableSettings> PrepareTable(const Context& context, Table& table, bool not_bucketed);
+
+// These resolve the flags against the settings, and refuse what cannot be written.
+ValueOptions ChooseValues(const WriteOptions& options, const TableSettings& settings);
+Result<std::string> ChooseCodec(const Context& context, const Table& table, const std::string& flag,
+                                const TableSettings& settings);
+Result<std::shared_ptr<const Partitioner>> MakePartitioner(const Table& table,
+                                                           const WriteOptions& options,
+                                                           const ValueOptions& values,
+                                                           bool has_record_times);
 Result<WriteSetup> SetUpWrite(const Context& context, const Table& table,
-                              const WriteOptions& options, bool has_record_times);
+                              const WriteOptions& options, const TableSettings& settings,
+                              bool has_record_times);
 
 // The table's log, with any interrupted commit finished and dead writers' files deleted.
 Result<Log> OpenForWriting(const Context& context, const Table& table);
 
 // Deletes what has expired. A failure is only a notice: it costs space, not rows.
 void SweepQuietly(const Log& log);
-
-WriteSummary Summarize(const Table& table, const Entry& entry);
-
-// Names the fields of `found` that are not yet in `seen`, and adds the counts to it.
-void ReportUnknownFields(const Context& context, const UnknownFields& found, UnknownFields& seen);
-
-// Warns if `entry` has rows whose partition key is NULL, and returns whether it did.
-bool ReportNullPartitions(const Context& context, const Entry& entry);
-
-// Gives a failure that says nothing of the table's state this one.
-template <typename T>
-Result<T> WithState(Result<T> result, const std::string& state) {
-  if (!result && result.error().state.empty() && !result.Is(ErrorCode::kUsage) &&
-      !result.Is(ErrorCode::kOutcomeUnknown)) {
-    result.error().state = state;
-  }
-  return result;
-}
 
 }  // namespace skep

@@ -1,0 +1,224 @@
+#include "skep/ops/internal/load.h"
+
+#include <algorithm>
+#include <set>
+
+#include "skep/base/text.h"
+#include "skep/base/thread_pool.h"
+#include "skep/commit/keys.h"
+#include "skep/commit/publish.h"
+#include "skep/input/adoption.h"
+#include "skep/input/inputs.h"
+#include "skep/ops/internal/new_table.h"
+#include "skep/ops/internal/pending_commit.h"
+#include "skep/ops/internal/replacement.h"
+#include "skep/ops/internal/summary.h"
+#include "skep/ops/internal/write_setup.h"
+#include "skep/storage/path.h"
+
+namespace skep {
+namespace {
+
+Result<void> CheckAdoptionFlags(const AppendOptions& options) {
+  if (!options.input.run.empty() || options.inputs.empty() ||
+      std::ranges::contains(options.inputs, "-")) {
+    return Fail(ErrorCode::kUsage, "--adopt needs files or directories to move");
+  }
+  const WriteOptions& write = options.write;
+  const CsvOptions& csv = options.input.csv;
+  for (const auto& [flag, given] : {std::pair("--derive", !write.derive.empty()),
+                                    {"--codec", !write.codec.empty()},
+                                    {"--time-format", !write.time_format.empty()},
+                                    {"--encoding", !options.input.encoding.empty()},
+                                    {"--delimiter", !csv.delimiter.empty()},
+                                    {"--skip-lines", csv.skip_lines != 0},
+                                    {"--null-text", csv.null_text.has_value()},
+                                    {"--decimal-mark", !csv.decimal_mark.empty()}}) {
+    if (given) {
+      return Fail(ErrorCode::kUsage,
+                  std::string(flag) + " cannot apply to files that --adopt moves as they are",
+                  "leave out --adopt to have their rows read and written again");
+    }
+  }
+  return {};
+}
+
+class Loader {
+ public:
+  Loader(const Context& context, const AppendOptions& options, const OverwriteOptions* overwrite,
+         Table table)
+      : context_(context), options_(options), overwrite_(overwrite), table_(std::move(table)) {}
+
+  Result<WriteSummary> Run() {
+    SKEP_ASSIGN(settings_, PrepareTable(context_, table_, options_.write.not_bucketed));
+    std::optional<Log> log;
+    if (table_.identity.OwnsLog()) {
+      SKEP_ASSIGN(log, context_.dry_run ? *table_.identity.log : OpenForWriting(context_, table_));
+      SKEP_TRY(LookUpKey(*log));
+      if (earlier_) return Skipped();
+    }
+    PendingCommit commit(context_, table_, std::move(log));
+    SKEP_TRY(options_.adopt ? Adopt(commit) : Write(commit));
+    if (written_.rows == 0 && overwrite_ != nullptr && !overwrite_->allow_empty) {
+      return Fail(ErrorCode::kBadInput, "the input has no rows, as when its producer has died",
+                  "pass --allow-empty if that is meant");
+    }
+    const Duration staged_at = context_.runtime->Uptime();
+    const auto plan = [&](const Entry& parent, Entry& next) {
+      return Plan(commit.log(), parent, next);
+    };
+    SKEP_ASSIGN(
+        const auto entry,
+        commit.Commit(overwrite_ != nullptr ? operation::kOverwrite : operation::kAppend, plan));
+    if (earlier_) return Skipped();
+
+    WriteSummary summary = Summarize(table_, entry.value_or(Entry()));
+    summary.created = table_.is_new && entry;
+    summary.commit_time = context_.runtime->Uptime() - staged_at;
+    ReportUnknownFields(context_, written_.unknown_fields, summary.unknown_fields);
+    if (entry) ReportNullPartitions(context_, *entry);
+    return summary;
+  }
+
+ private:
+  Result<void> LookUpKey(const Log& log) {
+    if (options_.idempotency_key.empty()) return {};
+    SKEP_ASSIGN(const Tip tip, context_.dry_run ? log.ReadTip() : Settle(log));
+    const auto found = FindKey(log, tip.entry.table, options_.idempotency_key);
+    // This look only saves work. The plan's decides, and reports what goes wrong.
+    if (found) earlier_ = *found;
+    return {};
+  }
+
+  WriteSummary Skipped() const {
+    return {.table = table_.label(), .commit = earlier_->number, .skipped = true};
+  }
+
+  Result<void> BeginReplacement(const PendingCommit& commit, const Partitioner& partitioner) {
+    if (overwrite_ == nullptr) return {};
+    const auto is_other_file = [&](const std::string& name) {
+      const auto path = context_.store->Canonical(name);
+      const auto found = path ? context_.store->Stat(*path) : Failure(path.error());
+      // A pipe has no size.
+      return name != "-" && found && (found->is_directory || found->identity.size > 0) &&
+             !IsOwnTable(name);
+    };
+    replacement_.emplace(
+        context_, table_,
+        ReplacementRules{.fixed = partitioner.fixed_keys(),
+                         .drop_missing = overwrite_->drop_missing,
+                         .not_bucketed = settings_.not_bucketed,
+                         .may_read_table = !options_.input.run.empty() ||
+                                           !std::ranges::all_of(options_.inputs, is_other_file)});
+    return replacement_->Begin(context_.dry_run ? nullptr : commit.log());
+  }
+
+  bool IsOwnTable(const std::string& input) const {
+    if (const auto name = TableName::Parse(input); name && name->ToString() == table_.name)
+      return true;
+    const auto path = context_.store->Canonical(input);
+    return path && (IsWithin(*path, table_.location) || IsWithin(table_.location, *path));
+  }
+
+  Result<void> Write(PendingCommit& commit) {
+    const auto open = [&] {
+      return Inputs::Open(context_, options_.inputs, options_.write.input_format, options_.input);
+    };
+    std::unique_ptr<Inputs> inputs;
+    if (table_.is_new) {
+      SKEP_ASSIGN(inputs, open());
+      SKEP_ASSIGN(table_.definition,
+                  InferTable(options_.write, ChooseValues(options_.write, settings_), *inputs));
+    }
+    SKEP_ASSIGN(const WriteSetup setup, SetUpWrite(context_, table_, options_.write, settings_,
+                                                   /*has_record_times=*/false));
+    SKEP_TRY(BeginReplacement(commit, *setup.writer.partitioner));
+    if (!inputs) {
+      SKEP_ASSIGN(inputs, open());
+    }
+    SKEP_ASSIGN(written_, inputs->Stage(setup.values, setup.writer, commit));
+    if (overwrite_ != nullptr && !written_.unknown_fields.empty() &&
+        std::ranges::any_of(options_.inputs,
+                            [&](const std::string& name) { return IsOwnTable(name); })) {
+      return Fail(ErrorCode::kRefused,
+                  "some of the table's files have the column " +
+                      Quote(written_.unknown_fields.begin()->first) +
+                      ", which rewriting them would lose",
+                  "add the column to the table's definition first");
+    }
+    return {};
+  }
+
+  Result<void> Adopt(PendingCommit& commit) {
+    if (table_.is_new) {
+      SKEP_ASSIGN(table_.definition, CopyDefinition(context_, options_));
+    }
+    const ValueOptions values = ChooseValues(options_.write, settings_);
+    SKEP_ASSIGN(const auto partitioner,
+                MakePartitioner(table_, options_.write, values, /*has_record_times=*/false));
+    SKEP_TRY(BeginReplacement(commit, *partitioner));
+    SKEP_ASSIGN(const auto files, InspectForAdoption(context_, table_, options_.inputs,
+                                                     partitioner->fixed_keys(), values.timezone));
+    // Their writer may not have synced them, and the files that they replace will be gone.
+    SKEP_TRY(ParallelFor(context_.dry_run ? 0 : files.size(), context_.store->concurrency(),
+                         [&](std::size_t i) { return context_.store->SyncFile(files[i].source); }));
+    std::set<std::string> directories;
+    for (const AdoptedFile& file : files) {
+      if (!context_.dry_run && directories.insert(ParentOf(file.source)).second) {
+        SKEP_TRY(context_.store->SyncDirectory(ParentOf(file.source)));
+      }
+      SKEP_TRY(
+          commit.TakeOver(file.source, file.identity, file.rows, file.partition, file.extension));
+      written_.rows += file.rows;
+    }
+    return {};
+  }
+
+  Result<bool> Plan(const Log* log, const Entry& parent, Entry& next) {
+    Check(next.rows() == written_.rows, "every row is in a staged file");
+    if (context_.dry_run) log = nullptr;
+    const bool keyed = log != nullptr && !options_.idempotency_key.empty();
+    if (keyed) {
+      SKEP_ASSIGN(earlier_, FindKey(*log, parent.table, options_.idempotency_key));
+      if (earlier_) return false;
+    }
+    if (replacement_) {
+      SKEP_TRY(replacement_->Plan(log, parent, next));
+      next.retain = overwrite_->retain.value_or(settings_.retain);
+    }
+    if (options_.write.not_bucketed) next.table.settings[setting::kNotBucketed] = "true";
+    if (keyed) {
+      next.idempotency_key = options_.idempotency_key;
+      SKEP_TRY(TakeKey(*log, next));
+    }
+    // An overwrite that finds nothing to empty still takes its key: a retry must not empty later
+    // rows.
+    return (keyed && replacement_) || !next.added.empty() || !next.removed.empty() ||
+           !next.created_partitions.empty() || !next.dropped_partitions.empty();
+  }
+
+  const Context& context_;
+  const AppendOptions& options_;
+  const OverwriteOptions* overwrite_;
+  Table table_;
+  TableSettings settings_;
+  std::optional<Replacement> replacement_;
+  WrittenRows written_;
+  std::optional<CommitId> earlier_;  // The commit that has taken the idempotency key.
+};
+
+}  // namespace
+
+Result<WriteSummary> Load(const Context& context, const AppendOptions& options,
+                          const OverwriteOptions* overwrite) {
+  constexpr std::size_t kLongestKey = 1024;
+  if (options.idempotency_key.size() > kLongestKey) {
+    return Fail(ErrorCode::kUsage,
+                "--idempotency-key is longer than " + Count(kLongestKey, "byte"));
+  }
+  if (options.adopt) SKEP_TRY(CheckAdoptionFlags(options));
+  SKEP_ASSIGN(Table table, FindTableOrPlace(context, options.write.table));
+  return Loader(context, options, overwrite, std::move(table)).Run();
+}
+
+}  // namespace skep

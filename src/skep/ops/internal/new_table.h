@@ -1,0 +1,18 @@
+#pragma once
+
+#include "skep/input/inputs.h"
+#include "skep/ops/append.h"
+#include "skep/schema/table_definition.h"
+
+// The definition of a table that a write makes at a new location. Its keys are those of
+// --partition, then those of --derive, then those of the input's directories.
+namespace skep {
+
+// A Parquet table with the input's columns.
+Result<TableDefinition> InferTable(const WriteOptions& options, const ValueOptions& values,
+                                   Inputs& inputs);
+
+// A table like the files that are adopted.
+Result<TableDefinition> CopyDefinition(const Context& context, const AppendOptions& options);
+
+}  // namespace skep

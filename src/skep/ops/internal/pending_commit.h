@@ -1,0 +1,51 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/commit/transaction.h"
+#include "skep/ops/internal/discarding_staging.h"
+#include "skep/table/context.h"
+#include "skep/table/table.h"
+
+namespace skep {
+
+// A command's one commit. A table without a log gets it only when there is something to write, and
+// in a dry run nothing is stored. `context` and `table` must outlive it.
+class PendingCommit final : public Staging {
+ public:
+  // `log` is the table's, if the caller has opened it.
+  PendingCommit(const Context& context, const Table& table, std::optional<Log> log)
+      : context_(context), table_(table), log_(std::move(log)) {}
+
+  Result<std::unique_ptr<StagedFile>> NewFile(std::string_view partition,
+                                              std::string_view extension) override;
+  int concurrency() const override { return context_.store->concurrency(); }
+
+  // As Transaction::TakeOver.
+  Result<void> TakeOver(const std::string& source, const FileIdentity& identity, std::int64_t rows,
+                        std::string_view partition, std::string_view extension);
+
+  // As Transaction::Commit, and checks that the table is still the one that the files were made
+  // for. In a dry run the entry has no id.
+  Result<std::optional<Entry>> Commit(std::string_view operation, const Plan& plan);
+
+  // For a plan. In a dry run, null if the table has no log.
+  const Log* log() const { return log_ ? &*log_ : nullptr; }
+
+ private:
+  Result<Transaction*> Begin();
+  Result<std::optional<Entry>> Rehearse(const Plan& plan) const;
+
+  const Context& context_;
+  const Table& table_;
+  std::mutex mutex_;
+  std::optional<Log> log_;
+  std::optional<Transaction> transaction_;
+  DiscardingStaging discarded_;
+};
+
+}  // namespace skep

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/commit/entry.h"
+#include "skep/format/rows.h"
+#include "skep/ops/write_options.h"
+#include "skep/table/table.h"
+
+// What a writing command tells its caller.
+namespace skep {
+
+WriteSummary Summarize(const Table& table, const Entry& entry);
+
+// Names the fields of `found` that are not yet in `seen`, and adds the counts to it.
+void ReportUnknownFields(const Context& context, const UnknownFields& found, UnknownFields& seen);
+
+// Warns if `entry` has rows whose partition key is NULL, and returns whether it did.
+bool ReportNullPartitions(const Context& context, const Entry& entry);
+
+// Gives a failure that says nothing of the table's state this one.
+template <typename T>
+Result<T> WithState(Result<T> result, const std::string& state) {
+  if (!result && result.error().state.empty() && !result.Is(ErrorCode::kUsage) &&
+      !result.Is(ErrorCode::kOutcomeUnknown)) {
+    result.error().state = state;
+  }
+  return result;
+}
+
+}  // namespace skep

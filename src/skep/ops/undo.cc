@@ -1,0 +1,121 @@
+#include "skep/ops/undo.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/commit/keys.h"
+#include "skep/commit/publish.h"
+#include "skep/commit/reversal.h"
+#include "skep/format/file_traits.h"
+#include "skep/ops/internal/pending_commit.h"
+#include "skep/ops/internal/summary.h"
+#include "skep/ops/internal/write_setup.h"
+#include "skep/storage/path.h"
+#include "skep/table/attach.h"
+
+namespace skep {
+namespace {
+
+// Readers of text choose the codec by it.
+std::string ExtensionOf(std::string_view name) {
+  const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  const std::vector<std::string_view> parts = Split(name, '.');
+  std::string extension;
+  for (std::size_t i = parts.size() - 1; i > 0 && i + 2 >= parts.size(); --i) {
+    if (!std::ranges::all_of(parts[i], is_word)) break;
+    extension.insert(0, "." + std::string(parts[i]));
+  }
+  return extension;
+}
+
+// The counts only inform, so a file that cannot tell its own without being read counts as none.
+Result<std::map<std::string, std::int64_t>> CountRows(const Log& log, const Table& table,
+                                                      const Reversal& reversal) {
+  std::map<std::string, std::int64_t> rows;
+  std::map<std::string, std::string> sources;
+  for (const RestoredFile& file : reversal.restored) sources[file.former_path] = file.source;
+  SKEP_TRY(log.Walk(reversal.target.id, [&](const Entry& entry) {
+    for (const AddedFile& file : entry.added) {
+      if (sources.erase(file.path) > 0) rows[file.path] = file.rows;
+    }
+    return !sources.empty();
+  }));
+
+  for (const auto& [path, source] : sources) {
+    auto file = log.store->Open(source);
+    if (!file) continue;
+    const auto traits = ReadTraits(**file, path, table.definition.format);
+    if (traits) rows[path] = traits->rows.value_or(0);
+  }
+  return rows;
+}
+
+Result<void> CheckNotIngested(const Entry& target) {
+  if (target.consumed.empty()) return {};
+  return Fail(ErrorCode::kRefused,
+              fmt::format("commit {} is an ingest, and its records would not be read again",
+                          target.id.number),
+              "pass --force to remove their rows all the same");
+}
+
+Result<Reversal> PlanAtTip(const Context& context, const Log& log, std::int64_t number) {
+  while (true) {
+    SKEP_ASSIGN(const Tip tip, context.dry_run ? log.ReadTip() : Settle(log));
+    auto reversal = PlanReversal(log, tip.entry, number);
+    if (reversal) return reversal;
+    // It may have looked at the files in the middle of a later commit.
+    SKEP_ASSIGN(const Head head, log.ReadHead());
+    if (head == tip.head) return reversal;
+  }
+}
+
+Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
+  SKEP_ASSIGN(Table table, FindTable(context, options.table));
+  SKEP_ASSIGN(const TableSettings settings, PrepareTable(context, table, /*not_bucketed=*/true));
+  if (!table.identity.OwnsLog()) {
+    return Fail(ErrorCode::kNotFound, "skep has made no commit to " + table.label());
+  }
+  SKEP_ASSIGN(const Log log, context.dry_run ? *table.identity.log : Attach(context, table));
+  SKEP_ASSIGN(const Reversal reversal, PlanAtTip(context, log, options.commit));
+  if (!options.force) SKEP_TRY(CheckNotIngested(reversal.target));
+
+  SKEP_ASSIGN(auto rows, CountRows(log, table, reversal));
+  PendingCommit commit(context, table, log);
+  for (const RestoredFile& file : reversal.restored) {
+    SKEP_TRY(commit.TakeOver(file.source, file.identity, rows[file.former_path],
+                             ParentOf(file.former_path), ExtensionOf(NameOf(file.former_path))));
+  }
+  const Duration staged_at = context.runtime->Uptime();
+  const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
+    SKEP_ASSIGN(Reversal now, PlanReversal(log, parent, options.commit));
+    if (now.restored != reversal.restored) {
+      return Fail(ErrorCode::kConflict, "another undo has moved these files meanwhile",
+                  "see `skep history`");
+    }
+    next.reverts = now.target.id;
+    next.removed = std::move(now.removed);
+    next.same_rows = now.target.same_rows;
+    next.created_partitions = now.target.dropped_partitions;
+    next.dropped_partitions = now.target.created_partitions;
+    next.retain = options.retain.value_or(settings.retain);
+    if (!context.dry_run) SKEP_TRY(RevertKey(log, next));
+    return true;
+  };
+  SKEP_ASSIGN(const auto entry, commit.Commit(operation::kUndo, plan));
+  WriteSummary summary = Summarize(table, *entry);
+  summary.commit_time = context.runtime->Uptime() - staged_at;
+  if (!context.dry_run) SweepQuietly(log);
+  return summary;
+}
+
+}  // namespace
+
+Result<WriteSummary> Undo(const Context& context, const UndoOptions& options) {
+  return WithState(Run(context, options), "this undo has changed nothing in the table");
+}
+
+}  // namespace skep

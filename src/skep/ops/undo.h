@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/ops/write_options.h"
+#include "skep/table/context.h"
+
+namespace skep {
+
+struct UndoOptions {
+  std::string table;
+  std::int64_t commit = 0;
+  bool force = false;  // Undo an ingest too. Its records will not be read again.
+  std::optional<Duration>
+      retain;  // How long the files that leave are kept; else the table's setting.
+};
+
+// Reverts one commit, as a new commit that can itself be undone. Fails with kConflict if a later
+// change, or the expiry of its files, stands in the way.
+Result<WriteSummary> Undo(const Context& context, const UndoOptions& options);
+
+}  // namespace skep

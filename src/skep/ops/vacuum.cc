@@ -1,0 +1,91 @@
+#include "skep/ops/vacuum.h"
+
+#include "skep/base/text.h"
+#include "skep/commit/sweep.h"
+#include "skep/commit/transaction.h"
+#include "skep/ops/internal/summary.h"
+#include "skep/ops/internal/targets.h"
+#include "skep/table/attach.h"
+#include "skep/table/kinds.h"
+
+namespace skep {
+namespace {
+
+Result<void> SweepState(const Context& context, const Table& table, const Log& log,
+                        const VacuumOptions& options, VacuumedTable& result) {
+  const SweepOptions sweep{.idle_limit = options.older_than.value_or(kDefaultIdleLimit),
+                           .retain = options.retain};
+  SKEP_ASSIGN(const Sweepings found, context.dry_run
+                                         ? FindGarbage(log, table.identity.tip->head.commit, sweep)
+                                         : Sweep(log, sweep));
+  for (const auto* kind : {&found.dead_transactions, &found.expired_files}) {
+    for (const Garbage& garbage : *kind) {
+      result.files_removed += garbage.files;
+      result.bytes_removed += garbage.bytes;
+    }
+  }
+  result.transactions_aborted = std::ssize(found.dead_transactions);
+  result.commit = found.commit;
+  return {};
+}
+
+Result<void> RemoveLeftovers(const Context& context, const Table& table, const Log* log,
+                             VacuumedTable& result) {
+  std::vector<std::string> paths;
+  for (const auto& [leftover, removed] : result.leftovers) {
+    if (removed) paths.push_back(leftover.path);
+  }
+  if (paths.empty()) return {};
+  if (log != nullptr) {
+    const auto plan = [&](const Entry&, Entry& next) -> Result<bool> {
+      next.note = "removes other tools' leftovers: " + Quote(Join(paths, ", "));
+      return true;
+    };
+    SKEP_ASSIGN(const auto entry, Transaction(*log).Commit(operation::kVacuum, plan));
+    if (entry) result.commit = entry->id.number;
+  }
+  for (auto& [leftover, removed] : result.leftovers) {
+    if (!removed) continue;
+    SKEP_ASSIGN(removed, DeleteLeftover(*context.store, table.location, leftover));
+  }
+  return {};
+}
+
+Result<VacuumedTable> VacuumTable(const Context& context, const Table& table,
+                                  const VacuumOptions& options) {
+  SKEP_TRY(CheckPlainTable(*context.store, table, /*not_bucketed=*/true));
+  VacuumedTable result{.table = table.label()};
+  std::optional<Log> log;
+  if (table.identity.OwnsLog()) {
+    SKEP_ASSIGN(log, context.dry_run ? *table.identity.log : Attach(context, table));
+    SKEP_TRY(SweepState(context, table, *log, options, result));
+  }
+  SKEP_ASSIGN(auto leftovers, FindLeftovers(*context.store, table.location));
+  for (Leftover& leftover : leftovers) {
+    const bool old = options.remove_leftovers &&
+                     leftover.modified + *options.older_than <= context.runtime->Now();
+    result.leftovers.push_back({.leftover = std::move(leftover), .removed = old});
+  }
+  if (!context.dry_run) SKEP_TRY(RemoveLeftovers(context, table, log ? &*log : nullptr, result));
+  return result;
+}
+
+}  // namespace
+
+Result<std::vector<VacuumedTable>> Vacuum(const Context& context, const VacuumOptions& options) {
+  if (options.remove_leftovers && !options.older_than) {
+    return Fail(ErrorCode::kUsage,
+                "--remove-leftovers needs --older-than, since their jobs may still be running",
+                "state an age beyond that of your longest job, such as --older-than 7d");
+  }
+  std::vector<VacuumedTable> tables;
+  const auto visit = [&](const Table& table) -> Result<void> {
+    SKEP_ASSIGN(VacuumedTable result, VacuumTable(context, table, options));
+    tables.push_back(std::move(result));
+    return {};
+  };
+  SKEP_TRY(WithState(ForEachTable(context, options.target, visit), "no table's rows have changed"));
+  return tables;
+}
+
+}  // namespace skep
