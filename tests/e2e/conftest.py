@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import Skep
+from support import Skep, records
 
 from tools.servers.kafka import KafkaBroker
 from tools.spark import Spark
@@ -83,3 +83,10 @@ def skep(tmp_path, fault_shim):
 @pytest.fixture
 def table(skep):
     return skep.ids_table()
+
+
+@pytest.fixture
+def filled(table):
+    """Holds the ids 0 to 5, two in each of three partitions."""
+    table.append(records(range(6)))
+    return table

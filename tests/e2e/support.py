@@ -1,10 +1,12 @@
 """Runs the real binary as a user would, and looks at tables with other tools' eyes."""
 
+import itertools
 import json
 import os
 import shlex
 import signal
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,9 +24,9 @@ def scaled(default, long):
     return long if LONG else default
 
 
-def records(ids):
-    """Records for `Skep.ids_table`, spread over three partitions."""
-    return [json.dumps({"id": i, "p": f"p{i % 3}"}) for i in ids]
+def records(ids, partition=None):
+    """Records for `Skep.ids_table`, spread over three partitions unless one is named."""
+    return [json.dumps({"id": i, "p": partition or f"p{i % 3}"}) for i in ids]
 
 
 def jsonl(lines):
@@ -44,6 +46,15 @@ def snapshot(folder):
     }
 
 
+@contextmanager
+def unchanged(*folders):
+    """Fails unless the block leaves every name and byte below the folders as it was."""
+    before = [snapshot(folder) for folder in folders]
+    assert all(before), "an empty folder proves nothing"
+    yield
+    assert [snapshot(folder) for folder in folders] == before
+
+
 @dataclass(frozen=True)
 class Fault:
     """See fault_shim.cc."""
@@ -61,6 +72,10 @@ class Fault:
     def while_publishing(cls, table, action, nth=1):
         return cls("renameat2", f"{table.path}/", action, nth)
 
+    @classmethod
+    def while_retiring(cls, action, nth=1):
+        return cls("renameat2", "/retired/", action, nth)
+
 
 @dataclass
 class Outcome:
@@ -74,6 +89,9 @@ class Outcome:
         last = json_lines(self.stdout)[-1]
         assert last["type"] == "summary", self
         return last
+
+    def lines(self, kind):
+        return [line for line in json_lines(self.stdout) if line["type"] == kind]
 
     def expect(self, status):
         assert status is None or self.status == status, f"expected exit {status}\n{self}"
@@ -130,9 +148,16 @@ class Running:
             f"{count} rows were committed",
         )
 
-    def wait_until_stopped(self):
+    def stops(self):
+        """Waits until the process has stopped or ended, and says whether it stopped."""
         status = psutil.Process(self.process.pid).status
-        self.wait_until(lambda: self.process.poll() is None and status() == "stopped", "it stopped")
+        self.wait_until(
+            lambda: self.process.poll() is not None or status() == "stopped", "it stopped"
+        )
+        return self.process.poll() is None
+
+    def wait_until_stopped(self):
+        assert self.stops(), f"ended before it stopped\n{self.outcome}"
 
     def resume(self):
         self.process.send_signal(signal.SIGCONT)
@@ -158,6 +183,7 @@ class Skep:
         self.warehouse = folder / "warehouse"
         self._shim = shim
         self._started = []
+        self._input_numbers = itertools.count()
 
     def run(self, *arguments, status=0, stdin="", fault=None):
         command = self._command(arguments)
@@ -177,14 +203,23 @@ class Skep:
         self._started.append(Running(self._command(arguments), self._env(fault), logs))
         return self._started[-1]
 
+    def popen(self, *arguments, **streams):
+        """For a test that must hold the process's standard streams itself."""
+        return subprocess.Popen(self._command(arguments), env=self._env(None), **streams)
+
+    def input_file(self, lines):
+        path = self.folder / f"input-{next(self._input_numbers)}.jsonl"
+        path.write_text(jsonl(lines))
+        return path
+
     def kill_all(self):
         for running in self._started:
             running.process.kill()
             running.process.wait()
 
-    def create(self, definition, name="t"):
+    def create(self, definition, name="t", stored_as="PARQUET"):
         """`definition` is what follows the table's name, without the format."""
-        table = Table(self, name, f"{definition} STORED AS PARQUET")
+        table = Table(self, name, f"{definition} STORED AS {stored_as}")
         self.run(
             "sql", f"CREATE DATABASE IF NOT EXISTS db; CREATE TABLE db.{name} {table.definition}"
         )
@@ -224,6 +259,16 @@ class Table:
             "append", self.name, "-", "--json", *flags, stdin=jsonl(lines), **options
         )
 
+    def overwrite(self, lines, *flags, **options):
+        return self.run("overwrite", "-", *flags, stdin=jsonl(lines), **options)
+
+    def start_overwrite(self, lines, *flags, fault=None):
+        source = self.skep.input_file(lines)
+        return self.skep.start("overwrite", self.name, source, "--json", *flags, fault=fault)
+
+    def run(self, command, *arguments, **options):
+        return self.skep.run(command, self.name, *arguments, "--json", **options)
+
     def ingest(self, topic, *flags, **options):
         """Runs to the end of the topic."""
         return self.skep.run(
@@ -234,8 +279,24 @@ class Table:
         flags = [*topic.flags, "--json", "--commit-interval", interval, *flags]
         return self.skep.start("ingest", self.name, *flags, fault=fault)
 
-    def recover(self):
-        return self.skep.run("recover", self.name, "--json")
+    def recover(self, *flags, **options):
+        return self.run("recover", *flags, **options)
+
+    def cat(self):
+        """The rows as skep reads them, in the order of their ids."""
+        rows = json_lines(self.skep.run("cat", self.name).stdout)
+        return sorted(rows, key=lambda row: row["id"])
+
+    @property
+    def state(self):
+        """The state directory, by the marker."""
+        return Path(json.loads((self.path / ".skep-table").read_text())["state"])
+
+    def partitions(self):
+        return sorted(path.name for path in self.path.iterdir() if path.is_dir())
+
+    def retired_files(self):
+        return sorted(self.state.glob("retired/*/*"))
 
     def history(self):
         """Newest first."""
@@ -254,9 +315,10 @@ class Table:
         return data
 
     def staged_files(self):
-        """The Parquet files that wait in the state directories beside the table."""
+        """The Parquet files that wait in the state directories beside the table, unless retired."""
         files = (path for path in (self.path.parent / ".skep").rglob("*") if path.is_file())
-        return [path for path in files if path.read_bytes().startswith(b"PAR1")]
+        waiting = (path for path in files if path.parent.parent.name != "retired")
+        return sorted(path for path in waiting if path.read_bytes().startswith(b"PAR1"))
 
     def query(self, select, rest=""):
         """DuckDB's answer. It fails on a file that is not whole."""

@@ -82,7 +82,8 @@ def test_a_missing_table_exits_1_and_names_the_catalog(skep, table):
 
 def test_help_lists_the_commands(skep):
     text = skep.run("--help").stdout
-    assert all(name in text for name in ("sql", "append", "ingest", "cat", "history", "recover"))
+    commands = "sql append overwrite ingest cat history undo vacuum recover config"
+    assert all(name in text for name in commands.split())
 
 
 def test_the_demo_shows_each_event_once():

@@ -10,11 +10,18 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from tools import duck, events
-from tools.bench.jobs import JOBS, TABLE, Contender, Job
+from tools.bench.jobs import JOBS, TABLE, Contender, Job, skep_append_repeated
 from tools.bench.measure import Usage
 from tools.bench.stage import FOLDER, Stage
 
 MIB = 1 << 20
+
+# The job that compares skep with itself, on SCALE times the input.
+SCALE_JOB = "scale"
+SCALE = 10
+SCALE_MAX_TIME_RATIO = 12
+SCALE_MAX_MEMORY_RATIO = 1.25
+JOB_NAMES = [*JOBS, SCALE_JOB]
 
 
 @dataclass(frozen=True)
@@ -23,24 +30,27 @@ class Run:
     output_bytes: int
 
 
-def verify(table: Path, rows: int) -> None:
-    """Every event is there once, and no column that is never NULL in the input has a NULL."""
+def verify(table: Path, rows: int, times: int) -> None:
+    """Every event is there `times` times, with no NULL in a column that has none in the input."""
     filled = ", ".join(f"count({name})" for name in events.COLUMNS if name != "quantity")
     with duck.connect() as connection:
-        counts = connection.sql(
-            f"SELECT count(*), count(DISTINCT event_id), {filled} FROM {duck.scan(table)}"
-        ).fetchall()[0]
-    if set(counts) != {rows}:
-        raise RuntimeError(f"expected {rows} for every count in {table}, found {counts}")
+        counts = connection.sql(f"SELECT count(*), {filled} FROM {duck.scan(table)}").fetchall()[0]
+        repeats = connection.sql(
+            f"SELECT DISTINCT count(*) FROM {duck.scan(table)} GROUP BY event_id"
+        ).fetchall()
+    if set(counts) != {rows * times}:
+        raise RuntimeError(f"expected {rows * times} for every count in {table}, found {counts}")
+    if repeats != [(times,)]:
+        raise RuntimeError(f"expected each event {times} times in {table}, found {repeats}")
 
 
-def run_once(contender: Contender, stage: Stage) -> Run:
+def run_once(contender: Contender, stage: Stage, times: int = 1) -> Run:
     with TemporaryDirectory(dir=FOLDER) as name:
         # Earlier writes must not be flushed at this run's expense.
         os.sync()
         usage = contender(stage, Path(name))
         table = Path(name) / TABLE
-        verify(table, stage.rows)
+        verify(table, stage.rows, times)
         return Run(usage, sum(path.stat().st_size for path in table.rglob("*.parquet")))
 
 
@@ -70,8 +80,19 @@ class Figures:
         )
 
 
-def report(name: str, job: Job, rows: int, skep: Figures, peer: Figures) -> bool:
+def report(name: str, table_rows: list[str], targets: list[tuple[str, str, bool]]) -> bool:
     """Prints Markdown tables, and returns whether every target holds."""
+    print(f"\n### {name}\n")
+    print("| Tool | Wall time (range) | Rows/s | CPU time | Peak memory | Output |")
+    print("|---|--:|--:|--:|--:|--:|")
+    print(*table_rows, sep="\n")
+    print("\n| Target | Measured | Holds |\n|---|--:|---|")
+    for target, measured, holds in targets:
+        print(f"| {target} | {measured} | {'yes' if holds else 'NO'} |", flush=True)
+    return all(holds for _, _, holds in targets)
+
+
+def compare_with_peer(name: str, job: Job, rows: int, skep: Figures, peer: Figures) -> bool:
     speedup = peer.wall_s / skep.wall_s
     size_ratio = skep.output_bytes / peer.output_bytes
     targets = [
@@ -87,25 +108,48 @@ def report(name: str, job: Job, rows: int, skep: Figures, peer: Figures) -> bool
             skep.peak_bytes < job.max_peak_bytes,
         ),
     ]
-    print(f"\n### {name}\n")
-    print("| Tool | Wall time (range) | Rows/s | CPU time | Peak memory | Output |")
-    print("|---|--:|--:|--:|--:|--:|")
-    print(skep.table_row(f"skep {name}", rows))
-    print(peer.table_row(job.peer_name, rows))
-    print("\n| Target | Measured | Holds |\n|---|--:|---|")
-    for target, measured, holds in targets:
-        print(f"| {target} | {measured} | {'yes' if holds else 'NO'} |", flush=True)
-    return all(holds for _, _, holds in targets)
+    table_rows = [skep.table_row(f"skep {name}", rows), peer.table_row(job.peer_name, rows)]
+    return report(name, table_rows, targets)
+
+
+def run_scale(stage: Stage, runs: int) -> bool:
+    run_once(skep_append_repeated(1), stage)  # Warms the page cache.
+    rounds = []
+    for number in range(runs):
+        print(f"{SCALE_JOB}: round {number + 1} of {runs}", file=sys.stderr)
+        rounds.append([run_once(skep_append_repeated(n), stage, n) for n in (1, SCALE)])
+    small, large = (Figures(list(side)) for side in zip(*rounds, strict=True))
+    time_ratio = large.wall_s / small.wall_s
+    memory_ratio = large.peak_bytes / small.peak_bytes
+    targets = [
+        (
+            f"At most {SCALE_MAX_TIME_RATIO}x the time",
+            f"{time_ratio:.2f}x",
+            time_ratio <= SCALE_MAX_TIME_RATIO,
+        ),
+        (
+            f"At most {SCALE_MAX_MEMORY_RATIO}x the memory",
+            f"{memory_ratio:.2f}x",
+            memory_ratio <= SCALE_MAX_MEMORY_RATIO,
+        ),
+    ]
+    table_rows = [
+        figures.table_row(f"skep append, {rows:,} rows", rows)
+        for figures, rows in ((small, stage.rows), (large, stage.rows * SCALE))
+    ]
+    return report(SCALE_JOB, table_rows, targets)
 
 
 def run_job(name: str, stage: Stage, runs: int) -> bool:
+    if name == SCALE_JOB:
+        return run_scale(stage, runs)
     job = JOBS[name]
     rounds = []
     for number in range(job.warm_ups + runs):
         print(f"{name}: round {number + 1} of {job.warm_ups + runs}", file=sys.stderr)
         rounds.append((run_once(job.skep, stage), run_once(job.peer, stage)))
     skep, peer = (Figures(list(side)) for side in zip(*rounds[job.warm_ups :], strict=True))
-    return report(name, job, stage.rows, skep, peer)
+    return compare_with_peer(name, job, stage.rows, skep, peer)
 
 
 def positive(text: str) -> int:
@@ -116,12 +160,14 @@ def positive(text: str) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"{', '.join(JOBS)}; default: all")
+    parser.add_argument(
+        "jobs", nargs="*", metavar="JOB", help=f"{', '.join(JOB_NAMES)}; default: all"
+    )
     parser.add_argument("--rows", type=positive, default=3_000_000, help="default: %(default)s")
     parser.add_argument("--runs", type=positive, default=3, help="default: %(default)s")
     options = parser.parse_args()
-    if unknown := set(options.jobs) - set(JOBS):
-        parser.error(f"no job {', '.join(sorted(unknown))}; choose from {', '.join(JOBS)}")
+    if unknown := set(options.jobs) - set(JOB_NAMES):
+        parser.error(f"no job {', '.join(sorted(unknown))}; choose from {', '.join(JOB_NAMES)}")
 
     os.environ.pop("SKEP_METASTORE", None)
     FOLDER.mkdir(parents=True, exist_ok=True)
@@ -131,7 +177,7 @@ def main() -> None:
             f"{stage.rows:,} events of {stage.events.stat().st_size / stage.rows:.0f} bytes,"
             f" {len(os.sched_getaffinity(0))} cores, median of {options.runs} runs"
         )
-        verdicts = [run_job(name, stage, options.runs) for name in options.jobs or JOBS]
+        verdicts = [run_job(name, stage, options.runs) for name in options.jobs or JOB_NAMES]
     sys.exit(0 if all(verdicts) else 1)
 
 

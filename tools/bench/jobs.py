@@ -42,6 +42,10 @@ def skep_append(stage: Stage, folder: Path) -> Usage:
     return run_skep(folder, "append", stage.events)
 
 
+def skep_append_repeated(times: int) -> Contender:
+    return lambda stage, folder: run_skep(folder, "append", *[stage.events] * times)
+
+
 def skep_ingest(stage: Stage, folder: Path) -> Usage:
     return run_skep(folder, "ingest", *stage.topic.flags, "--until-end")
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <gtest/gtest.h>
 
 #include "protocol/fault_sweep.h"
@@ -8,12 +6,6 @@
 
 namespace skep {
 namespace {
-
-Finding ExpectBetween(const Ids& least, const Ids& found, const Ids& most) {
-  if (std::ranges::includes(found, least) && std::ranges::includes(most, found))
-    return std::nullopt;
-  return "a row is missing or doubled, or a file is partial: " + *ExpectIds(found, most);
-}
 
 Scenario Appending() {
   const Ids before = {0, 1};

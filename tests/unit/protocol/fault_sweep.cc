@@ -1,5 +1,6 @@
 #include "protocol/fault_sweep.h"
 
+#include <algorithm>
 #include <tuple>
 
 #include <fmt/format.h>
@@ -117,6 +118,12 @@ void ExpectSurvivesEveryFault(const Scenario& scenario) {
     const Finding finding = SweepFault(scenario, static_cast<Fault>(fault));
     EXPECT_FALSE(finding) << *finding;
   }
+}
+
+Finding ExpectBetween(const Ids& least, const Ids& found, const Ids& most) {
+  if (std::ranges::includes(found, least) && std::ranges::includes(most, found))
+    return std::nullopt;
+  return "a row is missing or doubled, or a file is partial: " + *ExpectIds(found, most);
 }
 
 Finding ExpectIds(const Ids& found, const Ids& expected) {

@@ -56,6 +56,8 @@ void ExpectSurvivesEveryFault(const Scenario& scenario);
 
 Finding ExpectIds(const Ids& found, const Ids& expected);
 
+Finding ExpectBetween(const Ids& least, const Ids& found, const Ids& most);
+
 template <typename T>
 Result<void> Outcome(const Result<T>& result) {
   if (result) return {};

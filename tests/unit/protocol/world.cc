@@ -172,14 +172,18 @@ IngestOptions World::IngestToEnd() {
 std::string World::WriteInput(const Ids& ids) {
   std::string lines;
   for (const std::int64_t id : ids) lines += Record(id) + "\n";
-  std::string path = fmt::format("{}/{}.jsonl", scratch_.path(), inputs_++);
-  const auto file = Must(MakeLocalStore()->Create(path));
-  if (!file->Append(lines)) throw std::runtime_error("cannot write " + path);
+  std::string path = fmt::format("/inputs/{}.jsonl", inputs_++);
+  EXPECT_OK(MakeDirectories(*disk, ParentOf(path)));
+  EXPECT_OK(WriteFile(*disk, path, lines));
   return path;
 }
 
 AppendOptions World::AppendOf(const Ids& ids) {
   return {.write = {.table = "db.t"}, .inputs = {WriteInput(ids)}};
+}
+
+OverwriteOptions World::OverwriteOf(const Ids& ids) {
+  return {.append = AppendOf(ids), .drop_missing = true};
 }
 
 void World::WriteForeignFile(const std::string& path, const Ids& ids) {

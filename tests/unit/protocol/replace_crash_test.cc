@@ -1,0 +1,174 @@
+#include <algorithm>
+
+#include <gtest/gtest.h>
+
+#include "protocol/fault_sweep.h"
+#include "skep/ops/config.h"
+#include "skep/ops/undo.h"
+#include "skep/ops/vacuum.h"
+#include "support/results.h"
+
+namespace skep {
+namespace {
+
+// One partition is replaced, one dropped and one created.
+Ids OldIds() { return {0, 1, 6}; }
+Ids NewIds() { return {12, 14}; }
+
+void Fill(World& world) {
+  Must(Append(world.Start(), world.AppendOf({0, 1})));
+  world.WriteForeignFile("p=0/q=0/part-0.parquet", {6});
+}
+
+// A command that takes the table from `before` to `after`, and never shows less than one of them.
+Scenario Replacing(const Ids& before, const Ids& after) {
+  return {.check_wreck =
+              [=](World& world) {
+                const Ids found = world.VisibleIds();
+                return ExpectBetween(std::ranges::includes(found, after) ? after : before, found,
+                                     before + after);
+              },
+          .check_recovered =
+              [=](World& world, const Ending& ending) {
+                const Ids found = world.VisibleIds();
+                const bool is_old = ending.failed || (!ending.succeeded && found == before);
+                return ExpectIds(found, is_old ? before : after);
+              }};
+}
+
+Scenario Overwriting(std::optional<Duration> retain = {}) {
+  Scenario scenario = Replacing(OldIds(), NewIds());
+  scenario.prepare = Fill;
+  scenario.run = [=](World& world, const Context& context) {
+    OverwriteOptions options = world.OverwriteOf(NewIds());
+    options.retain = retain;
+    return Outcome(Overwrite(context, options));
+  };
+  return scenario;
+}
+
+Scenario Adopting() {
+  Scenario scenario = Replacing(OldIds(), NewIds());
+  scenario.prepare = [](World& world) {
+    Fill(world);
+    world.WriteForeignFile("/job/p=0/q=0/part-0.parquet", {12});
+    world.WriteForeignFile("/job/p=2/q=0/part-0.parquet", {14});
+  };
+  scenario.run = [](World&, const Context& context) {
+    return Outcome(Overwrite(
+        context, {.append = {.write = {.table = "db.t"}, .inputs = {"/job"}, .adopt = true},
+                  .drop_missing = true}));
+  };
+  scenario.check_recovered = [check = scenario.check_recovered](World& world,
+                                                                const Ending& ending) {
+    if (Finding finding = check(world, ending)) return finding;
+    return ExpectIds(world.VisibleIds("/job"), world.VisibleIds() == NewIds() ? Ids() : NewIds());
+  };
+  return scenario;
+}
+
+constexpr std::int64_t kOverwriteCommit = 2;
+
+void FillAndOverwrite(World& world) {
+  Fill(world);
+  ASSERT_EQ(Must(Overwrite(world.Start(), world.OverwriteOf(NewIds()))).commit, kOverwriteCommit);
+}
+
+Result<void> UndoOverwrite(const Context& context) {
+  return Outcome(Undo(context, {.table = "db.t", .commit = kOverwriteCommit}));
+}
+
+Scenario Undoing() {
+  Scenario scenario = Replacing(NewIds(), OldIds());
+  scenario.prepare = FillAndOverwrite;
+  scenario.run = [](World&, const Context& context) { return UndoOverwrite(context); };
+  scenario.check_recovered = [check = scenario.check_recovered](World& world,
+                                                                const Ending& ending) -> Finding {
+    if (Finding finding = check(world, ending); finding || world.VisibleIds() == OldIds())
+      return finding;
+    const auto again = UndoOverwrite(world.Start());
+    return again ? ExpectIds(world.VisibleIds(), OldIds()) : again.error().ToString();
+  };
+  return scenario;
+}
+
+TEST(CrashSweep, AnOverwriteLandsWholeOrNotAtAll) {
+  ExpectSurvivesEveryFault(Overwriting());
+  ExpectSurvivesEveryFault(Overwriting(Duration(0)));
+}
+
+TEST(CrashSweep, AdoptedFilesAreInTheTableOrWhereTheyWere) { ExpectSurvivesEveryFault(Adopting()); }
+
+TEST(CrashSweep, AnUndoLandsWholeOrCanBeRepeated) { ExpectSurvivesEveryFault(Undoing()); }
+
+TEST(CrashSweep, AbandoningBringsBackWhatWasToBeReplaced) {
+  for (Scenario scenario : {Overwriting(Duration(0)), Adopting(), Undoing()}) {
+    scenario.abandon = true;
+    ExpectSurvivesEveryFault(scenario);
+  }
+}
+
+TEST(CrashSweep, ARetryWithTheSameKeyLandsOnce) {
+  const auto append = [](World& world, const Context& context) {
+    AppendOptions options = world.AppendOf(NewIds());
+    options.idempotency_key = "k";
+    return Outcome(Append(context, options));
+  };
+  for (const bool abandon : {false, true}) {
+    ExpectSurvivesEveryFault({.prepare = Fill,
+                              .run = append,
+                              .check_wreck =
+                                  [](World& world) {
+                                    return ExpectBetween(OldIds(), world.VisibleIds(),
+                                                         OldIds() + NewIds());
+                                  },
+                              .check_recovered = [&](World& world, const Ending&) -> Finding {
+                                const auto again = append(world, world.Start());
+                                return again ? ExpectIds(world.VisibleIds(), OldIds() + NewIds())
+                                             : again.error().ToString();
+                              },
+                              .abandon = abandon});
+  }
+}
+
+TEST(CrashSweep, AVacuumLeavesAnUndoWholeOrRefused) {
+  ExpectSurvivesEveryFault(
+      {.prepare = FillAndOverwrite,
+       .run =
+           [](World&, const Context& context) {
+             return Outcome(Vacuum(context, {.target = "db.t", .retain = Duration(0)}));
+           },
+       .check_wreck = [](World& world) { return ExpectIds(world.VisibleIds(), NewIds()); },
+       .check_recovered = [](World& world, const Ending& ending) -> Finding {
+         const auto undone = UndoOverwrite(world.Start());
+         if (undone ? ending.succeeded : ending.failed) return "the vacuum misreported what it did";
+         if (!undone && !undone.Is(ErrorCode::kConflict)) return undone.error().ToString();
+         return ExpectIds(world.VisibleIds(), undone ? OldIds() : NewIds());
+       }});
+}
+
+TEST(CrashSweep, TheTableFindsItsLogWhereverItsMoveIsInterrupted) {
+  ExpectSurvivesEveryFault(
+      {.prepare = FillAndOverwrite,
+       .run =
+           [](World&, const Context& context) {
+             return Outcome(
+                 Config(context, {.table = "db.t", .assignments = {"state-dir=/states"}}));
+           },
+       .check_wreck = [](World& world) { return ExpectIds(world.VisibleIds(), NewIds()); },
+       .check_recovered = [](World& world, const Ending&) -> Finding {
+         const auto undone = UndoOverwrite(world.Start());
+         return undone ? ExpectIds(world.VisibleIds(), OldIds()) : undone.error().ToString();
+       }});
+}
+
+TEST(CrashSweep, FailsIfOldRowsCanLeaveBeforeNewOnesAreDurable) {
+  for (const char* part : {"/p=2", "/head"}) {
+    const Sabotage sabotage{
+        .directory = [part](const std::string& path) { return path.contains(part); }};
+    EXPECT_TRUE(SweepFault(Overwriting(), Fault::kPowerLoss, sabotage)) << "not synced: " << part;
+  }
+}
+
+}  // namespace
+}  // namespace skep
