@@ -14,63 +14,62 @@
 #include "support/hooked_store.h"
 #include "support/memory_store.h"
 #include "support/scratch.h"
-    >>>>>>> 33fdf4f (Format the commands for overwriting)
 
-    namespace skep {
-      using Ids = std::multiset<std::int64_t>;
+namespace skep {
+using Ids = std::multiset<std::int64_t>;
 
-      // The ids `first` to `first + count - 1`.
-      Ids IdRange(std::int64_t first, std::int64_t count);
-      Ids operator+(Ids a, const Ids& b);
+// The ids `first` to `first + count - 1`.
+Ids IdRange(std::int64_t first, std::int64_t count);
+Ids operator+(Ids a, const Ids& b);
 
-      // A simulated machine with one table, db.t (id BIGINT) PARTITIONED BY (p INT, q INT), and one
-      // Kafka topic. With one seed, it does the same in every run.
-      class World {
-       public:
-        static constexpr const char* kTable = "/w/db.db/t";
-        static constexpr const char* kStateRoot = "/w/db.db/.skep";
+// A simulated machine with one table, db.t (id BIGINT) PARTITIONED BY (p INT, q INT), and one
+// Kafka topic. With one seed, it does the same in every run.
+class World {
+ public:
+  static constexpr const char* kTable = "/w/db.db/t";
+  static constexpr const char* kStateRoot = "/w/db.db/.skep";
 
-        explicit World(std::uint64_t seed);
+  explicit World(std::uint64_t seed);
 
-        // A new process, whose storage calls `hook` sees.
-        Context Start(StoreHook hook = {});
-        // Ends all processes, and with `power_loss` forgets what they had not synced.
-        void Restart(bool power_loss);
-        void Pass(Duration time) { now_ += time; }
+  // A new process, whose storage calls `hook` sees.
+  Context Start(StoreHook hook = {});
+  // Ends all processes, and with `power_loss` forgets what they had not synced.
+  void Restart(bool power_loss);
+  void Pass(Duration time) { now_ += time; }
 
-        // Adds records to the topic, spread over its partitions.
-        void Produce(const Ids& ids);
-        IngestOptions IngestToEnd();
-        // JSON lines in a file of their own. A row's partition is p=id%3, q=id%2.
-        std::string WriteInput(const Ids& ids);
-        AppendOptions AppendOf(const Ids& ids);
-        OverwriteOptions OverwriteOf(const Ids& ids);  // Of the whole table.
-        // Writes or replaces a file of the table as another tool would, durably.
-        void WriteForeignFile(const std::string& path, const Ids& ids);
+  // Adds records to the topic, spread over its partitions.
+  void Produce(const Ids& ids);
+  IngestOptions IngestToEnd();
+  // JSON lines in a file of their own. A row's partition is p=id%3, q=id%2.
+  std::string WriteInput(const Ids& ids);
+  AppendOptions AppendOf(const Ids& ids);
+  OverwriteOptions OverwriteOf(const Ids& ids);  // Of the whole table.
+  // Writes or replaces a file of the table as another tool would, durably.
+  void WriteForeignFile(const std::string& path, const Ids& ids);
 
-        // What a reader finds, through the Parquet library. A file that it cannot read counts as id
-        // -1.
-        Ids VisibleIds(const std::string& directory = kTable);
-        // The files in transactions' directories.
-        std::vector<std::string> StagedFiles();
+  // What a reader finds, through the Parquet library. A file that it cannot read counts as id
+  // -1.
+  Ids VisibleIds(const std::string& directory = kTable);
+  // The files in transactions' directories.
+  std::vector<std::string> StagedFiles();
 
-        std::shared_ptr<MemoryStore> disk = std::make_shared<MemoryStore>();
-        std::mt19937_64 random;
-        std::vector<std::string> notices;
-        // Makes every process look dead to the others, as a wrong guess about another host would.
-        bool all_look_dead = false;
-        // Power loss keeps an arbitrary part of what was not synced, instead of none of it.
-        bool loses_at_random = false;
+  std::shared_ptr<MemoryStore> disk = std::make_shared<MemoryStore>();
+  std::mt19937_64 random;
+  std::vector<std::string> notices;
+  // Makes every process look dead to the others, as a wrong guess about another host would.
+  bool all_look_dead = false;
+  // Power loss keeps an arbitrary part of what was not synced, instead of none of it.
+  bool loses_at_random = false;
 
-       private:
-        class Process;
-        class Topic;
+ private:
+  class Process;
+  class Topic;
 
-        Duration now_ = std::chrono::days(20'000);
-        int processes_ = 0;
-        int first_living_ = 0;
-        int inputs_ = 0;
-        std::vector<std::vector<std::string>> partitions_{2};
-      };
+  Duration now_ = std::chrono::days(20'000);
+  int processes_ = 0;
+  int first_living_ = 0;
+  int inputs_ = 0;
+  std::vector<std::vector<std::string>> partitions_{2};
+};
 
-    }  // namespace skep
+}  // namespace skep
