@@ -77,8 +77,11 @@ Result<void> CloseStaging(const Log& log, const Entry& entry) {
   constexpr int kAttempts = 100;
   const std::string staging = log.StagingDirectory(entry.id.txn);
   std::map<std::string, std::string> homes;
+  std::set<std::string> exits;
   for (const AddedFile& file : entry.added) {
-    if (!file.source.empty()) homes[file.staged] = SourcePath(log, file);
+    if (file.source.empty()) continue;
+    homes[file.staged] = SourcePath(log, file);
+    exits.insert({ParentOf(SourcePath(log, file)), ParentOf(log.InTable(file.path))});
   }
   Result<void> deleted;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -89,6 +92,8 @@ Result<void> CloseStaging(const Log& log, const Entry& entry) {
       SKEP_TRY(home != homes.end() ? PutBack(log, path, home->second)
                                    : Tolerate(ErrorCode::kNotFound, log.store->Delete(path)));
     }
+    // After a power loss, a file that passed through must not turn up in a directory that is gone.
+    SKEP_TRY(SyncDirectories(log, exits));
     deleted = Tolerate(ErrorCode::kNotFound, log.store->DeleteDirectory(staging));
     if (!deleted.Is(ErrorCode::kAlreadyExists)) break;
   }

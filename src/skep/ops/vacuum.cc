@@ -55,12 +55,13 @@ Result<VacuumedTable> VacuumTable(const Context& context, const Table& table,
                                   const VacuumOptions& options) {
   SKEP_TRY(CheckPlainTable(*context.store, table, /*not_bucketed=*/true));
   VacuumedTable result{.table = table.label()};
+  SKEP_ASSIGN(auto leftovers, FindLeftovers(*context.store, table.location));
   std::optional<Log> log;
   if (table.identity.OwnsLog()) {
     SKEP_ASSIGN(log, context.dry_run ? *table.identity.log : Attach(context, table));
     SKEP_TRY(SweepState(context, table, *log, options, result));
   }
-  SKEP_ASSIGN(auto leftovers, FindLeftovers(*context.store, table.location));
+
   for (Leftover& leftover : leftovers) {
     const bool old = options.remove_leftovers &&
                      leftover.modified + *options.older_than <= context.runtime->Now();
