@@ -35,14 +35,14 @@ def test_rows_history_and_settings_are_read(events):
         ("ingest", 6),
         ("overwrite", 1),
     ]
-    assert events.positions() == {0: 3, 1: 3}
+    assert events.positions() == {0: 3, 1: 3, 2: 0, 3: 0}
     assert events.run("config").summary["settings"]["timezone"] == "Asia/Tokyo"
 
 
 def test_a_further_append_keeps_the_offsets_and_the_retired_files(events):
     events.append(records([100]))
     assert events.ids() == [*STORED, 100]
-    assert events.positions() == {0: 3, 1: 3}
+    assert events.positions() == {0: 3, 1: 3, 2: 0, 3: 0}
     assert events.run("vacuum").summary["files_removed"] == 0
 
 
