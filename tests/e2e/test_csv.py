@@ -20,6 +20,7 @@ UNDERSTOOD = {
     "semicolons": CLEAN.replace(",", ";"),
     "sep-line": "sep=;\n" + CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),
+    "spaced": CLEAN.replace(",", ", "),
     "empty-rows": "\n" + CLEAN.replace("\n", "\n,,,\n\n"),
     "empty-columns": CLEAN.replace("\n", ",,\n"),
     "title": "Members of the club\n\n" + CLEAN,
@@ -74,6 +75,21 @@ def test_a_doubtful_file_is_refused_until_a_flag_settles_it(content, flags, skep
     assert table.files() == []
     skep.run("append", table.name, source, *flags)
     assert table.query("*") == ROWS
+
+
+@pytest.mark.parametrize("kind", ["day-first", "decimal-comma", "null-text"])
+def test_a_new_table_warns_of_values_that_a_flag_would_give_a_type(kind, skep, source):
+    content, flags = DOUBTFUL[kind]
+    source.write_bytes(content)
+    skep.run("append", "out/text", source).says("is a STRING", " ".join(flags))
+    assert skep.run("append", "out/typed", source, *flags).stderr == ""
+
+
+def test_a_tsv_file_that_was_saved_with_commas(skep, table):
+    (skep.folder / "in.tsv").write_text(CLEAN, encoding="utf-8")
+    (skep.folder / "one.tsv").write_text("full_name\nSmith, John\n")
+    skep.run("append", table.name, "in.tsv", "one.tsv")
+    assert table.query("*") == [*ROWS, (None, "Smith, John", None, None)]
 
 
 def test_what_pythons_writer_quotes_comes_back(skep, table, source, rng):

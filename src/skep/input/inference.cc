@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <arrow/type.h>
+#include <fmt/format.h>
 
 #include "skep/base/units.h"
 #include "skep/format/column/names.h"
@@ -82,13 +83,14 @@ Result<void> Inference::AddText(const Source& source, OpenSource& opened) {
   if (whole && (content.empty() || content == "[]")) return {};
 
   SKEP_ASSIGN(const std::vector<Field> fields,
-              opened.csv ? InferCsvFields(sample, whole, source.name, values_, *opened.csv)
-                         : InferJsonFields(sample, whole, source.name, values_));
+              opened.csv
+                  ? InferCsvFields(sample, whole, source.name, values_, *opened.csv, near_misses_)
+                  : InferJsonFields(sample, whole, source.name, values_));
   UniteFields(fields, fields_.columns);
   return {};
 }
 
-Result<InferredFields> Inference::Finish() {
+Result<InferredFields> Inference::Finish(const Notify& notify) {
   MakeUnseenStrings(fields_.columns);
   const NameMatcher keys(fields_.directory_keys);
   std::erase_if(fields_.columns, [&](const Field& column) {
@@ -97,6 +99,12 @@ Result<InferredFields> Inference::Finish() {
   if (fields_.columns.empty()) {
     return Fail(ErrorCode::kBadInput, "the input is empty, so it shows no columns for a new table",
                 "check the input, or CREATE TABLE first");
+  }
+  for (const Field& column : fields_.columns) {
+    const auto miss = near_misses_.find(column.name);
+    if (miss == near_misses_.end()) continue;
+    notify(fmt::format("warning: the new column {} is a STRING because of {}", column.name,
+                       miss->second));
   }
   return std::move(fields_);
 }

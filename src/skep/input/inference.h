@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
+#include <map>
+#include <string>
 
 #include "skep/base/result.h"
 #include "skep/format/value_options.h"
@@ -20,14 +21,15 @@ class Inference {
   void AddListed(const Source& source);
   // Leaves `opened` unread.
   Result<void> AddContent(const Source& source, OpenSource& opened);
-  // Fails with kBadInput if no source had a column.
-  Result<InferredFields> Finish();
+  // Fails with kBadInput if no source had a column. Warns of numbers and times that stay text.
+  Result<InferredFields> Finish(const Notify& notify);
 
  private:
   Result<void> AddText(const Source& source, OpenSource& opened);
 
   const ValueOptions& values_;
   InferredFields fields_;
+  std::map<std::string, std::string> near_misses_;
   std::size_t sampled_bytes_ = 0;
 };
 

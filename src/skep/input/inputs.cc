@@ -84,7 +84,7 @@ class SourceInputs final : public Inputs {
         sampled_pipe_ = std::move(opened);
       }
     }
-    return inference.Finish();
+    return inference.Finish(context_.notify);
   }
 
   Result<WrittenRows> Stage(const ValueOptions& values, const WriterOptions& options,

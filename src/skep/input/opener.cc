@@ -60,7 +60,13 @@ Result<Content> OpenContent(Store& store, const Source& source, const ReadWatche
 
 Result<InputFormat> ChooseFormat(const Source& source, std::string_view head,
                                  const CsvOptions& csv) {
-  if (const auto detected = DetectFormat(source.name, head)) return *detected;
+  const std::optional<InputFormat> detected = DetectFormat(source.name, head);
+  // A spreadsheet keeps a file's name when it saves it with another delimiter.
+  if (detected == InputFormat::kTsv && !head.contains('\t') && head.contains('\n') &&
+      !csv.no_header && LooksDelimited(head)) {
+    return InputFormat::kCsv;
+  }
+  if (detected) return *detected;
   if (!csv.delimiter.empty() || csv.no_header) return InputFormat::kCsv;
   if (head.starts_with("Obj\x01")) {
     return Fail(ErrorCode::kRefused, source.name + " is Avro, which skep cannot read",

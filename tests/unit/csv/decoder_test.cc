@@ -49,13 +49,21 @@ Result<std::string> Rows(const std::string& columns, std::string text,
 
 Result<std::string> Inferred(std::string_view sample, const CsvOptions& options = {},
                              bool whole = true) {
-  SKEP_ASSIGN(auto fields, InferCsvFields(sample, whole, "in.csv", {}, options));
+  std::map<std::string, std::string> near_misses;
+  SKEP_ASSIGN(auto fields, InferCsvFields(sample, whole, "in.csv", {}, options, near_misses));
   return ToString(Type{.kind = TypeKind::kStruct, .children = std::move(fields)});
 }
 
 TEST(CsvRecords, QuotesHoldDelimitersQuotesAndLineEnds) {
   EXPECT_EQ(Must(Rows("a:string,b:string", "a,b\n\"x,\"\"y\"\"\",\"1\r\n2\"\n5\" nail, z \n")),
             R"("x,\"y\"" "1\r\n2"|"5\" nail" " z "|)");
+}
+
+TEST(CsvRecords, TheHeaderShowsWhetherASpaceBelongsToTheDelimiter) {
+  const std::string columns = "a:string,b:string,c:string";
+  EXPECT_EQ(Must(Rows(columns, "a, b, c\n x,  y, \" z\"\nx,y, \n")),
+            R"(" x" " y" " z"|"x" "y" null|)");
+  EXPECT_EQ(Must(Rows(columns, "a, b,c\nx, y, z\n")), R"("x" " y" " z"|)");
 }
 
 TEST(CsvRecords, OnlyAnUnquotedFieldIsNullText) {
@@ -174,6 +182,7 @@ TEST(CsvFiles, ADoubtfulHeaderNeedsAFlag) {
 
 TEST(CsvValues, ADoubtfulValueNeedsAFlag) {
   EXPECT_TRUE(FailsWith(Rows("d:date", "d\n01/02/2024"), kBad, "--time-format d/M/yyyy"));
+  EXPECT_TRUE(FailsWith(Rows("d:date", "d\n36925"), kBad, "spreadsheet's day number"));
   EXPECT_TRUE(FailsWith(Rows("n:int", "n\nNA"), kBad, "--null-text NA"));
   const std::string columns = "a:int,x:double";
   EXPECT_TRUE(FailsWith(Rows(columns, "a;x\n1;2,5"), kBad, "--decimal-mark ,"));

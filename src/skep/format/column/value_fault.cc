@@ -23,33 +23,23 @@ std::string_view LikelyEpoch(std::string_view text) {
   TakeChar(text, '-');
   if (text.empty() || text.find_first_not_of("0123456789.") != std::string_view::npos) return {};
   const std::size_t digits = std::min(text.find('.'), text.size());
+  // A shorter number is more likely a spreadsheet's day or a date than a time before 1973.
+  if (digits < 9 || std::ranges::count(text, '.') > 1) return {};
   if (digits <= 11) return "epoch_s";
   if (digits <= 14) return "epoch_ms";
   return digits <= 17 ? "epoch_us" : "epoch_ns";
 }
 
-// Every common pattern that reads `text`. Two do where the day and the month could be swapped.
-std::vector<std::string> LikelyPatterns(std::string_view text) {
-  std::vector<std::string> likely;
-  for (const char* date : {"M/d/yyyy", "d/M/yyyy", "M-d-yyyy", "d-M-yyyy", "d.M.yyyy", "M/d/yy",
-                           "d/M/yy", "d MMM yyyy", "d-MMM-yyyy", "d/MMM/yyyy", "MMM d yyyy",
-                           "MMM d, yyyy", "MMMM d, yyyy", "EEE, d MMM yyyy", "yyyyMMdd"}) {
-    for (const char* time : {"", " H:mm", " H:mm:ss", " H:mm:ss.SSS", " h:mm a", " h:mm:ss a",
-                             " HH:mm:ss Z", ":HH:mm:ss Z", "HHmmss", "'T'HHmmssX"}) {
-      std::string pattern = std::string(date) + time;
-      if (Matches(pattern, text)) likely.push_back("--time-format " + ShellWord(pattern));
-    }
-  }
-  return likely;
-}
-
 std::string TimeFormatHint(std::string_view text, const ValueOptions& options) {
-  std::vector<std::string> likely = LikelyPatterns(text);
+  std::vector<std::string> likely = LikelyTimeFormats(text);
   const std::string_view epoch = LikelyEpoch(text);
   if (!epoch.empty() && epoch != options.time_format) {
     likely.push_back(fmt::format("--time-format {}", epoch));
   }
   if (!likely.empty()) return "pass " + Join(likely, " or ");
+  if (text.size() >= 5 && std::min(text.find_first_not_of("0123456789"), text.size()) == 5) {
+    return "if it is a spreadsheet's day number, format the column as dates and save it again";
+  }
   return "pass --time-format with the times' pattern, such as 'dd/MM/yyyy HH:mm:ss', or with "
          "epoch_s, epoch_ms or epoch_us";
 }
@@ -91,6 +81,20 @@ std::string Reason(ValueFault fault, const ValueOptions& options) {
 }
 
 }  // namespace
+
+std::vector<std::string> LikelyTimeFormats(std::string_view text) {
+  std::vector<std::string> likely;
+  for (const char* date : {"M/d/yyyy", "d/M/yyyy", "M-d-yyyy", "d-M-yyyy", "d.M.yyyy", "M/d/yy",
+                           "d/M/yy", "d MMM yyyy", "d-MMM-yyyy", "d/MMM/yyyy", "MMM d yyyy",
+                           "MMM d, yyyy", "MMMM d, yyyy", "EEE, d MMM yyyy", "yyyyMMdd"}) {
+    for (const char* time : {"", " H:mm", " H:mm:ss", " H:mm:ss.SSS", " h:mm a", " h:mm:ss a",
+                             " HH:mm:ss Z", ":HH:mm:ss Z", "HHmmss", "'T'HHmmssX"}) {
+      std::string pattern = std::string(date) + time;
+      if (Matches(pattern, text)) likely.push_back("--time-format " + ShellWord(pattern));
+    }
+  }
+  return likely;
+}
 
 Error DescribeFault(ValueFault fault, std::string_view what_failed, std::string_view text,
                     const ValueOptions& options) {

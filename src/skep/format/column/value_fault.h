@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "skep/base/result.h"
 #include "skep/format/value_options.h"
@@ -26,6 +28,10 @@ enum class ValueFault : std::uint8_t {
   kNotMidnight,
   kColumnFull,
 };
+
+// A --time-format flag for each common pattern that reads `text`. Two do where the day and the
+// month could be swapped.
+std::vector<std::string> LikelyTimeFormats(std::string_view text);
 
 // A kBadInput error that reads "<what failed>: <why>". Its hint, if any, names a flag that would
 // make `text` fit.

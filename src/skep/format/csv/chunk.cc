@@ -86,7 +86,7 @@ class RowBuilder {
       const int target = file_.targets[i];
       if (target == NameMatcher::kNone) {
         ++unknown_[i];
-      } else if (!Append(cells[i], columns_[target])) [[unlikely]] {
+      } else if (!Append(cells[i], i > 0 && layout.spaced, columns_[target])) [[unlikely]] {
         if (LooksLikeTotals(cells)) error_.hint = kTotalsHint;
         line += CountLineEnds({cells.front().text.data(), cells[i].text.data()});
         return BadCsv(file_.name, line, std::move(error_.message), std::move(error_.hint));
@@ -143,8 +143,9 @@ class RowBuilder {
   }
 
   // This and the functions that it calls set `error_` when they return false.
-  bool Append(const CsvCell& cell, Column& column) {
+  bool Append(const CsvCell& cell, bool spaced, Column& column) {
     std::string_view text = cell.Value(unquoted_);
+    if (spaced && !cell.quoted && text.starts_with(' ')) text.remove_prefix(1);
     const std::optional<std::string>& null_text = file_.options.null_text;
     if (column.family == Family::kText) {
       if (cell.quoted || (!text.empty() && text != null_text)) return Convert(text, text, column);
@@ -185,8 +186,8 @@ class RowBuilder {
     if (outcome == RecordReader::Outcome::kRow) return true;
     error_ = column.json->error();
     if (outcome == RecordReader::Outcome::kNotAnObject) {
-      error_ = {.message = CannotWrite(text, column) + ": it is not JSON"};
-      if (LooksLikeNull(text)) error_.hint = NullHint(text);
+      error_ = {.message = CannotWrite(text, column) + ": it is not JSON",
+                .hint = NullTextHint(text)};
     }
     return false;
   }
@@ -198,23 +199,13 @@ class RowBuilder {
 
   [[gnu::cold]] bool Misfit(ValueFault fault, std::string_view text, const Column& column) {
     error_ = DescribeFault(fault, CannotWrite(text, column), text, file_.times.options());
-    if (column.family != Family::kText && LooksLikeNull(text)) {
-      error_.hint = NullHint(text);
+    if (column.family == Family::kText) return false;
+    if (std::string hint = NullTextHint(text); !hint.empty()) {
+      error_.hint = std::move(hint);
     } else if (fault == ValueFault::kNotNumber) {
-      std::vector<std::string> flags;
-      for (const char mark : {'.', ','}) {
-        const std::string_view plain = PlainNumber(text, mark, scratch_);
-        if (double number = 0; ParseFloating(plain, number) == ValueFault::kNone) {
-          flags.push_back(fmt::format("--decimal-mark {} to read it as {}", mark, plain));
-        }
-      }
-      if (!flags.empty()) error_.hint = "pass " + Join(flags, ", or ");
+      error_.hint = DecimalMarkHint(text);
     }
     return false;
-  }
-
-  static std::string NullHint(std::string_view text) {
-    return fmt::format("pass --null-text {} if it stands for NULL", ShellWord(text));
   }
 
   static std::string CannotWrite(std::string_view text, const Column& column) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,9 +21,11 @@ Result<std::unique_ptr<ChunkReader>> ReadCsv(std::unique_ptr<ByteSource> source,
                                              const ValueOptions& values, const CsvOptions& options);
 
 // The columns for a new table, from the start of a file. Unless `whole`, `sample` may end in the
-// middle of a record.
+// middle of a record. `near_misses` gains, by column, the value that kept numbers or times from
+// being taken as such, and what to do about it.
 Result<std::vector<Field>> InferCsvFields(std::string_view sample, bool whole,
                                           const std::string& name, const ValueOptions& values,
-                                          const CsvOptions& options);
+                                          const CsvOptions& options,
+                                          std::map<std::string, std::string>& near_misses);
 
 }  // namespace skep

@@ -6,6 +6,7 @@
 #include "skep/base/text.h"
 #include "skep/format/column/names.h"
 #include "skep/format/column/type_guess.h"
+#include "skep/format/column/value_fault.h"
 #include "skep/format/csv/decoder.h"
 #include "skep/format/csv/layout.h"
 #include "skep/format/csv/records.h"
@@ -43,6 +44,37 @@ class CellGuess {
   TypeGuess time_;
 };
 
+// Finds out whether a column of text was meant to hold numbers or times.
+class NearMiss {
+ public:
+  void Add(std::string_view text, const TimeParser& times, const CsvOptions& options) {
+    CellGuess guess;
+    guess.Add(text, times, options);
+    if (guess.type() == UnseenType()) return;
+    if (guess.kind() != TypeKind::kString) {
+      ++typed_;
+    } else if (others_++ == 0) {
+      first_other_ = Unpadded(text);
+    }
+  }
+
+  // Empty if the column is plain text.
+  std::string Explain() const {
+    if (others_ == 0) return {};
+    const std::vector<std::string> formats = LikelyTimeFormats(first_other_);
+    std::string hint =
+        formats.empty() ? DecimalMarkHint(first_other_) : "pass " + Join(formats, " or ");
+    if (hint.empty() && typed_ > 0) hint = NullTextHint(first_other_);
+    if (hint.empty() && typed_ > others_) hint = "mend that row, or CREATE TABLE first";
+    return hint.empty() ? hint : fmt::format("{}; for another type, {}", Quote(first_other_), hint);
+  }
+
+ private:
+  std::int64_t typed_ = 0;
+  std::int64_t others_ = 0;
+  std::string_view first_other_;
+};
+
 // Taking the first row for a header would lose it. Years are common as names.
 Result<void> RefuseValuesAsNames(const CsvLayout& layout, const std::string& name,
                                  const TimeParser& times) {
@@ -65,7 +97,8 @@ Result<void> RefuseValuesAsNames(const CsvLayout& layout, const std::string& nam
 
 Result<std::vector<Field>> InferCsvFields(std::string_view sample, bool whole,
                                           const std::string& name, const ValueOptions& values,
-                                          const CsvOptions& options) {
+                                          const CsvOptions& options,
+                                          std::map<std::string, std::string>& near_misses) {
   SKEP_ASSIGN(const TimeParser times, TimeParser::Make(values));
   SKEP_ASSIGN(const CsvLayout layout,
               FindCsvLayout(sample.substr(0, kCsvHeadBytes),
@@ -80,15 +113,21 @@ Result<std::vector<Field>> InferCsvFields(std::string_view sample, bool whole,
   std::string_view rows = sample.substr(layout.offset);
   if (!whole) rows = rows.substr(0, WholeRecordBytes(rows, layout.delimiter));
   std::vector<CellGuess> guesses(names->size());
+  std::vector<NearMiss> misses(names->size());
   CsvScanner scanner(rows, layout.delimiter);
   // Bad records are for the decoder to explain.
   while (!scanner.rest().empty() && scanner.Next() == CsvScanner::Outcome::kRecord) {
     for (std::size_t i = 0; i < std::min(guesses.size(), scanner.cells().size()); ++i) {
       guesses[i].Add(scanner.cells()[i].text, times, options);
+      misses[i].Add(scanner.cells()[i].text, times, options);
     }
   }
   std::vector<Field> fields;
   for (std::size_t i = 0; i < guesses.size(); ++i) {
+    if (!near_misses.contains((*names)[i])) {
+      if (std::string why = misses[i].Explain(); !why.empty())
+        near_misses[(*names)[i]] = std::move(why);
+    }
     fields.push_back({.name = std::move((*names)[i]), .type = guesses[i].type()});
   }
   return fields;

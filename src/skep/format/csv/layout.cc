@@ -231,6 +231,11 @@ Result<void> ReadNames(const Reading& header, const std::string& name, CsvLayout
     layout.names.push_back(text.empty() ? fmt::format("_c{}", layout.names.size())
                                         : std::string(text));
   }
+  layout.spaced =
+      header.width > 1 &&
+      std::ranges::all_of(scanner.cells().subspan(1, header.width - 1), [](const CsvCell& cell) {
+        return !cell.quoted && cell.text.starts_with(' ');
+      });
   layout.line += scanner.lines();
   return {};
 }

@@ -22,6 +22,7 @@ struct CsvLayout {
   // if the file is.
   std::vector<std::string> names;
   bool has_header = false;
+  bool spaced = false;  // Whether a space follows each delimiter, as in the header `a, b, c`.
   std::size_t most_fields = 0;  // Those beyond `names` must be empty.
   // Where the rows begin.
   std::size_t offset = 0;

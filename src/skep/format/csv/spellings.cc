@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <vector>
+
+#include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/format/column/numbers.h"
 #include "skep/schema/time_text.h"
 
 namespace skep {
@@ -77,9 +81,24 @@ bool PointMayGroup(std::string_view text) {
          TakeDigits(text, 3, 3, digits);
 }
 
-bool LooksLikeNull(std::string_view text) {
-  return IsOneOf(text, {"na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "(null)", "none", "nil",
-                        "\\N", "-", "--", "?", "."});
+std::string NullTextHint(std::string_view text) {
+  if (!IsOneOf(text, {"na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "(null)", "none", "nil",
+                      "\\N", "-", "--", "?", "."})) {
+    return {};
+  }
+  return fmt::format("pass --null-text {} if it stands for NULL", ShellWord(text));
+}
+
+std::string DecimalMarkHint(std::string_view text) {
+  std::vector<std::string> flags;
+  std::string scratch;
+  for (const char mark : {'.', ','}) {
+    const std::string_view plain = PlainNumber(text, mark, scratch);
+    if (double number = 0; plain != text && ParseFloating(plain, number) == ValueFault::kNone) {
+      flags.push_back(fmt::format("--decimal-mark {} to read it as {}", mark, plain));
+    }
+  }
+  return flags.empty() ? std::string() : "pass " + Join(flags, ", or ");
 }
 
 }  // namespace skep
