@@ -1,1 +1,1 @@
-skep_library(ops PUBLIC skep_ingest skep_input)
+skep_library(ops PUBLIC skep_ingest skep_input skep_compact)
