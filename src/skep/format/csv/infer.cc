@@ -47,7 +47,17 @@ class CellGuess {
 // Finds out whether a column of text was meant to hold numbers or times.
 class NearMiss {
  public:
-  void Add(std::string_view text, const TimeParser& times, const CsvOptions& options) {
+  // `column` has seen `text`.
+  void Add(std::string_view text, const CellGuess& column, const TimeParser& times,
+           const CsvOptions& options) {
+    if (column.kind() != TypeKind::kString) {
+      typed_ += text.empty() ? 0 : 1;
+      return;
+    }
+    // Judging each value afresh is slow.
+    constexpr int kMostJudged = 1000;
+    if (text.empty() || judged_ == kMostJudged) return;
+    ++judged_;
     CellGuess guess;
     guess.Add(text, times, options);
     if (guess.type() == UnseenType()) return;
@@ -72,6 +82,7 @@ class NearMiss {
  private:
   std::int64_t typed_ = 0;
   std::int64_t others_ = 0;
+  int judged_ = 0;
   std::string_view first_other_;
 };
 
@@ -119,7 +130,7 @@ Result<std::vector<Field>> InferCsvFields(std::string_view sample, bool whole,
   while (!scanner.rest().empty() && scanner.Next() == CsvScanner::Outcome::kRecord) {
     for (std::size_t i = 0; i < std::min(guesses.size(), scanner.cells().size()); ++i) {
       guesses[i].Add(scanner.cells()[i].text, times, options);
-      misses[i].Add(scanner.cells()[i].text, times, options);
+      misses[i].Add(scanner.cells()[i].text, guesses[i], times, options);
     }
   }
   std::vector<Field> fields;
