@@ -18,6 +18,8 @@ dependencies:
   # Libraries
   - libarrow=25.0.0
   - libparquet=25.0.0
+  - libthrift=0.22.0
+  - libboost-headers=1.91.0  # Thrift's headers include them.
   - orc=2.3.1
   - isa-l=2.32.1
   - librdkafka=2.14.1
