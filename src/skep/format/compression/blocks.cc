@@ -96,6 +96,24 @@ Result<std::string> Compress(Compression compression, std::string_view plain) {
   return out;
 }
 
+std::string_view Header(Compression compression) {
+  if (compression == Compression::kGzip) return kGzipHeader;
+  return compression == Compression::kDeflate ? kZlibHeader : "";
+}
+
+std::string Trailer(Compression compression, std::uint32_t checksum, std::int64_t plain_bytes) {
+  std::string end;
+  if (compression == Compression::kGzip) {
+    end = kLastDeflateBlock;
+    AppendLittleEndian(checksum, end);
+    AppendLittleEndian(static_cast<std::uint32_t>(plain_bytes), end);  // Modulo 2^32.
+  } else if (compression == Compression::kDeflate) {
+    end = kLastDeflateBlock;
+    AppendBigEndian(checksum, end);
+  }
+  return end;
+}
+
 }  // namespace
 
 Result<CompressedBlock> CompressBlock(Compression compression, std::string_view plain) {
@@ -110,6 +128,13 @@ Result<CompressedBlock> CompressBlock(Compression compression, std::string_view 
   } else if (compression == Compression::kDeflate) {
     block.checksum = isal_adler32(kAdlerOfNothing, bytes, plain.size());
   }
+  return block;
+}
+
+Result<CompressedBlock> CompressMember(Compression compression, std::string_view plain) {
+  SKEP_ASSIGN(CompressedBlock block, CompressBlock(compression, plain));
+  block.bytes.insert(0, Header(compression));
+  block.bytes += Trailer(compression, block.checksum, block.plain_bytes);
   return block;
 }
 
@@ -130,27 +155,18 @@ Result<void> BlockJoiner::Append(const CompressedBlock& block) {
 }
 
 Result<void> BlockJoiner::Finish() {
-  std::string end;
-  if (compression_ == Compression::kGzip) {
-    end = kLastDeflateBlock;
-    AppendLittleEndian(checksum_, end);
-    AppendLittleEndian(static_cast<std::uint32_t>(plain_bytes_), end);  // Modulo 2^32.
-  } else if (compression_ == Compression::kDeflate) {
-    end = kLastDeflateBlock;
-    AppendBigEndian(checksum_, end);
-  } else if (bytes_ == 0) {
+  std::string end = Trailer(compression_, checksum_, plain_bytes_);
+  if (end.empty() && bytes_ == 0) {
     SKEP_ASSIGN(end, Compress(compression_, ""));
   }
   return end.empty() ? Result<void>() : Write(end);
 }
 
 Result<void> BlockJoiner::Write(std::string_view bytes) {
-  std::string_view header;
-  if (bytes_ == 0 && compression_ == Compression::kGzip) header = kGzipHeader;
-  if (bytes_ == 0 && compression_ == Compression::kDeflate) header = kZlibHeader;
+  const std::string_view header = bytes_ == 0 ? Header(compression_) : "";
   if (!header.empty()) SKEP_TRY(file_->Append(header));
   bytes_ += std::ssize(header) + std::ssize(bytes);
-  return file_->Append(bytes);
+  return bytes.empty() ? Result<void>() : file_->Append(bytes);
 }
 
 }  // namespace skep

@@ -24,6 +24,9 @@ struct CompressedBlock {
 // Safe to call from any thread. `plain` may end anywhere. Fails with kRefused above 1 GiB.
 Result<CompressedBlock> CompressBlock(Compression compression, std::string_view plain);
 
+// The same, but the bytes are a whole file. Such files can be concatenated.
+Result<CompressedBlock> CompressMember(Compression compression, std::string_view plain);
+
 // Writes one file, and holds no buffer. `file` is empty, and must outlive it.
 class BlockJoiner {
  public:
@@ -31,6 +34,8 @@ class BlockJoiner {
 
   // `block` has the same compression.
   Result<void> Append(const CompressedBlock& block);
+  // Writes the first bytes of the next block, for one that is too large to hold.
+  Result<void> AppendAhead(std::string_view bytes) { return Write(bytes); }
   // Writes the end of the file, without closing it.
   Result<void> Finish();
 

@@ -1,0 +1,71 @@
+#include "skep/compact/text/lines.h"
+
+#include <utility>
+
+#include "skep/base/units.h"
+#include "skep/format/text/line_reader.h"
+
+namespace skep {
+namespace {
+
+constexpr std::size_t kMarkBytes = kByteOrderMark.size();
+constexpr std::size_t kReadBytes = 256 * kKiB;
+
+}  // namespace
+
+void LineTally::Add(std::string_view text) {
+  if (text.empty()) return;
+  start_ += text.substr(0, (2 * kMarkBytes) - start_.size());
+  for (auto at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {
+    ++line_ends_;
+  }
+  for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
+    if ((at == 0 ? last_ : text[at - 1]) != '\r') ++line_ends_;
+  }
+  bytes_ += std::ssize(text);
+  last_ = text.back();
+}
+
+std::int64_t LineTally::lines() const {
+  return line_ends_ + (needs_line_feed() && last_ != '\r' ? 1 : 0);
+}
+
+bool LineTally::has_mark() const { return start_.starts_with(kByteOrderMark); }
+
+bool LineTally::has_two_marks() const {
+  return has_mark() && std::string_view(start_).substr(kMarkBytes) == kByteOrderMark;
+}
+
+bool LineTally::has_no_text() const { return start_.empty() || start_ == kByteOrderMark; }
+
+std::unique_ptr<ByteSource> ReadText(std::unique_ptr<InputFile> file, const std::string& name) {
+  return Decompress(ReadInOrder(std::move(file)), CompressionOfName(name), name);
+}
+
+Result<std::string_view> ReadMore(ByteSource& source, std::size_t count, std::string& text) {
+  const std::size_t begin = text.size();
+  const std::size_t end = begin + count;
+  Result<std::size_t> read = 0;
+  text.resize_and_overwrite(end, [&](char* data, std::size_t /*size*/) {
+    std::size_t size = begin;
+    while (size < end && (read = source.Read({data + size, end - size})) && *read > 0) {
+      size += *read;
+    }
+    return size;
+  });
+  SKEP_TRY(std::move(read));
+  return std::string_view(text).substr(begin);
+}
+
+Result<LineTally> TallyLines(ByteSource& source) {
+  LineTally tally;
+  std::string text;
+  do {
+    text.clear();
+    SKEP_TRY(ReadMore(source, kReadBytes, text));
+    tally.Add(text);
+  } while (text.size() == kReadBytes);
+  return tally;
+}
+
+}  // namespace skep

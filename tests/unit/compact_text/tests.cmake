@@ -1,0 +1,1 @@
+skep_test(compact_text skep_compact ZLIB::ZLIB)
