@@ -22,6 +22,7 @@ dependencies:
   - libboost-headers=1.91.0  # Thrift's headers include them.
   - orc=2.3.1
   - isa-l=2.32.1
+  - zlib-ng=2.3.3
   - librdkafka=2.14.1
   - simdjson=4.6.11
   - nlohmann_json=3.12.0

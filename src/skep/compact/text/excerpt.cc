@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include <zlib.h>
+#include <zlib-ng.h>
 
 #include "skep/base/units.h"
 
@@ -76,13 +76,14 @@ Result<std::optional<Excerpt>> ExcerptMembers(InputFile& file, const std::string
   return excerpt;
 }
 
-// With zlib, since ISA-L does not tell where blocks begin. A damaged file also gives nothing: the
-// attempt to rewrite it then names the damage.
+// With zlib-ng, since ISA-L does not tell where blocks begin. A damaged file also gives nothing:
+// the attempt to rewrite it then names the damage.
 Result<std::optional<Excerpt>> ExcerptDeflateBlocks(InputFile& file, const std::string& name) {
   const bool is_gzip = CompressionOfName(name) == Compression::kGzip;
-  z_stream stream{};
-  Check(inflateInit2(&stream, kWindowBits + (is_gzip ? kGzipWrapper : 0)) == Z_OK, "zlib starts");
-  const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
+  zng_stream stream{};
+  Check(zng_inflateInit2(&stream, kWindowBits + (is_gzip ? kGzipWrapper : 0)) == Z_OK,
+        "zlib starts");
+  const std::unique_ptr<zng_stream, decltype(&zng_inflateEnd)> closer(&stream, zng_inflateEnd);
   const auto source = ReadInOrder(std::make_unique<BorrowedFile>(file));
   const auto plain = std::make_unique_for_overwrite<std::array<char, kBufferBytes>>();
   std::string input;
@@ -98,7 +99,7 @@ Result<std::optional<Excerpt>> ExcerptDeflateBlocks(InputFile& file, const std::
     }
     stream.next_out = reinterpret_cast<unsigned char*>(plain->data());
     stream.avail_out = plain->size();
-    status = inflate(&stream, Z_BLOCK);
+    status = zng_inflate(&stream, Z_BLOCK);
     if (status != Z_OK && status != Z_STREAM_END) return std::nullopt;
     excerpt.tally.Add({plain->data(), plain->size() - stream.avail_out});
     if (excerpt.tally.has_mark()) return std::nullopt;

@@ -10,6 +10,7 @@
 #include "skep/base/text.h"
 #include "skep/base/units.h"
 #include "skep/compact/text/lines.h"
+#include "skep/format/file_traits.h"
 #include "skep/format/text/line_reader.h"
 
 namespace skep {
@@ -28,10 +29,6 @@ struct Signature {
 };
 
 constexpr auto kSignatures = std::to_array<Signature>({
-    {"PAR1\x15", "a Parquet file"},
-    {"SEQ\x06", "a SequenceFile"},
-    {"RCF\x01", "an RCFile"},
-    {"Obj\x01", "an Avro file"},
     {"PK\x03\x04", "a ZIP archive"},
     {"\x1f\x8b", "gzip under another extension"},
     {"\x28\xb5\x2f\xfd", "zstd under another extension"},
@@ -91,13 +88,14 @@ Result<FileSurvey> SurveyText(Store& store, const MergeInput& file,
     return survey;
   }
   SKEP_ASSIGN(auto opened, store.Open(file.path));
+  SKEP_ASSIGN(const FileFormat format, DetectFormat(*opened, file.path));
+  if (format != FileFormat::kText) return NotText(file, ToString(format));
   std::string buffer;
   SKEP_ASSIGN(std::string_view start,
               ReadMore(*ReadText(std::move(opened), file.path), kStartBytes, buffer));
   for (const Signature& signature : kSignatures) {
     if (start.starts_with(signature.start)) return NotText(file, signature.kind);
   }
-  if (start.starts_with("ORC") && start.contains('\0')) return NotText(file, "an ORC file");
   if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
   if (kind == ".json" && !HoldsJsonLines(start)) return NotText(file, "one JSON document");
   if (may_have_heading) survey.heading = start.substr(0, start.find_first_of("\r\n"));

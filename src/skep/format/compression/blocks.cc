@@ -5,7 +5,7 @@
 #include <bzlib.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
-#include <zlib.h>
+#include <zlib-ng.h>
 #include <zstd.h>
 
 #include "skep/base/units.h"
@@ -146,9 +146,9 @@ BlockJoiner::BlockJoiner(Compression compression, StagedFile& file)
 Result<void> BlockJoiner::Append(const CompressedBlock& block) {
   if (block.plain_bytes == 0) return {};
   if (compression_ == Compression::kGzip) {
-    checksum_ = crc32_combine(checksum_, block.checksum, block.plain_bytes);
+    checksum_ = zng_crc32_combine(checksum_, block.checksum, block.plain_bytes);
   } else if (compression_ == Compression::kDeflate) {
-    checksum_ = adler32_combine(checksum_, block.checksum, block.plain_bytes);
+    checksum_ = zng_adler32_combine(checksum_, block.checksum, block.plain_bytes);
   }
   plain_bytes_ += block.plain_bytes;
   return Write(block.bytes);

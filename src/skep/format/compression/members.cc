@@ -5,7 +5,7 @@
 
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>
-#include <zlib.h>
+#include <zlib-ng.h>
 #include <zstd.h>
 
 #include "skep/base/units.h"
@@ -57,24 +57,24 @@ class GzipMember {
 // ISA-L reads past the end of a zlib member, and so into the next.
 class ZlibMember {
  public:
-  ZlibMember() { Check(inflateInit(&state_) == Z_OK, "zlib starts"); }
-  ~ZlibMember() { inflateEnd(&state_); }
+  ZlibMember() { Check(zng_inflateInit(&state_) == Z_OK, "zlib starts"); }
+  ~ZlibMember() { zng_inflateEnd(&state_); }
 
   Step Run(std::span<char> input, std::span<char> output) {
     state_.next_in = Unsigned(input);
     state_.avail_in = input.size();
     state_.next_out = Unsigned(output);
     state_.avail_out = output.size();
-    const int status = inflate(&state_, Z_NO_FLUSH);
+    const int status = zng_inflate(&state_, Z_NO_FLUSH);
     Step step{state_.avail_in, state_.avail_out, status == Z_STREAM_END};
     if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-      step.fault = state_.msg != nullptr ? state_.msg : zError(status);
+      step.fault = state_.msg != nullptr ? state_.msg : zng_zError(status);
     }
     return step;
   }
 
  private:
-  z_stream state_{};
+  zng_stream state_{};
 };
 
 class Bzip2Member {
