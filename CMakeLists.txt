@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.29)
 project(skep VERSION 0.1.0 LANGUAGES CXX)
 
 option(SKEP_BUILD_TESTS "Build the unit tests" ${PROJECT_IS_TOP_LEVEL})
+option(SKEP_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,4 +25,5 @@ add_subdirectory(cli)
 if(SKEP_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/fuzz)
 endif()

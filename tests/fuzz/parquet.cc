@@ -1,0 +1,10 @@
+#include <cstddef>
+#include <cstdint>
+
+#include "merging.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  skep::FuzzMerger(skep::FileFormat::kParquet, ".parquet",
+                   {reinterpret_cast<const char*>(data), size});
+  return 0;
+}
