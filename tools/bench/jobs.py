@@ -1,4 +1,4 @@
-"""The benchmark's jobs. To add one, write its two contenders and list it in JOBS."""
+"""The jobs that load a table. To add one, write its two contenders and list it in JOBS."""
 
 import subprocess
 import sys
@@ -64,11 +64,11 @@ for statement in sys.stdin:
 """
 
 
-def duckdb_copy(stage: Stage, folder: Path) -> Usage:
+def measure_duckdb_copy(source: str, folder: Path) -> Usage:
     (folder / TABLE).mkdir()
     statement = (
-        f"COPY (FROM read_ndjson({duck.quote(stage.events)}, {events.DUCKDB_TYPES}))"
-        f" TO {duck.quote(folder / TABLE / 'events.parquet')} (FORMAT parquet, COMPRESSION snappy)"
+        f"COPY (FROM {source}) TO {duck.quote(folder / TABLE / 'events.parquet')}"
+        " (FORMAT parquet, COMPRESSION snappy)"
     )
     with subprocess.Popen(
         [sys.executable, "-c", DUCKDB_WORKER],
@@ -87,6 +87,11 @@ def duckdb_copy(stage: Stage, folder: Path) -> Usage:
 
         await_line()
         return measure_work(worker.pid, copy)
+
+
+def duckdb_copy(stage: Stage, folder: Path) -> Usage:
+    source = f"read_ndjson({duck.quote(stage.events)}, {events.DUCKDB_TYPES})"
+    return measure_duckdb_copy(source, folder)
 
 
 def spark_streaming(stage: Stage, folder: Path) -> Usage:

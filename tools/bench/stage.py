@@ -6,27 +6,38 @@ from functools import cached_property
 from pathlib import Path
 
 from tools import events
+from tools.bench.small_files import Format
 from tools.paths import BUILD
 from tools.servers.kafka import KafkaBroker
 from tools.spark import Spark, kafka_connector
 from tools.topic import Topic
 
 FOLDER = BUILD / "bench"
+VERSION = hashlib.sha256(events.QUERY.encode()).hexdigest()[:8]
 
 
 class Stage:
-    def __init__(self, rows: int, scratch: Path, cleanup: ExitStack) -> None:
+    def __init__(self, rows: int, files: int, scratch: Path, cleanup: ExitStack) -> None:
         self.rows = rows
+        self.files = files
         self._scratch = scratch
         self._cleanup = cleanup
 
     @cached_property
     def events(self) -> Path:
-        version = hashlib.sha256(events.QUERY.encode()).hexdigest()[:8]
-        path = FOLDER / f"events-{self.rows}-{version}.jsonl"
+        path = FOLDER / f"events-{self.rows}-{VERSION}.jsonl"
         if not path.exists():
             partial = self._scratch / path.name
             events.generate(partial, self.rows)
+            partial.rename(path)
+        return path
+
+    def small_files(self, kind: Format) -> Path:
+        """A folder with about `files` files of about 188 KB, and nothing else."""
+        path = FOLDER / f"{kind.name}-{kind.codec}-{self.files}x{kind.rows_per_file}-{VERSION}"
+        if not path.exists():
+            partial = self._scratch / path.name
+            kind.generate(self.spark, partial, self.files)
             partial.rename(path)
         return path
 
