@@ -60,12 +60,16 @@ class Command {
   virtual Help help() const = 0;
   virtual void Declare(Arguments& arguments) = 0;
   virtual Result<void> Run(const Invocation& invocation) = 0;
+  // The exit status after Run has succeeded.
+  virtual int status() const { return 0; }
 };
 
 std::unique_ptr<Command> MakeSql();
 std::unique_ptr<Command> MakeAppend();
 std::unique_ptr<Command> MakeOverwrite();
 std::unique_ptr<Command> MakeIngest();
+std::unique_ptr<Command> MakeCompact();
+std::unique_ptr<Command> MakeInspect();
 std::unique_ptr<Command> MakeCat();
 std::unique_ptr<Command> MakeHistory();
 std::unique_ptr<Command> MakeUndo();

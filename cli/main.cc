@@ -59,8 +59,8 @@ int Report(const Invocation& invocation, const Error& error) {
 
 int Main(int argc, const char* const* argv) {
   std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make : {MakeSql, MakeAppend, MakeOverwrite, MakeIngest, MakeCat, MakeHistory,
-                          MakeUndo, MakeVacuum, MakeRecover, MakeConfig}) {
+  for (const auto make : {MakeSql, MakeAppend, MakeOverwrite, MakeIngest, MakeCompact, MakeInspect,
+                          MakeCat, MakeHistory, MakeUndo, MakeVacuum, MakeRecover, MakeConfig}) {
     commands.push_back(make());
   }
   Invocation invocation{
@@ -73,7 +73,8 @@ int Main(int argc, const char* const* argv) {
     return Report(invocation, outcome.error());
   }
   // Any other command that gets here has finished its work, and must not look as if it had not.
-  return interrupted_by_user && (*command)->help().name == "ingest" ? kInterruptedStatus : 0;
+  return interrupted_by_user && (*command)->help().name == "ingest" ? kInterruptedStatus
+                                                                    : (*command)->status();
 }
 
 }  // namespace

@@ -31,6 +31,11 @@ Record& Record::Flag(std::string_view key, bool value) {
   return *this;
 }
 
+Record& Record::Texts(std::string_view key, const std::vector<std::string>& values) {
+  (*json_)[std::string(key)] = values;
+  return *this;
+}
+
 Record& Record::Counts(std::string_view key, const std::map<std::string, std::int64_t>& counts) {
   (*json_)[std::string(key)] = counts;
   return *this;

@@ -24,6 +24,7 @@ class Record {
   Record& Text(std::string_view key, std::string_view value);
   Record& Number(std::string_view key, std::optional<std::int64_t> value);
   Record& Flag(std::string_view key, bool value);
+  Record& Texts(std::string_view key, const std::vector<std::string>& values);
   Record& Counts(std::string_view key, const std::map<std::string, std::int64_t>& counts);
   Record& Object(std::string_view key, const Record& value);
   Record& List(std::string_view key, const std::vector<Record>& values);

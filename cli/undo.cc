@@ -15,7 +15,8 @@ class UndoCommand final : public Command {
     arguments.Table(options_.table);
     arguments.Number("COMMIT", options_.commit, "Its number, as `skep history` shows it");
     arguments.Switch("--force", options_.force,
-                     "Undo an ingest, whose records will not be read again");
+                     "Also undo an ingest, whose records will not be read again, or into "
+                     "partitions that were refilled");
     DeclareRetain(arguments, options_.retain);
   }
 

@@ -2,28 +2,18 @@
 
 #include <fmt/format.h>
 
-#include "output.h"
 #include "skep/base/text.h"
+#include "writing.h"
 
 namespace skep::cli {
 namespace {
 
 void PrintLeftover(const Invocation& invocation, const std::string& table,
                    const VacuumedLeftover& found) {
-  const Leftover& leftover = found.leftover;
   const std::string_view removed = invocation.context.dry_run ? "would remove" : "removed";
-  Print(invocation,
-        Record("leftover")
-            .Text("table", table)
-            .Text("path", leftover.path)
-            .Number("files", leftover.files)
-            .Number("bytes", leftover.bytes)
-            .Text("modified", FormatTime(leftover.modified))
-            .Flag("removed", found.removed),
-        fmt::format("{}: {} another tool's {} ({}, {}, last written {})", table,
-                    found.removed ? removed : "left", Quote(leftover.path),
-                    Count(leftover.files, "file"), FormatSize(leftover.bytes),
-                    FormatTime(leftover.modified)));
+  Print(invocation, ToRecord(table, found.leftover).Flag("removed", found.removed),
+        fmt::format("{}: {} another tool's {}", table, found.removed ? removed : "left",
+                    Describe(found.leftover)));
 }
 
 class VacuumCommand final : public Command {

@@ -21,8 +21,20 @@ void DeclareWriteFlags(Arguments& arguments, WriteOptions& options) {
                    "Drop digits beyond a microsecond instead of stopping");
   arguments.Size("--target-size", options.target_bytes, "Size of output files (default: 256MiB)");
   arguments.Text("--codec", "NAME", options.codec, "Compression (default: the table's)");
-  arguments.Switch("--not-bucketed", options.not_bucketed,
+  DeclareNotBucketed(arguments, options.not_bucketed);
+}
+
+void DeclareNotBucketed(Arguments& arguments, bool& not_bucketed) {
+  arguments.Switch("--not-bucketed", not_bucketed,
                    "Say once that files named like 000000_0 are not Hive's buckets");
+}
+
+void DeclareScopeFlags(Arguments& arguments, std::string& where, Duration& min_age,
+                       std::int64_t& target_bytes) {
+  arguments.Text("--where", "CONDITION", where, "Which partitions, as in 'dt>=2026-01-01'");
+  arguments.Time("--min-age", min_age, "Leave out younger files");
+  arguments.Size("--target-size", target_bytes,
+                 "Size of merged files; those under 75% of it are small (default: 256MiB)");
 }
 
 void DeclareLoadArguments(Arguments& arguments, AppendOptions& options) {
@@ -100,6 +112,28 @@ Record ToRecord(std::string_view type, const Invocation& invocation, const Write
       .Number("commit_ms", summary.commit_time.count())
       .Counts("unknown_fields", summary.unknown_fields)
       .Flag("dry_run", invocation.context.dry_run);
+}
+
+Record ToRecord(const LeftFile& file) {
+  return Record("left")
+      .Text("path", file.path)
+      .Text("reason", file.reason)
+      .Flag("unreadable", file.unreadable);
+}
+
+Record ToRecord(const std::string& table, const Leftover& leftover) {
+  return Record("leftover")
+      .Text("table", table)
+      .Text("path", leftover.path)
+      .Number("files", leftover.files)
+      .Number("bytes", leftover.bytes)
+      .Text("modified", FormatTime(leftover.modified));
+}
+
+std::string Describe(const Leftover& leftover) {
+  return fmt::format("{} ({}, {}, last written {})", Quote(leftover.path),
+                     Count(leftover.files, "file"), FormatSize(leftover.bytes),
+                     FormatTime(leftover.modified));
 }
 
 std::vector<Record> ToRecords(const std::vector<OffsetRange>& ranges) {

@@ -79,6 +79,7 @@ void Describe(Entry& value, auto&& field) {
   field("added", value.added);
   field("removed", value.removed);
   field("retain_ms", value.retain);
+  field("absorbed", value.absorbed);
   field("same_rows", value.same_rows);
   field("created_partitions", value.created_partitions);
   field("dropped_partitions", value.dropped_partitions);

@@ -108,6 +108,9 @@ struct Entry {
   std::vector<AddedFile> added;
   std::vector<TableFile> removed;
   Duration retain{};  // How long the removed files are kept.
+  // Files outside the table, by their whole paths, that the added ones stand for. They are deleted
+  // once those are visible.
+  std::vector<TableFile> absorbed;
   // The added files hold the rows of the removed ones, so the commit is void if one of those
   // changes before the added files are visible.
   bool same_rows = false;

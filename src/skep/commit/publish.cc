@@ -63,6 +63,7 @@ Result<void> DeleteExpired(const Log& log, const std::string& retired_name) {
 Result<void> RemoveOld(const Log& log, const Entry& entry, const PublishOptions& options) {
   SKEP_TRY(Retire(log, entry, options.discard));
   SKEP_TRY(DeleteEmptyPartitions(log, entry.dropped_partitions));
+  SKEP_TRY(DeleteAbsorbed(log, entry));
   // What remains only frees space, and a later vacuum tries it again.
   const auto report = [&](const Result<void>& deleted) {
     if (!deleted && !deleted.Is(ErrorCode::kNotFound)) log.notify(deleted.error().message);
@@ -79,7 +80,7 @@ Result<void> RemoveOld(const Log& log, const Entry& entry, const PublishOptions&
 
 bool RemovesAnything(const Entry& entry) {
   return !entry.removed.empty() || !entry.dropped_partitions.empty() || !entry.aborted.empty() ||
-         !entry.expired.empty();
+         !entry.expired.empty() || !entry.absorbed.empty();
 }
 
 // Keeps `tip.head` in step with the swaps that succeed.

@@ -54,6 +54,22 @@ Result<void> Retire(const Log& log, const Entry& entry, bool discard) {
   return SyncDirectories(log, partitions);
 }
 
+Result<void> DeleteAbsorbed(const Log& log, const Entry& entry) {
+  SKEP_TRY(ParallelFor(
+      entry.absorbed.size(), log.store->concurrency(), [&](std::size_t i) -> Result<void> {
+        const TableFile& file = entry.absorbed[i];
+        SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, file.path));
+        if (!found || found->identity != file.identity) return {};
+        const auto deleted = Tolerate(ErrorCode::kNotFound, log.store->Delete(file.path));
+        // Whoever finishes the commit may have no rights in another user's directory.
+        if (deleted.Is(ErrorCode::kDenied)) log.notify(deleted.error().message);
+        return Tolerate(ErrorCode::kDenied, deleted);
+      }));
+  std::set<std::string> directories;
+  for (const TableFile& file : entry.absorbed) directories.insert(ParentOf(file.path));
+  return Tolerate(ErrorCode::kDenied, SyncDirectories(log, directories));
+}
+
 Result<std::vector<RetiredFile>> ListRetired(const Log& log, const Entry& entry) {
   const std::string directory = log.RetiredDirectory(RetiredName(entry));
   SKEP_ASSIGN(const auto files, ListIfPresent(*log.store, directory));

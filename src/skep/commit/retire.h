@@ -18,6 +18,10 @@ Result<std::optional<std::string>> FindChangedFile(const Log& log, const Entry& 
 // Only for an entry that is recorded as visible; anyone can repeat it.
 Result<void> Retire(const Log& log, const Entry& entry, bool discard);
 
+// Deletes the files that `entry` absorbs, durably, but for those that have changed. On the same
+// terms.
+Result<void> DeleteAbsorbed(const Log& log, const Entry& entry);
+
 struct RetiredFile {
   std::size_t index = 0;  // In Entry::removed.
   std::string path;

@@ -25,6 +25,11 @@ Failure Aborted() {
               "run the command again");
 }
 
+Failure Changed(const std::string& path) {
+  return Fail(ErrorCode::kConflict, path + " is gone or has changed",
+              "let whatever uses it finish, then run the command again");
+}
+
 // Before the commit point, a call of unknown outcome can have changed only what nobody reads.
 Error BeforeCommitPoint(Error error) {
   if (error.code == ErrorCode::kOutcomeUnknown) error.code = ErrorCode::kIo;
@@ -60,6 +65,12 @@ Result<void> CheckRemovable(const Log& log, const Entry& entry) {
     if (checked.insert(ParentOf(file.path)).second) {
       SKEP_TRY(log.store->CheckReach(log.directory, log.InTable(file.path)));
     }
+  }
+  for (const TableFile& file : entry.absorbed) {
+    if (checked.insert(ParentOf(file.path)).second)
+      SKEP_TRY(log.store->CheckReach(log.directory, file.path));
+    SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, file.path));
+    if (!found || found->identity != file.identity) return Changed(file.path);
   }
   return {};
 }
@@ -155,6 +166,13 @@ std::vector<AddedFile> Transaction::files() const {
   return files;
 }
 
+Result<std::unique_ptr<InputFile>> Transaction::OpenNewest() const {
+  const std::scoped_lock lock(mutex_);
+  auto file = log_.store->Open(JoinPath(directory_, files_.back().staged));
+  if (!file) return Failure(Explain(file.error()));
+  return file;
+}
+
 // Runs after the parent was seen finished. A vacuum up to the parent has deleted the owner file by
 // then, and a later one makes the swap of the head fail; so no entry needs to be read.
 Result<void> Transaction::CheckStagedFiles(const std::vector<AddedFile>& files) const {
@@ -170,10 +188,7 @@ Result<void> Transaction::CheckStagedFiles(const std::vector<AddedFile>& files) 
       continue;
     }
     SKEP_ASSIGN(const auto found, StatIfPresent(*log_.store, SourcePath(log_, file)));
-    if (!found || found->identity != file.identity) {
-      return Fail(ErrorCode::kConflict, SourcePath(log_, file) + " is gone or has changed",
-                  "let whatever uses it finish, then run the command again");
-    }
+    if (!found || found->identity != file.identity) return Changed(SourcePath(log_, file));
   }
   return SyncDirectories(log_, {directory_, log_.StagingDirectory()});
 }

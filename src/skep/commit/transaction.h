@@ -38,6 +38,9 @@ class Transaction final : public Staging {
   // The files so far, by path.
   std::vector<AddedFile> files() const;
 
+  // Reads back the staged file that was closed last.
+  Result<std::unique_ptr<InputFile>> OpenNewest() const;
+
   // Commits and publishes. Nothing is returned if `plan` found nothing to commit.
   //
   // kOutcomeUnknown: the commit is unfinished, or may exist.

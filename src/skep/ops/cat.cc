@@ -22,16 +22,14 @@ Result<void> Cat(const Context& context, const CatOptions& options,
   SKEP_ASSIGN(const auto partitions, ListSnapshot(context, table, filter));
   SKEP_ASSIGN(const TableSettings settings, LoadSettings(context, table));
   const std::string timezone = ChooseValues({.timezone = options.timezone}, settings).timezone;
-  const auto cutoff = (context.runtime->Now() - options.min_age).time_since_epoch();
+  const Time now = context.runtime->Now();
   const auto print_unless_stopped = [&](std::string_view lines) -> Result<void> {
     SKEP_TRY(context.CheckStop());
     return print(lines);
   };
   for (const Partition& partition : partitions) {
     for (const TableFile& file : partition.files) {
-      const auto modified =
-          std::chrono::floor<Duration>(std::chrono::nanoseconds(file.identity.modified_ns));
-      if (file.identity.size == 0 || (options.min_age > Duration(0) && modified > cutoff)) continue;
+      if (file.identity.size == 0 || IsYounger(file, options.min_age, now)) continue;
       const std::string path = JoinPath(table.location, file.path);
       SKEP_ASSIGN(auto input, context.store->Open(path));
       SKEP_TRY(PrintRows(std::move(input), path, table.definition, partition.values, timezone,

@@ -86,7 +86,7 @@ Result<std::optional<Entry>> CommitChanges(const Context& context, const Table& 
 
 Result<ConfigSummary> Run(const Context& context, const ConfigOptions& options) {
   SKEP_ASSIGN(const Properties changes, ParseAssignments(context, options.assignments));
-  SKEP_ASSIGN(const Table table, FindTable(context, options.table));
+  SKEP_ASSIGN(const Table table, FindTable(context, options.table, Detail::kLayout));
   SKEP_ASSIGN(Properties stored, StoredSettings(context, table));
   Assign(changes, stored);
   SKEP_ASSIGN(const TableSettings settings, ParseSettings(stored));

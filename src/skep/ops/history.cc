@@ -5,7 +5,7 @@
 namespace skep {
 
 Result<TableHistory> History(const Context& context, const HistoryOptions& options) {
-  SKEP_ASSIGN(const Table table, FindTable(context, options.table));
+  SKEP_ASSIGN(const Table table, FindTable(context, options.table, Detail::kLayout));
   TableHistory history{.table = table.label(), .location = table.location};
   if (!table.identity.OwnsLog()) return history;
   const Log& log = *table.identity.log;

@@ -67,12 +67,8 @@ Result<IngestSummary> Rehearse(const Context& context, const IngestOptions& opti
 void Accumulate(const IngestSummary& commit, IngestSummary& total) {
   total.commits += 1;
   total.tombstones += commit.tombstones;
-  total.write.rows += commit.write.rows;
+  Accumulate(commit.write, total.write);
   total.write.partitions = std::max(total.write.partitions, commit.write.partitions);
-  total.write.files_added += commit.write.files_added;
-  total.write.bytes_added += commit.write.bytes_added;
-  total.write.commit = commit.write.commit;
-  total.write.commit_time += commit.write.commit_time;
   total.lost.append_range(commit.lost);
   for (const OffsetRange& range : commit.consumed) {
     const auto earlier =

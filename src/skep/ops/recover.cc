@@ -50,7 +50,7 @@ Result<void> Abandon(const Log& log, const Tip& tip) {
 }  // namespace
 
 Result<RecoverSummary> Recover(const Context& context, const RecoverOptions& options) {
-  SKEP_ASSIGN(const Table table, FindTable(context, options.table));
+  SKEP_ASSIGN(const Table table, FindTable(context, options.table, Detail::kLayout));
   RecoverSummary summary{.write = {.table = table.label()}};
   if (!table.identity.OwnsLog()) {
     SKEP_TRY(CheckOriginalFinished(table));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -14,6 +15,7 @@
 #include "skep/ops/internal/pending_commit.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
+#include "skep/storage/files.h"
 #include "skep/storage/path.h"
 #include "skep/table/attach.h"
 
@@ -62,6 +64,44 @@ Result<void> CheckNotIngested(const Entry& target) {
               "pass --force to remove their rows all the same");
 }
 
+// Where a commit has left no file of its own, nothing else shows that another tool has written the
+// partition again.
+Result<void> CheckNotRefilled(const Log& log, const Reversal& reversal) {
+  std::set<std::string> emptied;
+  for (const RestoredFile& file : reversal.restored) emptied.insert(ParentOf(file.former_path));
+  for (const TableFile& file : reversal.removed) emptied.erase(ParentOf(file.path));
+  if (emptied.empty()) return {};
+  SKEP_ASSIGN(const Head head, log.ReadHead());
+  SKEP_ASSIGN(const auto later, log.CommitsAfter(reversal.target.id.number, head.commit));
+  std::set<std::string> explained;
+  for (const Entry& entry : later) {
+    for (const AddedFile& file : entry.added) explained.insert(file.path);
+  }
+  for (const std::string& directory : emptied) {
+    SKEP_ASSIGN(const auto entries, ListIfPresent(*log.store, log.InTable(directory)));
+    for (const FileInfo& entry : entries) {
+      const std::string path = JoinPath(directory, entry.name);
+      if (entry.is_directory || IsHiddenName(entry.name) || explained.contains(path)) continue;
+      return Fail(ErrorCode::kConflict,
+                  fmt::format("another tool has written {} since commit {} emptied that partition",
+                              log.InTable(path), reversal.target.id.number),
+                  "pass --force to bring the old rows back beside the new ones");
+    }
+  }
+  return {};
+}
+
+void WarnIfAdopted(const Context& context, const Entry& target) {
+  const auto is_outside = [](const AddedFile& file) {
+    return !file.source.empty() && !file.source.starts_with("retired/");
+  };
+  if (!target.absorbed.empty() || std::ranges::any_of(target.added, is_outside)) {
+    context.notify(
+        "warning: the adopted files do not go back to where they came from; they are deleted when "
+        "they expire");
+  }
+}
+
 Result<Reversal> PlanAtTip(const Context& context, const Log& log, std::int64_t number) {
   while (true) {
     SKEP_ASSIGN(const Tip tip, context.dry_run ? log.ReadTip() : Settle(log));
@@ -74,14 +114,18 @@ Result<Reversal> PlanAtTip(const Context& context, const Log& log, std::int64_t 
 }
 
 Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
-  SKEP_ASSIGN(Table table, FindTable(context, options.table));
+  SKEP_ASSIGN(Table table, FindTable(context, options.table, Detail::kLayout));
   SKEP_ASSIGN(const TableSettings settings, PrepareTable(context, table, /*not_bucketed=*/true));
   if (!table.identity.OwnsLog()) {
     return Fail(ErrorCode::kNotFound, "skep has made no commit to " + table.label());
   }
   SKEP_ASSIGN(const Log log, context.dry_run ? *table.identity.log : Attach(context, table));
   SKEP_ASSIGN(const Reversal reversal, PlanAtTip(context, log, options.commit));
-  if (!options.force) SKEP_TRY(CheckNotIngested(reversal.target));
+  if (!options.force) {
+    SKEP_TRY(CheckNotIngested(reversal.target));
+    SKEP_TRY(CheckNotRefilled(log, reversal));
+  }
+  WarnIfAdopted(context, reversal.target);
 
   SKEP_ASSIGN(auto rows, CountRows(log, table, reversal));
   PendingCommit commit(context, table, log);

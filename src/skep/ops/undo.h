@@ -13,7 +13,7 @@ namespace skep {
 struct UndoOptions {
   std::string table;
   std::int64_t commit = 0;
-  bool force = false;  // Undo an ingest too. Its records will not be read again.
+  bool force = false;  // Also undo an ingest, or into partitions that were refilled.
   std::optional<Duration>
       retain;  // How long the files that leave are kept; else the table's setting.
 };

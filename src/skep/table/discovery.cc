@@ -83,7 +83,7 @@ Result<void> CheckOnlyPartitions(const std::string& location,
                     R"(rename the directories so that the key does not start with "_")");
       }
       if (!entry.is_directory || IsHiddenName(entry.name) || IsPartition(entry) ||
-          entry.name.starts_with("HIVE_UNION_SUBDIR_")) {
+          !directory.path.empty() || entry.name.starts_with("HIVE_UNION_SUBDIR_")) {
         continue;
       }
       return NotOneTable(location, fmt::format("the directory {} is not named KEY=VALUE",
@@ -168,6 +168,25 @@ class Survey {
   std::set<std::string> typed_;  // pandas gives no type to a column that is all NULL in a file.
 };
 
+// A damaged file can pass for text, so any file of another format outweighs it.
+Result<TableDefinition> DiscoverLayout(Store& store, const std::string& location,
+                                       std::span<const SampledFile> files) {
+  TableDefinition definition{.partition_keys = KeysOf(files.front())};
+  for (const SampledFile& sampled : files) {
+    if (!std::ranges::equal(KeysOf(sampled), definition.partition_keys, SameName)) {
+      return NotOneTable(location, fmt::format("{} and {} have different partition keys",
+                                               sampled.path, files.front().path));
+    }
+    const auto file = store.Open(sampled.path);
+    if (file.Is(ErrorCode::kNotFound) || file.Is(ErrorCode::kDenied) ||
+        definition.format != FileFormat::kText)
+      continue;
+    if (!file) return Failure(file.error());
+    SKEP_ASSIGN(definition.format, DetectFormat(**file, sampled.path));
+  }
+  return definition;
+}
+
 // Whether a directory was found for each of `keys`.
 Result<bool> SpellKeys(Store& store, const std::string& directory, std::span<Field> keys) {
   if (keys.empty()) return true;
@@ -191,8 +210,8 @@ Result<std::string> CodecOf(Store& store, const std::string& path, FileFormat fo
 
 }  // namespace
 
-Result<std::optional<TableDefinition>> DiscoverDefinition(Store& store,
-                                                          const std::string& location) {
+Result<std::optional<TableDefinition>> DiscoverDefinition(Store& store, const std::string& location,
+                                                          Detail detail) {
   SKEP_ASSIGN(const auto found, StatIfPresent(store, location));
   if (!found) return std::nullopt;
   if (!found->is_directory) {
@@ -205,6 +224,8 @@ Result<std::optional<TableDefinition>> DiscoverDefinition(Store& store,
   SKEP_TRY(CheckOnlyPartitions(location, sample));
   const std::vector<SampledFile> files = PickFiles(location, sample);
   if (files.empty()) return std::nullopt;
+
+  if (detail == Detail::kLayout) return DiscoverLayout(store, location, files);
 
   Survey survey(store, location);
   std::optional<Error> unreadable;

@@ -198,6 +198,18 @@ Result<void> CheckPlainName(const Table& table, const std::string& directory, co
   return CheckNotBucket(table, directory, entry, not_bucketed);
 }
 
+Result<void> CheckPlainPartition(const Table& table, const Partition& partition,
+                                 bool not_bucketed) {
+  const auto check = [&](const std::string& path, bool is_directory) {
+    return CheckPlainName(table, ParentOf(path),
+                          {.name = std::string(NameOf(path)), .is_directory = is_directory},
+                          not_bucketed);
+  };
+  for (const std::string& directory : partition.subdirectories) SKEP_TRY(check(directory, true));
+  for (const TableFile& file : partition.files) SKEP_TRY(check(file.path, false));
+  return {};
+}
+
 Result<void> CheckPlainTable(Store& store, const Table& table, bool not_bucketed) {
   SKEP_TRY(CheckDefinition(table));
   SKEP_ASSIGN(const auto sample, SampleDirectories(store, table.location));

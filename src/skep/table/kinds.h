@@ -4,6 +4,7 @@
 #include <string>
 
 #include "skep/base/result.h"
+#include "skep/table/listing.h"
 #include "skep/table/sample.h"
 #include "skep/table/table.h"
 
@@ -19,6 +20,9 @@ Result<void> CheckPlainTable(Store& store, const Table& table, bool not_bucketed
 // who list more than a sample.
 Result<void> CheckPlainName(const Table& table, const std::string& directory, const FileInfo& entry,
                             bool not_bucketed);
+
+// The same for all that a partition lists.
+Result<void> CheckPlainPartition(const Table& table, const Partition& partition, bool not_bucketed);
 
 // For reading, which buckets do not hinder: these fail only if the files at `location` are not
 // simply its rows. The first also looks for such a table around `location`.

@@ -104,12 +104,27 @@ Result<bool> RemovedSince(const Log& log, const Head& before) {
 
 }  // namespace
 
+bool IsYounger(const TableFile& file, Duration min_age, Time now) {
+  const Time modified(
+      std::chrono::floor<Duration>(std::chrono::nanoseconds(file.identity.modified_ns)));
+  return min_age > Duration(0) && modified > now - min_age;
+}
+
+Result<void> CheckNotLinked(Store& store, const std::string& path) {
+  SKEP_ASSIGN(const std::string target, store.Canonical(path));
+  if (target == path) return {};
+  return Fail(ErrorCode::kRefused, path + " leads through a link to " + target,
+              "remove the link, or put what it leads to in its place");
+}
+
+std::string ChecksumPath(const std::string& path) {
+  return JoinPath(ParentOf(path), "." + std::string(NameOf(path)) + ".crc");
+}
+
 std::vector<TableFile> ChecksumsOf(const Partition& partition, std::span<const TableFile> files) {
   if (partition.sidecars.empty()) return {};
   std::set<std::string> paths;
-  for (const TableFile& file : files) {
-    paths.insert(JoinPath(ParentOf(file.path), "." + std::string(NameOf(file.path)) + ".crc"));
-  }
+  for (const TableFile& file : files) paths.insert(ChecksumPath(file.path));
   std::vector<TableFile> checksums;
   for (const TableFile& sidecar : partition.sidecars) {
     if (paths.contains(sidecar.path)) checksums.push_back(sidecar);

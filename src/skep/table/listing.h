@@ -22,6 +22,15 @@ struct Partition {
   std::vector<std::string> subdirectories;  // Below the table; children before their parents.
 };
 
+// Always false for a `min_age` of zero, whatever the clocks say.
+bool IsYounger(const TableFile& file, Duration min_age, Time now);
+
+// Fails with kRefused if `path`, below a table's location, is or lies behind a link. Another
+// partition or table may have the same file.
+Result<void> CheckNotLinked(Store& store, const std::string& path);
+
+// Where Hadoop keeps a file's checksums.
+std::string ChecksumPath(const std::string& path);
 // Those of the partition's sidecars that are checksums of `files`.
 std::vector<TableFile> ChecksumsOf(const Partition& partition, std::span<const TableFile> files);
 

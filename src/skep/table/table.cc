@@ -9,7 +9,6 @@
 #include "skep/schema/partition.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
-#include "skep/table/discovery.h"
 #include "skep/table/kinds.h"
 #include "skep/table/lineage.h"
 
@@ -38,6 +37,27 @@ Result<bool> TakeName(const Context& context, const TableState& recorded, Table&
   return true;
 }
 
+std::string TableAbove(std::string path) {
+  while (ParsePartitionSegment(NameOf(path))) path = ParentOf(path);
+  return path;
+}
+
+Failure RefusePartOfTable(const std::string& location, const std::string& table) {
+  std::vector<std::string> conditions;
+  for (const std::string_view name : Split(std::string_view(location).substr(table.size()), '/')) {
+    if (const auto key = ParsePartitionSegment(name)) {
+      conditions.push_back(key->value ? fmt::format("{}={:?}", key->key, *key->value)
+                                      : key->key + " is null");
+    }
+  }
+  std::string hint = "name the table, " + ShellWord(table);
+  if (!conditions.empty()) {
+    hint += ", with --where " + ShellWord(Join(conditions, " and ")) +
+            " to read or compact, or --partition KEY=VALUE to write";
+  }
+  return Fail(ErrorCode::kRefused, fmt::format("{} is inside the table {}", location, table), hint);
+}
+
 bool IsText(const Type& type) {
   return type.kind == TypeKind::kString || type.kind == TypeKind::kVarchar ||
          type.kind == TypeKind::kChar;
@@ -56,8 +76,8 @@ bool Contradicts(const TableDefinition& files, const TableDefinition& recorded) 
                              &Field::name, &Field::name);
 }
 
-Result<Table> DescribeFromFiles(const Context& context, Table table) {
-  auto discovered = DiscoverDefinition(*context.store, table.location);
+Result<Table> DescribeFromFiles(const Context& context, Table table, Detail detail) {
+  auto discovered = DiscoverDefinition(*context.store, table.location, detail);
   if (!table.definition.columns.empty()) {
     // A damaged file must not stand in the way of the commands that mend a table.
     if (discovered && *discovered && Contradicts(**discovered, table.definition)) {
@@ -75,7 +95,7 @@ Result<Table> DescribeFromFiles(const Context& context, Table table) {
   return table;
 }
 
-Result<Table> FindByLocation(const Context& context, const std::string& location) {
+Result<Table> FindByLocation(const Context& context, const std::string& location, Detail detail) {
   Table table{.location = location};
   SKEP_ASSIGN(table.identity, Identify(context, location));
   if (table.identity.tip) {
@@ -83,7 +103,7 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
     table.definition = recorded.definition;
     SKEP_ASSIGN(const bool named, TakeName(context, recorded, table));
     if (named || !recorded.name.empty()) return table;
-    return DescribeFromFiles(context, std::move(table));
+    return DescribeFromFiles(context, std::move(table), detail);
   }
   SKEP_TRY(CheckNotInsideTable(context, location));
   if (context.store->Stat(DefaultStateRoot(JoinPath(location, "table")))) {
@@ -96,10 +116,13 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
     SKEP_ASSIGN(const bool named, TakeName(context, predecessor.tip.entry.table, table));
     if (named) return table;
   }
-  return DescribeFromFiles(context, std::move(table));
+  // The state directory beside it would lie inside the real table.
+  if (ParsePartitionSegment(NameOf(location)))
+    return RefusePartOfTable(location, TableAbove(location));
+  return DescribeFromFiles(context, std::move(table), detail);
 }
 
-Result<Table> FindByName(const Context& context, const TableName& name) {
+Result<Table> FindByName(const Context& context, const TableName& name, Detail detail) {
   SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
   auto found = catalog->GetTable(name);
   if (found) return DescribeTable(context, *catalog, *std::move(found));
@@ -108,7 +131,7 @@ Result<Table> FindByName(const Context& context, const TableName& name) {
       database && found.Is(ErrorCode::kNotFound)) {
     SKEP_ASSIGN(const auto location, context.store->Canonical(JoinPath(*database, name.table)));
     SKEP_ASSIGN(const auto marker, ReadMarker(*context.store, location));
-    if (marker) return FindByLocation(context, location);
+    if (marker) return FindByLocation(context, location, detail);
   }
   return Failure(found.error());
 }
@@ -132,20 +155,20 @@ bool CanRead(const TableDefinition& now, const TableDefinition& written) {
 
 }  // namespace
 
-Result<Table> FindTable(const Context& context, std::string_view reference) {
-  SKEP_ASSIGN(Table table, FindTableOrPlace(context, reference));
+Result<Table> FindTable(const Context& context, std::string_view reference, Detail detail) {
+  SKEP_ASSIGN(Table table, FindTableOrPlace(context, reference, detail));
   if (!table.is_new || table.identity.tip) return table;
   return Fail(ErrorCode::kNotFound, "there is no table at " + table.location,
               "`skep append` makes one from its input, and `skep sql` from a CREATE TABLE");
 }
 
-Result<Table> FindTableOrPlace(const Context& context, std::string_view reference) {
+Result<Table> FindTableOrPlace(const Context& context, std::string_view reference, Detail detail) {
   if (reference.contains('/')) {
     SKEP_ASSIGN(const std::string location, context.store->Canonical(reference));
-    return FindByLocation(context, location);
+    return FindByLocation(context, location, detail);
   }
   SKEP_ASSIGN(const TableName name, TableName::Parse(reference));
-  return FindByName(context, name);
+  return FindByName(context, name, detail);
 }
 
 Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table) {
@@ -158,22 +181,9 @@ Result<Table> DescribeTable(const Context& context, const Catalog& catalog, Cata
 }
 
 Result<void> CheckNotInsideTable(const Context& context, const std::string& location) {
-  std::vector<std::string> conditions;
-  for (std::string path = location; !ParentOf(path).empty(); path = ParentOf(path)) {
-    if (const auto key = ParsePartitionSegment(NameOf(path))) {
-      conditions.insert(conditions.begin(), key->value
-                                                ? fmt::format("{}={:?}", key->key, *key->value)
-                                                : key->key + " is null");
-    }
-    const std::string parent = ParentOf(path);
-    if (!context.store->Stat(JoinPath(parent, kMarkerName))) continue;
-    std::string hint = "name the table, " + ShellWord(parent);
-    if (!conditions.empty()) {
-      hint += ", with --where " + ShellWord(Join(conditions, " and ")) +
-              " to read or --partition KEY=VALUE to write";
-    }
-    return Fail(ErrorCode::kRefused, fmt::format("{} is inside the table {}", location, parent),
-                hint);
+  for (std::string above = ParentOf(location); !above.empty(); above = ParentOf(above)) {
+    if (context.store->Stat(JoinPath(above, kMarkerName)))
+      return RefusePartOfTable(location, above);
   }
   return {};
 }

@@ -7,6 +7,7 @@
 #include "skep/catalog/catalog.h"
 #include "skep/schema/table_definition.h"
 #include "skep/table/context.h"
+#include "skep/table/discovery.h"
 #include "skep/table/identity.h"
 
 namespace skep {
@@ -24,10 +25,12 @@ struct Table {
 };
 
 // Resolves "db.table", or a location if `reference` has a slash. Changes nothing.
-Result<Table> FindTable(const Context& context, std::string_view reference);
+Result<Table> FindTable(const Context& context, std::string_view reference,
+                        Detail detail = Detail::kColumns);
 
 // The same, but a location without a table is no failure.
-Result<Table> FindTableOrPlace(const Context& context, std::string_view reference);
+Result<Table> FindTableOrPlace(const Context& context, std::string_view reference,
+                               Detail detail = Detail::kColumns);
 
 Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table);
 

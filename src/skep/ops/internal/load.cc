@@ -1,14 +1,14 @@
 #include "skep/ops/internal/load.h"
 
 #include <algorithm>
-#include <set>
 
 #include "skep/base/text.h"
-#include "skep/base/thread_pool.h"
+
 #include "skep/commit/keys.h"
 #include "skep/commit/publish.h"
-#include "skep/input/adoption.h"
+
 #include "skep/input/inputs.h"
+#include "skep/ops/internal/adopting.h"
 #include "skep/ops/internal/new_table.h"
 #include "skep/ops/internal/pending_commit.h"
 #include "skep/ops/internal/replacement.h"
@@ -19,28 +19,14 @@
 namespace skep {
 namespace {
 
-Result<void> CheckAdoptionFlags(const AppendOptions& options) {
-  if (!options.input.run.empty() || options.inputs.empty() ||
-      std::ranges::contains(options.inputs, "-")) {
-    return Fail(ErrorCode::kUsage, "--adopt needs files or directories to move");
-  }
-  const WriteOptions& write = options.write;
-  const CsvOptions& csv = options.input.csv;
-  for (const auto& [flag, given] : {std::pair("--derive", !write.derive.empty()),
-                                    {"--codec", !write.codec.empty()},
-                                    {"--time-format", !write.time_format.empty()},
-                                    {"--encoding", !options.input.encoding.empty()},
-                                    {"--delimiter", !csv.delimiter.empty()},
-                                    {"--skip-lines", csv.skip_lines != 0},
-                                    {"--null-text", csv.null_text.has_value()},
-                                    {"--decimal-mark", !csv.decimal_mark.empty()}}) {
-    if (given) {
-      return Fail(ErrorCode::kUsage,
-                  std::string(flag) + " cannot apply to files that --adopt moves as they are",
-                  "leave out --adopt to have their rows read and written again");
-    }
-  }
-  return {};
+bool HasOnlyNullPartitions(const Entry& entry) {
+  const auto is_null = [](std::string_view name) {
+    const auto segment = ParsePartitionSegment(name);
+    return segment && !segment->value;
+  };
+  return !entry.added.empty() && std::ranges::all_of(entry.added, [&](const AddedFile& file) {
+    return std::ranges::any_of(Split(file.path, '/'), is_null);
+  });
 }
 
 class Loader {
@@ -159,23 +145,23 @@ class Loader {
     SKEP_TRY(BeginReplacement(commit, *partitioner));
     SKEP_ASSIGN(const auto files, InspectForAdoption(context_, table_, options_.inputs,
                                                      partitioner->fixed_keys(), values.timezone));
-    // Their writer may not have synced them, and the files that they replace will be gone.
-    SKEP_TRY(ParallelFor(context_.dry_run ? 0 : files.size(), context_.store->concurrency(),
-                         [&](std::size_t i) { return context_.store->SyncFile(files[i].source); }));
-    std::set<std::string> directories;
-    for (const AdoptedFile& file : files) {
-      if (!context_.dry_run && directories.insert(ParentOf(file.source)).second) {
-        SKEP_TRY(context_.store->SyncDirectory(ParentOf(file.source)));
-      }
-      SKEP_TRY(
-          commit.TakeOver(file.source, file.identity, file.rows, file.partition, file.extension));
-      written_.rows += file.rows;
-    }
+    if (files.empty() && commit.log() != nullptr)
+      SKEP_TRY(CheckNotAdoptedYet(context_, *commit.log(), options_.inputs));
+    const std::int64_t target_bytes = options_.write.target_bytes;
+    SKEP_ASSIGN(Adoption adoption,
+                AdoptFiles(context_, table_, files,
+                           target_bytes > 0 ? target_bytes : settings_.target_bytes, commit));
+    written_.rows = adoption.rows;
+    absorbed_ = std::move(adoption.absorbed);
     return {};
   }
 
   Result<bool> Plan(const Log* log, const Entry& parent, Entry& next) {
-    Check(next.rows() == written_.rows, "every row is in a staged file");
+    if (next.rows() != written_.rows) {
+      return Fail(ErrorCode::kCorrupt, "the new files have " + Count(next.rows(), "row") +
+                                           ", but the input had " + Count(written_.rows, "row"));
+    }
+    next.absorbed = absorbed_;
     if (context_.dry_run) log = nullptr;
     const bool keyed = log != nullptr && !options_.idempotency_key.empty();
     if (keyed) {
@@ -183,6 +169,13 @@ class Loader {
       if (earlier_) return false;
     }
     if (replacement_) {
+      if (overwrite_->drop_missing && options_.write.partition.empty() &&
+          HasOnlyNullPartitions(next)) {
+        return Fail(ErrorCode::kBadInput,
+                    "no row has a value for every partition key, so --drop-missing would drop all "
+                    "real partitions",
+                    "give the keys their values with --partition or --derive");
+      }
       SKEP_TRY(replacement_->Plan(log, parent, next));
       next.retain = overwrite_->retain.value_or(settings_.retain);
     }
@@ -204,6 +197,7 @@ class Loader {
   TableSettings settings_;
   std::optional<Replacement> replacement_;
   WrittenRows written_;
+  std::vector<TableFile> absorbed_;
   std::optional<CommitId> earlier_;  // The commit that has taken the idempotency key.
 };
 

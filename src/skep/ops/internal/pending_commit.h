@@ -29,6 +29,9 @@ class PendingCommit final : public Staging {
   Result<void> TakeOver(const std::string& source, const FileIdentity& identity, std::int64_t rows,
                         std::string_view partition, std::string_view extension);
 
+  // Not in a dry run.
+  Result<std::unique_ptr<InputFile>> OpenNewest() const { return transaction_->OpenNewest(); }
+
   // As Transaction::Commit, and checks that the table is still the one that the files were made
   // for. In a dry run the entry has no id.
   Result<std::optional<Entry>> Commit(std::string_view operation, const Plan& plan);

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/base/thread_pool.h"
 #include "skep/commit/publish.h"
+#include "skep/format/data_file.h"
+#include "skep/format/file_traits.h"
 #include "skep/schema/sort_key.h"
 #include "skep/storage/path.h"
 #include "skep/table/kinds.h"
@@ -137,29 +141,50 @@ Result<void> Replacement::CheckUnchanged(const Log& log, const Entry& parent, co
   return {};
 }
 
-Result<void> Replacement::CheckRemovable(const Partition& partition) const {
-  for (const std::string& directory : partition.subdirectories) {
-    SKEP_TRY(CheckPlainName(table_, ParentOf(directory),
-                            {.name = std::string(NameOf(directory)), .is_directory = true},
-                            rules_.not_bucketed));
-    const std::string path = JoinPath(table_.location, directory);
-    if (table_.name.empty()) {
-      return Fail(ErrorCode::kRefused,
-                  path + " is not a partition, and may not be part of the table",
-                  "move it away, or give the table's name if Hive reads its sub-directories");
-    }
-    SKEP_ASSIGN(const std::string parent, context_.store->Canonical(ParentOf(path)));
-    SKEP_ASSIGN(const std::string target, context_.store->Canonical(path));
-    if (target != JoinPath(parent, NameOf(path))) {
-      return Fail(ErrorCode::kRefused, path + " is a link to files outside its partition",
-                  "remove the link");
-    }
+// A location's definition comes from a few of its files, so the others must be seen to fit it.
+Result<void> Replacement::CheckPartOfTable(const std::string& path) const {
+  const TableDefinition& definition = table_.definition;
+  SKEP_ASSIGN(auto file, context_.store->Open(path));
+  SKEP_ASSIGN(const FileFormat format, DetectFormat(*file, path));
+  if (format != definition.format) {
+    return Fail(ErrorCode::kRefused,
+                fmt::format("{} is not {}, and may not be part of the table", path,
+                            ToString(definition.format)),
+                "move it away, or delete it");
   }
-  for (const TableFile& file : partition.files) {
-    SKEP_TRY(CheckPlainName(table_, ParentOf(file.path), {.name = std::string(NameOf(file.path))},
-                            rules_.not_bucketed));
+  if (!rules_.may_read_table || format == FileFormat::kText) return {};
+  const auto reader = OpenDataFile(std::move(file), path, {.format = format}, TimeZone());
+  if (!reader) return Tolerate(ErrorCode::kCorrupt, Failure(reader.error()));
+  for (const std::string& name : (*reader)->schema()->field_names()) {
+    const auto is_it = [&](const Field& field) { return EqualsIgnoreCase(field.name, name); };
+    if (std::ranges::none_of(definition.columns, is_it) && std::ranges::none_of(keys_, is_it)) {
+      return Fail(
+          ErrorCode::kRefused,
+          fmt::format("{} has the column {}, which the table's other files lack and the new ones "
+                      "would lose",
+                      path, Quote(name)),
+          "name all columns with `skep sql` and a CREATE EXTERNAL TABLE with this LOCATION");
+    }
   }
   return {};
+}
+
+Result<void> Replacement::CheckRemovable(const Partition& partition) const {
+  SKEP_TRY(CheckPlainPartition(table_, partition, rules_.not_bucketed));
+  if (table_.name.empty() && !partition.subdirectories.empty()) {
+    return Fail(ErrorCode::kRefused,
+                JoinPath(table_.location, partition.subdirectories.back()) +
+                    " is not a partition, and may not be part of the table",
+                "move it away, or give the table's name if Hive reads its sub-directories");
+  }
+  return ParallelFor(partition.files.size(), context_.store->concurrency(),
+                     [&](std::size_t i) -> Result<void> {
+                       const TableFile& file = partition.files[i];
+                       const std::string path = JoinPath(table_.location, file.path);
+                       SKEP_TRY(CheckNotLinked(*context_.store, path));
+                       if (!table_.name.empty() || file.identity.size == 0) return {};
+                       return Tolerate(ErrorCode::kNotFound, CheckPartOfTable(path));
+                     });
 }
 
 Result<void> Replacement::Plan(const Log* log, const Entry& parent, Entry& next) const {

@@ -48,6 +48,7 @@ class Replacement {
   bool IsUnderFixedKeys(std::span<const PartitionValue> values) const;
   bool IsInScope(std::span<const PartitionValue> values, const Filled& filled) const;
   Result<std::vector<Partition>> List(const PartitionChoice& choice) const;
+  Result<void> CheckPartOfTable(const std::string& path) const;
   Result<void> CheckRemovable(const Partition& partition) const;
   Result<void> FollowCommits(const Log& log, const Entry& parent, const Filled& filled,
                              Files& expected) const;

@@ -36,6 +36,16 @@ WriteSummary Summarize(const Table& table, const Entry& entry) {
   return summary;
 }
 
+void Accumulate(const WriteSummary& commit, WriteSummary& total) {
+  total.rows += commit.rows;
+  total.files_added += commit.files_added;
+  total.bytes_added += commit.bytes_added;
+  total.files_removed += commit.files_removed;
+  total.files_retained += commit.files_retained;
+  total.commit = commit.commit;
+  total.commit_time += commit.commit_time;
+}
+
 void ReportUnknownFields(const Context& context, const UnknownFields& found, UnknownFields& seen) {
   const UnknownFields before = seen;
   MergeUnknownFields(found, seen);

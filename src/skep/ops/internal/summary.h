@@ -13,6 +13,9 @@ namespace skep {
 
 WriteSummary Summarize(const Table& table, const Entry& entry);
 
+// Adds one commit's counts to those of a run, but for the partitions.
+void Accumulate(const WriteSummary& commit, WriteSummary& total);
+
 // Names the fields of `found` that are not yet in `seen`, and adds the counts to it.
 void ReportUnknownFields(const Context& context, const UnknownFields& found, UnknownFields& seen);
 

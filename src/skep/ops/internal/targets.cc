@@ -9,7 +9,7 @@ namespace skep {
 Result<void> ForEachTable(const Context& context, const std::string& target,
                           const std::function<Result<void>(const Table&)>& visit) {
   const auto visit_named = [&](const std::string& name) -> Result<void> {
-    SKEP_ASSIGN(const Table table, FindTable(context, name));
+    SKEP_ASSIGN(const Table table, FindTable(context, name, Detail::kLayout));
     return visit(table);
   };
   if (target.contains('/') || target.contains('.')) return visit_named(target);

@@ -55,8 +55,8 @@ ValueOptions ChooseValues(const WriteOptions& options, const TableSettings& sett
   return values;
 }
 
-Result<std::string> ChooseCodec(const Context& context, const Table& table, const std::string& flag,
-                                const TableSettings& settings) {
+std::string StatedCodec(const Table& table, const std::string& flag,
+                        const TableSettings& settings) {
   if (!flag.empty()) return ToLower(flag);
   if (!settings.codec.empty()) return settings.codec;
   const TableDefinition& definition = table.definition;
@@ -65,7 +65,7 @@ Result<std::string> ChooseCodec(const Context& context, const Table& table, cons
         definition.format == FileFormat::kOrc ? "orc.compress" : "parquet.compression";
     if (definition.properties.contains(key)) return ToLower(definition.properties.at(key));
   }
-  return DiscoverCodec(*context.store, table.location, definition);
+  return {};
 }
 
 Result<std::shared_ptr<const Partitioner>> MakePartitioner(const Table& table,
@@ -100,7 +100,11 @@ Result<WriteSetup> SetUpWrite(const Context& context, const Table& table,
       .memory_bytes = context.memory_bytes};
   SKEP_ASSIGN(setup.writer.partitioner,
               MakePartitioner(table, options, setup.values, has_record_times));
-  SKEP_ASSIGN(setup.writer.codec, ChooseCodec(context, table, options.codec, settings));
+  setup.writer.codec = StatedCodec(table, options.codec, settings);
+  if (setup.writer.codec.empty()) {
+    SKEP_ASSIGN(setup.writer.codec,
+                DiscoverCodec(*context.store, table.location, table.definition));
+  }
   DiscardingStaging nowhere;
   ThreadPool no_threads(0);
   SKEP_TRY(TableWriter::Open(setup.writer, nowhere, no_threads));

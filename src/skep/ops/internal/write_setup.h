@@ -26,8 +26,8 @@ Result<TableSettings> PrepareTable(const Context& context, Table& table, bool no
 
 // These resolve the flags against the settings, and refuse what cannot be written.
 ValueOptions ChooseValues(const WriteOptions& options, const TableSettings& settings);
-Result<std::string> ChooseCodec(const Context& context, const Table& table, const std::string& flag,
-                                const TableSettings& settings);
+// Empty if only the table's files can tell.
+std::string StatedCodec(const Table& table, const std::string& flag, const TableSettings& settings);
 Result<std::shared_ptr<const Partitioner>> MakePartitioner(const Table& table,
                                                            const WriteOptions& options,
                                                            const ValueOptions& values,

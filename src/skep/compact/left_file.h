@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace skep {
+
+// A file that stays as it is.
+struct LeftFile {
+  std::string path;  // Whole.
+  std::string reason;
+  bool unreadable = false;  // Else it is sound, but cannot be merged safely.
+};
+
+}  // namespace skep

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "skep/storage/store.h"
+
+// Which files become one. Pure.
+namespace skep {
+
+struct MergeFile {
+  std::string path;  // Whole.
+  FileIdentity identity;
+  std::string extension;
+  bool stale = false;  // Worth writing again even on its own.
+};
+
+using MergeGroup = std::vector<MergeFile>;
+
+struct MergeGoal {
+  std::int64_t target_bytes = 0;
+  std::int64_t files = 0;  // In each directory; if set, it replaces the size.
+
+  bool IsSmall(std::int64_t bytes) const { return bytes < target_bytes - (target_bytes / 4); }
+};
+
+std::int64_t TotalBytes(std::span<const MergeFile> files);
+
+// Cuts one group into runs of neighbours, so that rows which lay together stay together.
+class Batcher {
+ public:
+  // `goal.files` is this group's share.
+  Batcher(MergeGroup files, const MergeGoal& goal);
+
+  // The next run that is worth writing; empty at the end. `ratio` is the expected size of an output
+  // over that of its inputs. Under a target size, only the last run is expected to be small.
+  std::span<const MergeFile> Peek(double ratio);
+  // Moves past the run that Peek returned.
+  void Take(std::span<const MergeFile> run);
+  // Leaves these files out from now on.
+  void Drop(std::span<const std::string> paths);
+
+  bool IsLast(std::span<const MergeFile> run) const { return next_ + run.size() == files_.size(); }
+
+ private:
+  std::size_t RunLength(double ratio) const;
+
+  MergeGroup files_;
+  MergeGoal goal_;
+  std::size_t next_ = 0;
+  std::int64_t bytes_left_;
+};
+
+// One for each group of a directory. Without `goal.files`, only small and stale files are kept.
+std::vector<Batcher> PlanMerges(std::vector<MergeGroup> groups, const MergeGoal& goal);
+
+}  // namespace skep

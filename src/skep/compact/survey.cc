@@ -1,0 +1,96 @@
+#include "skep/compact/survey.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "skep/base/text.h"
+#include "skep/format/file_traits.h"
+
+namespace skep {
+namespace {
+
+// Fewer are not worth a file's rewriting, and may be all that the memory budget allowed.
+constexpr std::int64_t kManyTinyBlocks = 16;
+
+Result<FileSurvey> SurveyOne(Store& store, const FormatMerger& merger, const MergeFile& file,
+                             FileFormat format) {
+  // Anything passes for lines of text.
+  if (format == FileFormat::kText) {
+    SKEP_ASSIGN(const auto input, store.Open(file.path));
+    SKEP_ASSIGN(const FileFormat found, DetectFormat(*input, file.path));
+    if (found != format)
+      return Fail(ErrorCode::kRefused,
+                  file.path + " is " + std::string(ToString(found)) + ", not text");
+  }
+  return merger.Survey({.path = file.path, .bytes = file.identity.size});
+}
+
+// In a merged file, all but the first header would be read as rows.
+void LeaveHeadedFiles(MergeGroup& group, const std::map<std::string, std::int64_t>& headings,
+                      std::vector<LeftFile>& left) {
+  for (const auto& [heading, count] : headings) {
+    if (heading.empty() || count < 2) continue;
+    for (const MergeFile& file : group) {
+      left.push_back({.path = file.path,
+                      .reason = file.path + " may have a header: several files begin with " +
+                                Quote(heading) + "; pass --no-header if that is a row"});
+    }
+    group.clear();
+  }
+}
+
+}  // namespace
+
+Result<LeftFile> Leave(const std::string& path, const Error& error) {
+  if (error.code != ErrorCode::kCorrupt && error.code != ErrorCode::kDenied &&
+      error.code != ErrorCode::kRefused) {
+    return Failure(error);
+  }
+  return LeftFile{
+      .path = path,
+      .reason = error.message.contains(path) ? error.message : path + ": " + error.message,
+      .unreadable = error.code != ErrorCode::kRefused};
+}
+
+Result<SurveyedFiles> SurveyFiles(Store& store, const FormatMerger& merger, MergeGroup files,
+                                  const SurveyRules& rules) {
+  // The names of groups are long, so each is kept once.
+  std::mutex mutex;
+  std::map<std::string, std::size_t> numbers;
+  std::vector<std::size_t> number_of(files.size());
+  std::vector<Result<FileSurvey>> surveys(files.size());
+  SKEP_TRY(ParallelFor(files.size(), store.concurrency(), [&](std::size_t i) -> Result<void> {
+    surveys[i] = SurveyOne(store, merger, files[i], rules.format);
+    if (!surveys[i]) return {};
+    const std::string group = std::move(surveys[i]->group);
+    const std::scoped_lock lock(mutex);
+    number_of[i] = numbers.try_emplace(group, numbers.size()).first->second;
+    return {};
+  }));
+
+  SurveyedFiles result{.groups = std::vector<MergeGroup>(numbers.size())};
+  std::vector<std::map<std::string, std::int64_t>> headings(numbers.size());
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const Result<FileSurvey>& survey = surveys[i];
+    if (survey.Is(ErrorCode::kNotFound)) continue;
+    if (!survey) {
+      SKEP_ASSIGN(result.left.emplace_back(), Leave(files[i].path, survey.error()));
+      continue;
+    }
+    result.blocks += survey->blocks;
+    result.tiny_blocks += survey->tiny_blocks;
+    files[i].extension = survey->extension;
+    files[i].stale = (rules.recompress && survey->other_codec) ||
+                     (rules.mend_blocks && survey->tiny_blocks >= kManyTinyBlocks);
+    if (!rules.no_header) headings[number_of[i]][survey->heading] += 1;
+    result.groups[number_of[i]].push_back(std::move(files[i]));
+  }
+  for (std::size_t i = 0; i < headings.size(); ++i)
+    LeaveHeadedFiles(result.groups[i], headings[i], result.left);
+  std::erase_if(result.groups, [](const MergeGroup& group) { return group.empty(); });
+  std::ranges::sort(result.groups, {}, [](const MergeGroup& group) { return group.front().path; });
+  return result;
+}
+
+}  // namespace skep

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "skep/compact/left_file.h"
+#include "skep/compact/merger.h"
+#include "skep/compact/plan.h"
+
+namespace skep {
+
+struct SurveyRules {
+  FileFormat format = FileFormat::kText;
+  bool recompress = false;   // A file of another codec is stale.
+  bool mend_blocks = false;  // So is one of many tiny row groups or stripes.
+  bool no_header = false;    // Equal first lines are rows.
+};
+
+struct SurveyedFiles {
+  std::vector<MergeGroup> groups;  // Files keep their order.
+  std::vector<LeftFile> left;
+  std::int64_t blocks = 0;
+  std::int64_t tiny_blocks = 0;
+};
+
+// Why `error`, met while reading `path`, leaves that file alone. Any other error is returned.
+Result<LeftFile> Leave(const std::string& path, const Error& error);
+
+// Looks at the files of one directory, side by side. One that has gone meanwhile is left out.
+Result<SurveyedFiles> SurveyFiles(Store& store, const FormatMerger& merger, MergeGroup files,
+                                  const SurveyRules& rules);
+
+}  // namespace skep

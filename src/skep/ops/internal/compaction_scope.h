@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "skep/compact/plan.h"
+#include "skep/table/listing.h"
+
+// What `compact` works on, and so what `inspect` predicts.
+namespace skep {
+
+// The partition's files of at least `min_age`, by their directory below the table. Files never
+// change directory: some readers skip sub-directories, and would see rows appear.
+std::map<std::string, MergeGroup> FilesByDirectory(const Context& context, const Table& table,
+                                                   const Partition& partition, Duration min_age);
+
+}  // namespace skep
