@@ -23,7 +23,12 @@ std::string_view OrcExtension(OrcCodec codec);
 
 // Appends `plain` to `out` as one stream. Returns where in the stream each chunk begins, and then
 // its length; nothing for kNone, which has no chunks.
-std::vector<std::uint64_t> AppendOrcStream(OrcCodec codec, std::string_view plain,
-                                           std::string& out);
+std::vector<std::uint64_t> AppendOrcStream(OrcCodec codec, std::string_view plain, std::string& out,
+                                           std::size_t chunk_bytes = kOrcChunkBytes);
+
+// Takes the first chunk off `stream`, and appends its at most `chunk_bytes` plain bytes to `out`.
+// Not for kNone. Throws if the chunk is damaged.
+void ExpandOrcChunk(OrcCodec codec, std::size_t chunk_bytes, std::string_view& stream,
+                    std::string& out);
 
 }  // namespace skep

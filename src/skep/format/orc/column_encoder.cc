@@ -119,7 +119,7 @@ std::vector<OrcColumn> EncodeOrcColumn(const Field& column, std::size_t number,
   std::vector<OrcColumn> nodes(kinds.size());
   std::vector<std::string_view> plain_indexes(kinds.size());
   std::vector<ChunkStarts> starts(kinds.size());
-  for (ProtoMessage& stream : stripe_footer.Children(kStripeFooterStreams)) {
+  for (const ProtoMessage& stream : stripe_footer.Children(kStripeFooterStreams)) {
     const std::uint64_t node = stream.Integer(kStreamColumn).value();
     const std::uint64_t kind = stream.Integer(kStreamKind).value();
     const std::string_view plain = streams.substr(0, stream.Integer(kStreamLength).value());
@@ -128,18 +128,16 @@ std::vector<OrcColumn> EncodeOrcColumn(const Field& column, std::size_t number,
       plain_indexes.at(node) = plain;
       continue;
     }
-    std::string& data = nodes.at(node).data;
-    const std::size_t before = data.size();
+    std::string& data = nodes.at(node).data.emplace_back(kind).bytes;
     starts[node][kind] = AppendOrcStream(codec, plain, data);
-    stream.SetInteger(kStreamLength, data.size() - before);
-    nodes[node].data_streams.push_back(std::move(stream));
+    data.shrink_to_fit();
   }
 
   const std::vector<ProtoMessage> encodings = stripe_footer.Children(kStripeFooterEncodings);
   const std::vector<ProtoMessage> statistics = file.footer().Children(kFooterStatistics);
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    nodes[i].data.shrink_to_fit();
-    nodes[i].index = CompressedIndex(plain_indexes[i], kinds[i], starts[i], codec);
+    nodes[i].indexes.push_back(
+        {kIndexStream, CompressedIndex(plain_indexes[i], kinds[i], starts[i], codec)});
     nodes[i].encoding = encodings.at(i);
     nodes[i].statistics = WithSafeBounds(statistics.at(i));
   }

@@ -1,104 +1,219 @@
 #include "skep/format/orc/message.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <limits>
+#include <ranges>
 #include <stdexcept>
+#include <utility>
 
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/unknown_field_set.h>
 #include <google/protobuf/wire_format_lite.h>
 
 namespace skep {
+namespace {
 
-using google::protobuf::UnknownField;
-using google::protobuf::UnknownFieldSet;
-using google::protobuf::internal::WireFormatLite;
+using google::protobuf::io::CodedInputStream;
+using google::protobuf::io::CodedOutputStream;
+using Wire = google::protobuf::internal::WireFormatLite;
+
+constexpr std::size_t kUsualFields = 6;
+
+std::uint32_t VarintTag(int field) { return Wire::MakeTag(field, Wire::WIRETYPE_VARINT); }
+std::uint32_t FixedTag(int field) { return Wire::MakeTag(field, Wire::WIRETYPE_FIXED64); }
+std::uint32_t BytesTag(int field) { return Wire::MakeTag(field, Wire::WIRETYPE_LENGTH_DELIMITED); }
+
+constexpr auto kFieldOf = [](const auto& entry) { return Wire::GetTagFieldNumber(entry.tag); };
+
+void Require(bool sound) {
+  if (!sound) throw std::runtime_error("a footer is malformed");
+}
+
+CodedInputStream InputOf(std::string_view bytes) {
+  Require(bytes.size() < std::numeric_limits<int>::max());
+  return {reinterpret_cast<const std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size())};
+}
+
+void AppendVarint(std::uint64_t value, std::string& out) {
+  std::array<std::uint8_t, 10> varint{};
+  const std::uint8_t* end = CodedOutputStream::WriteVarint64ToArray(value, varint.data());
+  out.append(reinterpret_cast<const char*>(varint.data()), end - varint.data());
+}
+
+void AppendFixed(std::uint64_t value, int size, std::string& out) {
+  for (int i = 0; i < size; ++i) out += static_cast<char>(value >> (8 * i));
+}
+
+}  // namespace
 
 ProtoMessage::ProtoMessage(std::string_view bytes) {
-  UnknownFieldSet fields;
-  if (!fields.ParseFromString(bytes)) throw std::runtime_error("a footer is malformed");
-  for (int i = 0; i < fields.field_count(); ++i) {
-    const UnknownField& field = fields.field(i);
-    if (field.type() == UnknownField::TYPE_VARINT) {
-      integers_[field.number()].push_back(field.varint());
-    } else if (field.type() == UnknownField::TYPE_FIXED64) {
-      doubles_[field.number()] = std::bit_cast<double>(field.fixed64());
-    } else if (field.type() == UnknownField::TYPE_LENGTH_DELIMITED) {
-      bytes_[field.number()].emplace_back(field.length_delimited());
+  CodedInputStream input = InputOf(bytes);
+  if (!bytes.empty()) entries_.reserve(kUsualFields);
+  while (input.CurrentPosition() < std::ssize(bytes)) {
+    Entry& entry = entries_.emplace_back(input.ReadTag());
+    Require(kFieldOf(entry) > 0);
+    std::uint32_t word = 0;
+    switch (Wire::GetTagWireType(entry.tag)) {
+      case Wire::WIRETYPE_VARINT:
+        Require(input.ReadVarint64(&entry.integer));
+        break;
+      case Wire::WIRETYPE_FIXED64:
+        Require(input.ReadLittleEndian64(&entry.integer));
+        break;
+      case Wire::WIRETYPE_FIXED32:
+        Require(input.ReadLittleEndian32(&word));
+        entry.integer = word;
+        break;
+      case Wire::WIRETYPE_LENGTH_DELIMITED:
+        Require(input.ReadVarint32(&word) && word <= bytes.size() - input.CurrentPosition());
+        entry.bytes = bytes.substr(input.CurrentPosition(), word);
+        Require(input.Skip(static_cast<int>(word)));
+        break;
+      default:
+        Require(false);
     }
+  }
+  if (!std::ranges::is_sorted(entries_, {}, kFieldOf)) {
+    std::ranges::stable_sort(entries_, {}, kFieldOf);
   }
 }
 
 std::optional<std::uint64_t> ProtoMessage::Integer(int field) const {
-  const auto found = integers_.find(field);
-  return found == integers_.end() ? std::nullopt : std::optional(found->second.back());
+  const Entry* entry = Last(VarintTag(field));
+  return entry == nullptr ? std::nullopt : std::optional(entry->integer);
 }
 
 std::optional<std::int64_t> ProtoMessage::Signed(int field) const {
-  return Integer(field).transform(WireFormatLite::ZigZagDecode64);
+  return Integer(field).transform(Wire::ZigZagDecode64);
 }
 
 std::optional<double> ProtoMessage::Double(int field) const {
-  const auto found = doubles_.find(field);
-  return found == doubles_.end() ? std::nullopt : std::optional(found->second);
+  const Entry* entry = Last(FixedTag(field));
+  return entry == nullptr ? std::nullopt : std::optional(std::bit_cast<double>(entry->integer));
 }
 
 std::optional<std::string> ProtoMessage::Bytes(int field) const {
-  const auto found = bytes_.find(field);
-  if (found == bytes_.end() || found->second.empty()) return std::nullopt;
-  return found->second.back();
+  const Entry* entry = Last(BytesTag(field));
+  return entry == nullptr ? std::nullopt : std::optional(entry->bytes);
+}
+
+ProtoMessage ProtoMessage::Child(int field) const {
+  const Entry* entry = Last(BytesTag(field));
+  return entry == nullptr ? ProtoMessage() : ProtoMessage(entry->bytes);
 }
 
 std::vector<ProtoMessage> ProtoMessage::Children(int field) const {
-  const auto found = bytes_.find(field);
-  if (found == bytes_.end()) return {};
-  return {found->second.begin(), found->second.end()};
+  const std::vector<std::string_view> all = AllBytes(field);
+  return {all.begin(), all.end()};
+}
+
+std::vector<std::string_view> ProtoMessage::AllBytes(int field) const {
+  std::vector<std::string_view> all;
+  for (const Entry& entry : entries_) {
+    if (entry.tag == BytesTag(field)) all.emplace_back(entry.bytes);
+  }
+  return all;
 }
 
 std::vector<std::uint64_t> ProtoMessage::Packed(int field) const {
-  const std::string bytes = Bytes(field).value_or("");
-  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                                               static_cast<int>(bytes.size()));
   std::vector<std::uint64_t> values;
-  for (std::uint64_t value = 0; input.ReadVarint64(&value);) values.push_back(value);
+  for (const Entry& entry : entries_) {
+    if (entry.tag == VarintTag(field)) values.push_back(entry.integer);
+    if (entry.tag != BytesTag(field)) continue;
+    CodedInputStream input = InputOf(entry.bytes);
+    while (input.CurrentPosition() < std::ssize(entry.bytes)) {
+      Require(input.ReadVarint64(&values.emplace_back()));
+    }
+  }
   return values;
 }
 
+std::vector<std::uint64_t> ProtoMessage::AllFixed(int field) const {
+  std::vector<std::uint64_t> values;
+  for (const Entry& entry : entries_) {
+    if (entry.tag == FixedTag(field)) values.push_back(entry.integer);
+  }
+  return values;
+}
+
+bool ProtoMessage::Has(int field) const { return std::ranges::contains(entries_, field, kFieldOf); }
+
+void ProtoMessage::SetInteger(int field, std::uint64_t value) {
+  Erase(field);
+  Add({VarintTag(field), value});
+}
+
 void ProtoMessage::SetSigned(int field, std::int64_t value) {
-  SetInteger(field, WireFormatLite::ZigZagEncode64(value));
+  SetInteger(field, Wire::ZigZagEncode64(value));
+}
+
+void ProtoMessage::SetDouble(int field, double value) {
+  Erase(field);
+  AddFixed(field, std::bit_cast<std::uint64_t>(value));
+}
+
+void ProtoMessage::SetBytes(int field, std::string value) {
+  Erase(field);
+  AddBytes(field, std::move(value));
 }
 
 void ProtoMessage::SetChildren(int field, const std::vector<ProtoMessage>& children) {
-  std::vector<std::string>& values = bytes_[field];
-  values.clear();
-  for (const ProtoMessage& child : children) values.push_back(child.Serialize());
+  Erase(field);
+  for (const ProtoMessage& child : children) AddBytes(field, child.Serialize());
 }
 
 void ProtoMessage::SetPacked(int field, const std::vector<std::uint64_t>& values) {
   std::string bytes;
-  std::array<std::uint8_t, 10> varint{};
-  for (const std::uint64_t value : values) {
-    bytes.append(varint.data(), google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
-                                    value, varint.data()));
-  }
+  for (const std::uint64_t value : values) AppendVarint(value, bytes);
   SetBytes(field, std::move(bytes));
 }
 
+void ProtoMessage::AddBytes(int field, std::string value) {
+  Add({BytesTag(field), 0, std::move(value)});
+}
+
+void ProtoMessage::AddFixed(int field, std::uint64_t value) { Add({FixedTag(field), value}); }
+
+void ProtoMessage::Erase(int field) {
+  const auto found = std::ranges::equal_range(entries_, field, {}, kFieldOf);
+  entries_.erase(found.begin(), found.end());
+}
+
+// The order matters: readers look for the postscript's magic, its highest field, at its end.
 std::string ProtoMessage::Serialize() const {
-  UnknownFieldSet fields;
-  for (const auto& [field, values] : integers_) {
-    for (const std::uint64_t value : values) fields.AddVarint(field, value);
-  }
-  for (const auto& [field, value] : doubles_) {
-    fields.AddFixed64(field, std::bit_cast<std::uint64_t>(value));
-  }
-  // Last, because readers look for the postscript's magic, its highest field, at its end.
-  for (const auto& [field, values] : bytes_) {
-    for (const std::string& value : values) fields.AddLengthDelimited(field, value);
-  }
   std::string bytes;
-  if (!fields.SerializeToString(&bytes)) throw std::runtime_error("a footer is too large");
+  for (const Entry& entry : entries_) {
+    AppendVarint(entry.tag, bytes);
+    switch (Wire::GetTagWireType(entry.tag)) {
+      case Wire::WIRETYPE_VARINT:
+        AppendVarint(entry.integer, bytes);
+        break;
+      case Wire::WIRETYPE_FIXED64:
+        AppendFixed(entry.integer, sizeof(std::uint64_t), bytes);
+        break;
+      case Wire::WIRETYPE_FIXED32:
+        AppendFixed(entry.integer, sizeof(std::uint32_t), bytes);
+        break;
+      default:
+        AppendVarint(entry.bytes.size(), bytes);
+        bytes += entry.bytes;
+    }
+  }
   return bytes;
+}
+
+const ProtoMessage::Entry* ProtoMessage::Last(std::uint32_t tag) const {
+  for (const Entry& entry : std::views::reverse(entries_)) {
+    if (entry.tag == tag) return &entry;
+  }
+  return nullptr;
+}
+
+void ProtoMessage::Add(Entry entry) {
+  if (entries_.empty()) entries_.reserve(kUsualFields);
+  const auto place = std::ranges::upper_bound(entries_, kFieldOf(entry), {}, kFieldOf);
+  entries_.insert(place, std::move(entry));
 }
 
 }  // namespace skep

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,24 +21,39 @@ class ProtoMessage {
   std::optional<double> Double(int field) const;
   std::optional<std::string> Bytes(int field) const;
   // Empty if it is absent.
-  ProtoMessage Child(int field) const { return ProtoMessage(Bytes(field).value_or("")); }
+  ProtoMessage Child(int field) const;
   std::vector<ProtoMessage> Children(int field) const;
-  std::vector<std::uint64_t> Packed(int field) const;
+  std::vector<std::string_view> AllBytes(int field) const;  // Valid until the message changes.
+  std::vector<std::uint64_t> Packed(int field) const;       // Repeated varints, packed or not.
+  std::vector<std::uint64_t> AllFixed(int field) const;     // Repeated fixed64.
+  bool Has(int field) const;
 
-  void SetInteger(int field, std::uint64_t value) { integers_[field] = {value}; }
+  void SetInteger(int field, std::uint64_t value);
   void SetSigned(int field, std::int64_t value);
-  void SetDouble(int field, double value) { doubles_[field] = value; }
-  void SetBytes(int field, std::string value) { bytes_[field] = {std::move(value)}; }
+  void SetDouble(int field, double value);
+  void SetBytes(int field, std::string value);
   void SetChild(int field, const ProtoMessage& child) { SetBytes(field, child.Serialize()); }
   void SetChildren(int field, const std::vector<ProtoMessage>& children);
   void SetPacked(int field, const std::vector<std::uint64_t>& values);
+  // These add to a repeated field.
+  void AddBytes(int field, std::string value);
+  void AddFixed(int field, std::uint64_t value);
+  void Erase(int field);
 
+  // With every field that was parsed, known or not, in the order of their numbers.
   std::string Serialize() const;
 
  private:
-  std::map<int, std::vector<std::uint64_t>> integers_;
-  std::map<int, double> doubles_;
-  std::map<int, std::vector<std::string>> bytes_;
+  struct Entry {
+    std::uint32_t tag = 0;
+    std::uint64_t integer = 0;
+    std::string bytes;
+  };
+
+  const Entry* Last(std::uint32_t tag) const;
+  void Add(Entry entry);
+
+  std::vector<Entry> entries_;  // Sorted by field.
 };
 
 }  // namespace skep

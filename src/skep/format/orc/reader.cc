@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <stdexcept>
 #include <utility>
 
 #include <arrow/array/data.h>
@@ -14,54 +13,16 @@
 #include "skep/base/text.h"
 #include "skep/base/units.h"
 #include "skep/format/orc/fields.h"
+#include "skep/format/orc/library_input.h"
 #include "skep/format/orc/message.h"
 #include "skep/format/orc/to_arrow.h"
 
 namespace skep {
 namespace {
 
-constexpr std::uint64_t kReadBytes = 256 * kKiB;  // For each stream of each column.
 constexpr std::uint64_t kBatchBytes = 8 * kMiB;
 // Low, because a stripe's size does not tell how far it expands.
 constexpr std::uint64_t kMostBatchRows = 2048;
-constexpr std::uint64_t kLargestAllocation = 1024 * kMiB;
-
-// Keeps the storage's error in `error`, since the library would reduce it to text.
-class OrcInput final : public orc::InputStream {
- public:
-  OrcInput(std::unique_ptr<InputFile> file, std::optional<Error>& error)
-      : file_(std::move(file)), error_(error) {}
-
-  std::uint64_t getLength() const override { return file_->size(); }
-  std::uint64_t getNaturalReadSize() const override { return kReadBytes; }
-  const std::string& getName() const override { return name_; }
-
-  void read(void* into, std::uint64_t length, std::uint64_t offset) override {
-    if (offset > getLength() || length > getLength() - offset) {
-      throw std::runtime_error("an offset lies outside the file");
-    }
-    const auto read =
-        file_->ReadAt(static_cast<std::int64_t>(offset), {static_cast<char*>(into), length});
-    if (read) return;
-    error_ = read.error();
-    throw std::runtime_error(error_->message);
-  }
-
- private:
-  std::unique_ptr<InputFile> file_;
-  std::optional<Error>& error_;
-  std::string name_ = "the file";
-};
-
-// The library allocates and fills whatever size a damaged file states.
-class CappedPool final : public orc::MemoryPool {
- public:
-  char* malloc(std::uint64_t size) override {
-    if (size > kLargestAllocation) throw std::runtime_error("a part of it is over 1 GiB");
-    return new char[size];
-  }
-  void free(char* bytes) override { delete[] bytes; }
-};
 
 bool HasPositionalName(const std::shared_ptr<arrow::Field>& field) {
   const std::string& name = field->name();

@@ -1,7 +1,10 @@
 #include "skep/format/orc/statistics.h"
 
 #include <algorithm>
-#include <functional>
+#include <array>
+#include <cmath>
+#include <optional>
+#include <tuple>
 
 #include <arrow/util/decimal.h>
 
@@ -22,6 +25,8 @@ constexpr int kBinaries = 8;
 constexpr int kTimes = 9;
 constexpr int kHasNull = 10;
 constexpr int kCollections = 12;
+constexpr std::array kKinds{kIntegers, kDoubles,  kStrings, kBooleans,   kDecimals,
+                            kDates,    kBinaries, kTimes,   kCollections};
 
 // The fields of the messages within it.
 constexpr int kMinimum = 1;
@@ -31,6 +36,8 @@ constexpr int kTrueCount = 1;
 constexpr int kBinarySum = 1;
 constexpr int kMinimumMillis = 3;
 constexpr int kMaximumMillis = 4;
+constexpr int kLowerBound = 4;  // In place of the minimum, for long strings.
+constexpr int kUpperBound = 5;
 
 constexpr std::int64_t kMillisPerDay = kMicrosPerDay / 1000;
 constexpr std::size_t kLongestBound = 1024;
@@ -39,8 +46,9 @@ constexpr int kLargestScale = 38;
 using Message = ProtoMessage;
 
 void MergeSignedBounds(const Message& a, const Message& b, int minimum, int maximum, Message& out) {
-  out.SetSigned(minimum, std::min(a.Signed(minimum).value(), b.Signed(minimum).value()));
-  out.SetSigned(maximum, std::max(a.Signed(maximum).value(), b.Signed(maximum).value()));
+  if (!a.Signed(minimum) || !b.Signed(minimum) || !a.Signed(maximum) || !b.Signed(maximum)) return;
+  out.SetSigned(minimum, std::min(*a.Signed(minimum), *b.Signed(minimum)));
+  out.SetSigned(maximum, std::max(*a.Signed(maximum), *b.Signed(maximum)));
 }
 
 // A sum that overflowed is absent.
@@ -52,19 +60,61 @@ void MergeSignedSum(const Message& a, const Message& b, int field, Message& out)
   }
 }
 
-template <typename Key>
-void MergeTextBounds(const Message& a, const Message& b, const Key& key, Message& out) {
-  out.SetBytes(kMinimum,
-               std::ranges::min(a.Bytes(kMinimum).value(), b.Bytes(kMinimum).value(), {}, key));
-  out.SetBytes(kMaximum,
-               std::ranges::max(a.Bytes(kMaximum).value(), b.Bytes(kMaximum).value(), {}, key));
+void MergeDoubles(const Message& a, const Message& b, Message& out) {
+  // A NaN shows in the sum, and readers then ignore the bounds.
+  if (a.Double(kSum) && b.Double(kSum)) out.SetDouble(kSum, *a.Double(kSum) + *b.Double(kSum));
+  if (!a.Double(kMinimum) || !b.Double(kMinimum) || !a.Double(kMaximum) || !b.Double(kMaximum))
+    return;
+  const auto java_order = [](double value) {
+    return std::tuple(std::isnan(value), std::isnan(value) ? 0 : value, !std::signbit(value));
+  };
+  out.SetDouble(kMinimum,
+                std::ranges::min(*a.Double(kMinimum), *b.Double(kMinimum), {}, java_order));
+  out.SetDouble(kMaximum,
+                std::ranges::max(*a.Double(kMaximum), *b.Double(kMaximum), {}, java_order));
 }
 
-arrow::Decimal256 DecimalValue(const std::string& text) {
+// A shortened bound becomes the minimum or maximum, which is all that old readers know.
+void MergeStringBounds(const Message& a, const Message& b, Message& out) {
+  const auto bounds = [&](int exact, int shortened) {
+    return std::pair(a.Bytes(a.Has(exact) ? exact : shortened),
+                     b.Bytes(b.Has(exact) ? exact : shortened));
+  };
+  const auto [low_a, low_b] = bounds(kMinimum, kLowerBound);
+  const auto [high_a, high_b] = bounds(kMaximum, kUpperBound);
+  if (!low_a || !low_b || !high_a || !high_b) return;
+  out.SetBytes(kMinimum, std::min(*low_a, *low_b));
+  out.SetBytes(kMaximum, std::max(*high_a, *high_b));
+}
+
+std::optional<arrow::Decimal256> DecimalBound(const Message& message, int field) {
+  const std::string text = message.Bytes(field).value_or("");
+  const std::size_t exponent = text.find_first_of("eE");
+  // The parser's arithmetic overflows on a long exponent.
+  if (exponent != std::string::npos && text.size() - exponent > 4) return std::nullopt;
   arrow::Decimal256 value;
+  std::int32_t digits = 0;
   std::int32_t scale = 0;
-  Check(arrow::Decimal256::FromString(text, &value, nullptr, &scale).ok(), "bounds are decimals");
+  if (!arrow::Decimal256::FromString(text, &value, &digits, &scale).ok() || scale < 0 ||
+      scale > kLargestScale || digits - scale > kLargestScale) {
+    return std::nullopt;
+  }
   return value.IncreaseScaleBy(kLargestScale - scale);
+}
+
+void MergeDecimalBounds(const Message& a, const Message& b, Message& out) {
+  const auto low_a = DecimalBound(a, kMinimum);
+  const auto low_b = DecimalBound(b, kMinimum);
+  const auto high_a = DecimalBound(a, kMaximum);
+  const auto high_b = DecimalBound(b, kMaximum);
+  if (!low_a || !low_b || !high_a || !high_b) return;
+  out.SetBytes(kMinimum, *(*low_b < *low_a ? b : a).Bytes(kMinimum));
+  out.SetBytes(kMaximum, *(*high_a < *high_b ? b : a).Bytes(kMaximum));
+}
+
+std::uint64_t TrueCount(const Message& booleans) {
+  const std::vector<std::uint64_t> counts = booleans.Packed(kTrueCount);
+  return counts.empty() ? 0 : counts.front();
 }
 
 // Both have values.
@@ -76,20 +126,17 @@ Message MergeKind(int kind, const Message& a, const Message& b) {
       MergeSignedSum(a, b, kSum, out);
       break;
     case kDoubles:
-      // A NaN shows in the sum, and readers then ignore the bounds.
-      out.SetDouble(kMinimum, std::min(a.Double(kMinimum).value(), b.Double(kMinimum).value()));
-      out.SetDouble(kMaximum, std::max(a.Double(kMaximum).value(), b.Double(kMaximum).value()));
-      out.SetDouble(kSum, a.Double(kSum).value() + b.Double(kSum).value());
+      MergeDoubles(a, b, out);
       break;
     case kStrings:
-      MergeTextBounds(a, b, std::identity(), out);
+      MergeStringBounds(a, b, out);
       MergeSignedSum(a, b, kSum, out);
       break;
     case kBooleans:
-      out.SetPacked(kTrueCount, {a.Packed(kTrueCount).at(0) + b.Packed(kTrueCount).at(0)});
+      out.SetPacked(kTrueCount, {TrueCount(a) + TrueCount(b)});
       break;
     case kDecimals:
-      MergeTextBounds(a, b, DecimalValue, out);
+      MergeDecimalBounds(a, b, out);
       break;
     case kDates:
       MergeSignedBounds(a, b, kMinimum, kMaximum, out);
@@ -98,13 +145,15 @@ Message MergeKind(int kind, const Message& a, const Message& b) {
       MergeSignedSum(a, b, kBinarySum, out);
       break;
     case kTimes:
-      // Without their nanoseconds, the bounds cover their whole milliseconds.
+      // Old writers use the first pair. Without nanoseconds, bounds cover their whole milliseconds.
+      MergeSignedBounds(a, b, kMinimum, kMaximum, out);
       MergeSignedBounds(a, b, kMinimumMillis, kMaximumMillis, out);
       break;
     case kCollections:
       if (!a.Integer(kMinimum) || !b.Integer(kMinimum)) break;
       out.SetInteger(kMinimum, std::min(*a.Integer(kMinimum), *b.Integer(kMinimum)));
-      out.SetInteger(kMaximum, std::max(a.Integer(kMaximum).value(), b.Integer(kMaximum).value()));
+      out.SetInteger(kMaximum,
+                     std::max(a.Integer(kMaximum).value_or(0), b.Integer(kMaximum).value_or(0)));
       out.SetInteger(kSum, a.Integer(kSum).value_or(0) + b.Integer(kSum).value_or(0));
   }
   return out;
@@ -133,20 +182,62 @@ std::string ShortUpperBound(std::string text) {
 
 }  // namespace
 
+void CheckOrcStatistics(const ProtoMessage& statistics) {
+  for (const int kind : kKinds) {
+    for (const std::string_view bytes : statistics.AllBytes(kind)) {
+      const Message within(bytes);
+      if (kind == kBooleans) TrueCount(within);
+    }
+  }
+}
+
 ProtoMessage MergeOrcStatistics(const ProtoMessage& first, const ProtoMessage& second) {
   const std::uint64_t first_values = first.Integer(kValues).value_or(0);
   const std::uint64_t second_values = second.Integer(kValues).value_or(0);
-  Message merged = first_values > 0 ? first : second;
+  const Message& with_values = first_values > 0 ? first : second;
+  Message merged;
   merged.SetInteger(kValues, first_values + second_values);
   merged.SetInteger(kHasNull,
                     first.Integer(kHasNull).value_or(1) | second.Integer(kHasNull).value_or(1));
-  if (first_values == 0 || second_values == 0) return merged;
-  for (const int kind : {kIntegers, kDoubles, kStrings, kBooleans, kDecimals, kDates, kBinaries,
-                         kTimes, kCollections}) {
-    if (first.Bytes(kind))
+  for (const int kind : kKinds) {
+    if (!with_values.Has(kind)) continue;
+    if (first_values == 0 || second_values == 0) {
+      merged.SetChild(kind, with_values.Child(kind));
+    } else if (second.Has(kind)) {
       merged.SetChild(kind, MergeKind(kind, first.Child(kind), second.Child(kind)));
+    }
   }
   return merged;
+}
+
+void AddOrcStatistics(const std::vector<ProtoMessage>& more, std::vector<ProtoMessage>& total) {
+  if (total.empty()) {
+    total = more;
+    return;
+  }
+  for (std::size_t i = 0; i < total.size(); ++i)
+    total[i] = MergeOrcStatistics(total[i], more.at(i));
+}
+
+ProtoMessage OrcStatisticsOfPart(const ProtoMessage& whole, const OrcCounts& part) {
+  Message statistics;
+  statistics.SetInteger(kValues, part.values);
+  // Some writers count the NULLs of the struct that a column is in.
+  statistics.SetInteger(kHasNull, part.has_null ? 1 : whole.Integer(kHasNull).value_or(1));
+  for (const int kind : kKinds) {
+    if (!whole.Has(kind)) continue;
+    Message within = whole.Child(kind);
+    if (kind == kBooleans) {
+      within.SetPacked(kTrueCount, {part.trues});
+    } else if (kind == kBinaries) {
+      within.Erase(kBinarySum);
+    } else if (kind != kTimes && std::isfinite(within.Double(kSum).value_or(0))) {
+      // A sum that is not finite stays, as the sign that there may be a NaN.
+      within.Erase(kSum);
+    }
+    statistics.SetChild(kind, within);
+  }
+  return statistics;
 }
 
 // Bounds are never left out: old readers take a column without them for one of NULLs.

@@ -1,12 +1,30 @@
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
 #include "skep/format/orc/message.h"
 
 // One column's statistics, as ORC keeps them for a file, a stripe and every 10,000 rows.
 namespace skep {
 
-// Those of the rows of both. Sums that are optional may be left out.
+// Throws if a message within them is malformed. The functions below throw for nothing else.
+void CheckOrcStatistics(const ProtoMessage& statistics);
+
+// Those of the rows of both. A bound or sum that either lacks is left out, and so are fields that
+// skep does not know.
 ProtoMessage MergeOrcStatistics(const ProtoMessage& first, const ProtoMessage& second);
+// The same for every column. `total` may be empty, for no rows.
+void AddOrcStatistics(const std::vector<ProtoMessage>& more, std::vector<ProtoMessage>& total);
+
+struct OrcCounts {
+  std::uint64_t values = 0;  // That are not NULL.
+  std::uint64_t trues = 0;
+  bool has_null = false;
+};
+
+// Those of some of the rows that `whole` is about: its bounds, the part's counts, and no sums.
+ProtoMessage OrcStatisticsOfPart(const ProtoMessage& whole, const OrcCounts& part);
 
 // Widens the library's bounds where they are unsafe: for times before 1970, which it may place
 // otherwise than Java does, and for strings so long that they would bloat the footers.

@@ -26,6 +26,35 @@ std::int64_t OrcStripe::bytes() const {
   return total;
 }
 
+OrcStripe AssembleOrcStripe(std::vector<OrcColumn> nodes, std::uint64_t rows, ProtoMessage footer,
+                            OrcCodec codec, std::size_t chunk_bytes) {
+  OrcStripe stripe;
+  const auto add_streams = [&](std::vector<OrcColumn::Stream> OrcColumn::* part, int length_field) {
+    std::uint64_t length = 0;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      for (OrcColumn::Stream& stream : nodes[i].*part) {
+        ProtoMessage entry;
+        entry.SetInteger(kStreamKind, stream.kind);
+        entry.SetInteger(kStreamColumn, i);
+        entry.SetInteger(kStreamLength, stream.bytes.size());
+        footer.AddBytes(kStripeFooterStreams, entry.Serialize());
+        length += stripe.pieces.emplace_back(std::move(stream.bytes)).size();
+      }
+    }
+    stripe.information.SetInteger(length_field, length);
+  };
+  add_streams(&OrcColumn::indexes, kStripeIndexLength);
+  add_streams(&OrcColumn::data, kStripeDataLength);
+  for (OrcColumn& node : nodes) {
+    footer.AddBytes(kStripeFooterEncodings, node.encoding.Serialize());
+    stripe.statistics.push_back(std::move(node.statistics));
+  }
+  AppendOrcStream(codec, footer.Serialize(), stripe.pieces.emplace_back(), chunk_bytes);
+  stripe.information.SetInteger(kStripeFooterLength, stripe.pieces.back().size());
+  stripe.information.SetInteger(kStripeRows, rows);
+  return stripe;
+}
+
 StripeJoiner::StripeJoiner(const OrcTail& tail, StagedFile& file)
     : tail_(tail),
       file_(file),
@@ -36,15 +65,25 @@ StripeJoiner::StripeJoiner(const OrcTail& tail, StagedFile& file)
 Result<void> StripeJoiner::Append(const EncodedBlock& block) {
   return Catching(kFailure, [&]() -> Result<void> {
     const auto& stripe = dynamic_cast<const OrcStripe&>(block);
-    stripes_.emplace_back(stripe.information).SetInteger(kStripeOffset, position_);
-    rows_ += static_cast<std::int64_t>(stripe.information.Integer(kStripeRows).value());
-    stripe_statistics_.emplace_back().SetChildren(kStripeStatisticsColumns, stripe.statistics);
-    for (std::size_t i = 0; i < statistics_.size(); ++i) {
-      statistics_[i] = MergeOrcStatistics(statistics_[i], stripe.statistics.at(i));
-    }
+    ProtoMessage statistics;
+    statistics.SetChildren(kStripeStatisticsColumns, stripe.statistics);
+    BeginStripe(stripe.information, statistics.Serialize());
+    AddStatistics(stripe.statistics);
     for (const std::string& piece : stripe.pieces) SKEP_TRY(Write(piece));
     return {};
   });
+}
+
+void StripeJoiner::BeginStripe(ProtoMessage information, std::optional<std::string> statistics) {
+  information.SetInteger(kStripeOffset, position_);
+  stripes_.push_back(information.Serialize());
+  rows_ += static_cast<std::int64_t>(information.Integer(kStripeRows).value());
+  if (!statistics) metadata_.reset();
+  if (metadata_) metadata_->AddBytes(kMetadataStripes, *std::move(statistics));
+}
+
+void StripeJoiner::AddStatistics(const std::vector<ProtoMessage>& columns) {
+  AddOrcStatistics(columns, statistics_);
 }
 
 std::int64_t StripeJoiner::bytes() const {
@@ -53,21 +92,21 @@ std::int64_t StripeJoiner::bytes() const {
 
 Result<std::int64_t> StripeJoiner::Finish() {
   return Catching(kFailure, [&]() -> Result<std::int64_t> {
-    ProtoMessage metadata;
-    metadata.SetChildren(kMetadataStripes, stripe_statistics_);
     ProtoMessage footer = tail_.footer;
+    footer.SetInteger(kFooterHeaderLength, kMagic.size());
     footer.SetInteger(kFooterContentLength, position_);
-    footer.SetChildren(kFooterStripes, stripes_);
+    for (std::string& stripe : stripes_) footer.AddBytes(kFooterStripes, std::move(stripe));
     footer.SetInteger(kFooterRows, rows_);
     footer.SetChildren(kFooterStatistics, statistics_);
 
     ProtoMessage postscript = tail_.postscript;
     const auto append = [&](const ProtoMessage& message, int length_field) {
       const std::size_t before = pending_.size();
-      AppendOrcStream(tail_.codec, message.Serialize(), pending_);
+      AppendOrcStream(tail_.codec, message.Serialize(), pending_,
+                      postscript.Integer(kPostscriptChunkSize).value());
       postscript.SetInteger(length_field, pending_.size() - before);
     };
-    append(metadata, kPostscriptMetadataLength);
+    append(std::move(metadata_).value_or(ProtoMessage()), kPostscriptMetadataLength);
     append(footer, kPostscriptFooterLength);
     const std::string last = postscript.Serialize();
     pending_ += last;

@@ -61,7 +61,10 @@ class OrcEncoder final : public FormatEncoder {
         nodes.insert(nodes.end(), std::move_iterator(tree.begin() + 1),
                      std::move_iterator(tree.end()));
       }
-      return Assemble(std::move(nodes), TotalRows(rows));
+      ProtoMessage footer;
+      footer.SetBytes(kStripeFooterZone, clock_.stripe_zone);
+      return std::make_unique<OrcStripe>(AssembleOrcStripe(
+          std::move(nodes), TotalRows(rows), std::move(footer), tail_.codec, kOrcChunkBytes));
     });
   }
 
@@ -72,41 +75,6 @@ class OrcEncoder final : public FormatEncoder {
   }
 
  private:
-  std::unique_ptr<OrcStripe> Assemble(std::vector<OrcColumn> nodes, std::int64_t rows) const {
-    auto stripe = std::make_unique<OrcStripe>();
-    std::vector<ProtoMessage> streams;
-    std::uint64_t index_bytes = 0;
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-      ProtoMessage& stream = streams.emplace_back();
-      stream.SetInteger(kStreamKind, kIndexStream);
-      stream.SetInteger(kStreamColumn, i);
-      stream.SetInteger(kStreamLength, nodes[i].index.size());
-      index_bytes += stripe->pieces.emplace_back(std::move(nodes[i].index)).size();
-    }
-    std::vector<ProtoMessage> encodings;
-    std::uint64_t data_bytes = 0;
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-      for (ProtoMessage& stream : nodes[i].data_streams) {
-        streams.emplace_back(std::move(stream)).SetInteger(kStreamColumn, i);
-      }
-      data_bytes += stripe->pieces.emplace_back(std::move(nodes[i].data)).size();
-      encodings.push_back(std::move(nodes[i].encoding));
-      stripe->statistics.push_back(std::move(nodes[i].statistics));
-    }
-
-    ProtoMessage footer;
-    footer.SetChildren(kStripeFooterStreams, streams);
-    footer.SetChildren(kStripeFooterEncodings, encodings);
-    footer.SetBytes(kStripeFooterZone, clock_.stripe_zone);
-    AppendOrcStream(tail_.codec, footer.Serialize(), stripe->pieces.emplace_back());
-
-    stripe->information.SetInteger(kStripeIndexLength, index_bytes);
-    stripe->information.SetInteger(kStripeDataLength, data_bytes);
-    stripe->information.SetInteger(kStripeFooterLength, stripe->pieces.back().size());
-    stripe->information.SetInteger(kStripeRows, rows);
-    return stripe;
-  }
-
   std::vector<Field> columns_;
   TimeZone zone_;
   OrcClock clock_;

@@ -1,0 +1,218 @@
+#include "skep/compact/orc/read_back.h"
+
+#include <bit>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include <orc/OrcFile.hh>
+
+#include "skep/compact/orc/source.h"
+#include "skep/format/orc/fields.h"
+#include "skep/format/orc/library_input.h"
+
+namespace skep::orc_merge {
+namespace {
+
+using namespace orc_field;
+
+constexpr std::uint64_t kBatchRows = 1024;
+
+// Lets several of the library's readers use one file.
+class BorrowedFile final : public InputFile {
+ public:
+  explicit BorrowedFile(InputFile& file) : file_(file) {}
+
+  std::int64_t size() const override { return file_.size(); }
+  Result<void> ReadAt(std::int64_t offset, std::span<char> into) override {
+    return file_.ReadAt(offset, into);
+  }
+
+ private:
+  InputFile& file_;
+};
+
+class LibraryFile {
+ public:
+  LibraryFile(InputFile& file, const std::string& name) : file_(file), name_(name) {}
+
+  // With `tail` in place of the file's own, unless it is empty.
+  std::unique_ptr<orc::Reader> Open(const std::string& tail = {}) {
+    return orc::createReader(
+        std::make_unique<OrcInput>(std::make_unique<BorrowedFile>(file_), storage_error_),
+        orc::ReaderOptions().setMemoryPool(pool_).setSerializedFileTail(tail));
+  }
+
+  template <typename Work>
+  auto Guard(const Work& work) -> Result<decltype(work())> {
+    try {
+      return work();
+    } catch (const std::exception& exception) {
+      if (storage_error_) return Failure(*storage_error_);
+      return Damaged(name_, exception.what());
+    }
+  }
+
+ private:
+  InputFile& file_;
+  const std::string& name_;
+  std::optional<Error> storage_error_;
+  CappedPool pool_;
+};
+
+// The library shifts wall-clock times between zones, and fails on zones that only Java knows.
+// It leaves instants, which are stored alike, as they are.
+std::string WithInstants(const std::string& serialized_tail) {
+  ProtoMessage tail(serialized_tail);
+  ProtoMessage footer = tail.Child(kTailFooter);
+  std::vector<ProtoMessage> types = footer.Children(kFooterTypes);
+  for (ProtoMessage& type : types) {
+    if (type.Integer(kTypeKind) == std::to_underlying(NodeKind::kTimestamp)) {
+      type.SetInteger(kTypeKind, std::to_underlying(NodeKind::kInstant));
+    }
+  }
+  footer.SetChildren(kFooterTypes, types);
+  tail.SetChild(kTailFooter, footer);
+  return tail.Serialize();
+}
+
+// Keeps one hash for each node.
+class Hasher {
+ public:
+  explicit Hasher(Digest& digest) : digest_(digest) {}
+
+  void SetZone(const std::string& zone) { zone_ = std::hash<std::string>()(zone); }
+
+  void Add(const orc::Type& type, const orc::ColumnVectorBatch& batch) {
+    SequenceHash& hash = digest_.columns[type.getColumnId()];
+    for (std::uint64_t row = 0; row < batch.numElements; ++row) {
+      const bool present = !batch.hasNulls || batch.notNull[row] != 0;
+      hash.Add(present ? 1 : 0);
+      if (present) AddValue(type, batch, row, hash);
+    }
+    for (std::uint64_t i = 0; i < type.getSubtypeCount(); ++i) {
+      if (const orc::ColumnVectorBatch* child = ChildOf(type, batch, i))
+        Add(*type.getSubtype(i), *child);
+    }
+  }
+
+ private:
+  template <typename Batch>
+  static const Batch& As(const orc::ColumnVectorBatch& batch) {
+    return static_cast<const Batch&>(batch);
+  }
+
+  // Null if no row uses it: the library then leaves the values of an earlier batch in it.
+  static const orc::ColumnVectorBatch* ChildOf(const orc::Type& type,
+                                               const orc::ColumnVectorBatch& batch,
+                                               std::uint64_t i) {
+    const std::uint64_t rows = batch.numElements;
+    if (type.getKind() == orc::STRUCT) return As<orc::StructVectorBatch>(batch).fields[i];
+    if (type.getKind() == orc::UNION) return As<orc::UnionVectorBatch>(batch).children[i];
+    if (type.getKind() == orc::LIST) {
+      const auto& lists = As<orc::ListVectorBatch>(batch);
+      return lists.offsets[rows] > 0 ? lists.elements.get() : nullptr;
+    }
+    const auto& maps = As<orc::MapVectorBatch>(batch);
+    return maps.offsets[rows] > 0 ? (i == 0 ? maps.keys : maps.elements).get() : nullptr;
+  }
+
+  void AddValue(const orc::Type& type, const orc::ColumnVectorBatch& batch, std::uint64_t row,
+                SequenceHash& hash) const {
+    const auto add_length = [&](const auto& offsets) { hash.Add(offsets[row + 1] - offsets[row]); };
+    switch (type.getKind()) {
+      case orc::STRUCT:
+        break;
+      case orc::LIST:
+        add_length(As<orc::ListVectorBatch>(batch).offsets);
+        break;
+      case orc::MAP:
+        add_length(As<orc::MapVectorBatch>(batch).offsets);
+        break;
+      case orc::UNION:
+        hash.Add(As<orc::UnionVectorBatch>(batch).tags[row]);
+        break;
+      case orc::BOOLEAN:
+      case orc::BYTE:
+      case orc::SHORT:
+      case orc::INT:
+      case orc::LONG:
+      case orc::DATE:
+        hash.Add(As<orc::LongVectorBatch>(batch).data[row]);
+        break;
+      case orc::FLOAT:
+      case orc::DOUBLE:
+        hash.Add(std::bit_cast<std::uint64_t>(As<orc::DoubleVectorBatch>(batch).data[row]));
+        break;
+      case orc::TIMESTAMP:
+        hash.Add(zone_);
+        [[fallthrough]];
+      case orc::TIMESTAMP_INSTANT:
+        hash.Add(As<orc::TimestampVectorBatch>(batch).data[row]);
+        hash.Add(As<orc::TimestampVectorBatch>(batch).nanoseconds[row]);
+        break;
+      case orc::DECIMAL:
+        if (const auto* narrow = dynamic_cast<const orc::Decimal64VectorBatch*>(&batch)) {
+          hash.Add(narrow->values[row]);
+        } else {
+          hash.Add(As<orc::Decimal128VectorBatch>(batch).values[row].getHighBits());
+          hash.Add(As<orc::Decimal128VectorBatch>(batch).values[row].getLowBits());
+        }
+        break;
+      default: {
+        const auto& strings = As<orc::StringVectorBatch>(batch);
+        hash.Add(std::string_view(strings.data[row], strings.length[row]));
+      }
+    }
+  }
+
+  Digest& digest_;
+  std::uint64_t zone_ = 0;
+};
+
+}  // namespace
+
+Result<std::int64_t> CountRowsWithLibrary(std::unique_ptr<InputFile> file,
+                                          const std::string& name) {
+  LibraryFile library(*file, name);
+  return library.Guard([&] {
+    const auto reader = library.Open();
+    std::uint64_t rows = 0;
+    for (std::uint64_t i = 0; i < reader->getNumberOfStripes(); ++i) {
+      rows += reader->getStripe(i)->getNumberOfRows();
+    }
+    Require(rows == reader->getNumberOfRows(),
+            "its stripes do not have the rows that its footer claims");
+    return static_cast<std::int64_t>(rows);
+  });
+}
+
+Result<Digest> DigestWithLibrary(std::unique_ptr<InputFile> file, const std::string& name) {
+  LibraryFile library(*file, name);
+  return library.Guard([&] {
+    const auto declared = library.Open();
+    const auto reader = library.Open(WithInstants(declared->getSerializedFileTail()));
+    const orc::Type& type = declared->getType();
+    Digest digest;
+    digest.columns.resize(type.getMaximumColumnId() + 1);
+    Hasher hasher(digest);
+    const auto rows = reader->createRowReader(orc::RowReaderOptions());
+    const auto batch = rows->createRowBatch(kBatchRows);
+    for (std::uint64_t i = 0; i < reader->getNumberOfStripes(); ++i) {
+      const auto stripe = reader->getStripe(i);
+      if (stripe->getNumberOfRows() > 0) hasher.SetZone(stripe->getWriterTimezone());
+      // No batch spans two stripes.
+      for (std::uint64_t done = 0; done < stripe->getNumberOfRows(); done += batch->numElements) {
+        // An empty stripe gives an empty batch.
+        for (std::uint64_t tries = 0; !rows->next(*batch); ++tries) {
+          Require(tries < reader->getNumberOfStripes(), "it has fewer rows than it claims");
+        }
+        hasher.Add(type, *batch);
+        digest.rows += static_cast<std::int64_t>(batch->numElements);
+      }
+    }
+    return digest;
+  });
+}
+
+}  // namespace skep::orc_merge
