@@ -17,7 +17,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 # Each folder depends only on those before it.
-foreach(folder base schema storage catalog format commit table write input compact ingest ops sql)
+foreach(folder base schema storage thrift catalog format commit table write input compact ingest ops sql)
   add_subdirectory(src/skep/${folder})
 endforeach()
 add_subdirectory(cli)

@@ -1,3 +1,3 @@
 skep_library(compact
   PUBLIC skep_format
-  PRIVATE Parquet::parquet_shared orc::orc PkgConfig::isal)
+  PRIVATE skep_thrift Parquet::parquet_shared orc::orc PkgConfig::isal)

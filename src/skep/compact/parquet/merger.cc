@@ -1,10 +1,239 @@
 #include "skep/compact/parquet/merger.h"
 
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+#include <parquet/metadata.h>
+
+#include "skep/base/units.h"
+#include "skep/compact/parquet/chunk_cursor.h"
+#include "skep/compact/parquet/field_ids.h"
+#include "skep/compact/parquet/file_builder.h"
+#include "skep/compact/parquet/group_key.h"
+#include "skep/compact/parquet/rewriter.h"
+#include "skep/format/parquet/codecs.h"
+
+namespace skep::parquet_merge {
+namespace {
+
+// A row group below both is tiny.
+constexpr std::int64_t kTinyRows = 100'000;
+constexpr std::int64_t kTinyBytes = 8 * kMiB;
+// Files are opened this many at a time.
+constexpr std::size_t kMostFilesAhead = 64;
+constexpr std::int64_t kMostBytesAhead = 16 * kMiB;
+constexpr std::int64_t kLeastMemoryBytes = 8 * kMiB;
+constexpr int kLzo = 3;
+constexpr int kLastKnownCodec = 7;
+
+bool IsTiny(const RowGroup& group) { return group.rows < kTinyRows && group.bytes < kTinyBytes; }
+
+// Writers leave columns that do not compress as they are, so this is the first codec that does.
+int CodecOf(const RowGroup& group) {
+  const auto found = std::ranges::find_if(group.chunks, &Chunk::codec);
+  return found != group.chunks.end() ? found->codec : 0;
+}
+
+bool CanDecode(const RowGroup& group) {
+  return std::ranges::all_of(group.chunks, [](const Chunk& chunk) {
+    return chunk.codec >= 0 && chunk.codec <= kLastKnownCodec && chunk.codec != kLzo;
+  });
+}
+
+// Early Java writers left the dictionary's header out of a chunk's length.
+bool UnderstatesChunks(const Footer& footer) {
+  const parquet::ApplicationVersion writer(
+      footer.fields.Or<std::string>(file_field::kCreatedBy, ""));
+  return writer.VersionLt(parquet::ApplicationVersion::PARQUET_816_FIXED_VERSION());
+}
+
+std::string ExtensionOf(const Footer& footer) {
+  const int codec = footer.groups.empty() ? 0 : CodecOf(footer.groups.front());
+  const auto* found = std::ranges::find(kParquetCodecs, codec, &ParquetCodec::number);
+  return std::string((found != kParquetCodecs.end() ? *found : kParquetCodecs.back()).extension);
+}
+
+void AddToHash(const Batch& batch, SequenceHash& levels, SequenceHash& values) {
+  for (std::int64_t i = 0; batch.definitions != nullptr && i < batch.levels; ++i) {
+    const std::uint64_t repetition = batch.repetitions != nullptr ? batch.repetitions[i] : 0;
+    levels.Add((repetition << 16) + batch.definitions[i]);
+  }
+  for (std::int64_t i = 0; i < batch.count; ++i) values.Add(batch.Value(i));
+}
+
+class ParquetMerger final : public FormatMerger {
+ public:
+  ParquetMerger(Store& store, const MergeOptions& options, std::optional<ParquetCodec> codec)
+      : store_(store),
+        method_(options.method),
+        codec_(codec),
+        memory_bytes_(std::max(options.memory_bytes, kLeastMemoryBytes)) {}
+
+  Result<FileSurvey> Survey(const MergeInput& input) const override {
+    SKEP_ASSIGN(const auto file, store_.Open(input.path));
+    SKEP_ASSIGN(const Footer footer, ReadFooter(*file, input.path));
+    // A footer that the library rejects would spoil the merged one.
+    SKEP_TRY(ParseWithLibrary(footer, input.path));
+    SKEP_TRY(CheckMethod(footer, input.path));
+    const auto other_codec = [&](const RowGroup& group) { return HasOtherCodec(group); };
+    return FileSurvey{.group = GroupKey(footer.fields),
+                      .extension = codec_ ? std::string(codec_->extension) : ExtensionOf(footer),
+                      .other_codec = std::ranges::any_of(footer.groups, other_codec),
+                      .blocks = std::ssize(footer.groups),
+                      .tiny_blocks = std::ranges::count_if(footer.groups, IsTiny)};
+  }
+
+  Result<std::int64_t> Merge(std::span<const MergeInput> inputs, StagedFile& output,
+                             ThreadPool& pool, const MergeWatcher& watch) const override {
+    FileBuilder builder(output);
+    // The rest is for the files that are read ahead, and for encoders.
+    Rewriter rewriter(builder, pool, memory_bytes_ * 2 / 3, codec_ ? &*codec_ : nullptr);
+    thrift::Struct fields;
+    std::string key;
+    std::int64_t rows = 0;
+    while (!inputs.empty()) {
+      SKEP_ASSIGN(std::vector<Opened> ahead, OpenSome(inputs, pool));
+      for (Opened& file : ahead) {
+        if (key.empty()) {
+          key = file.key;
+          fields = file.source->footer().fields;
+        } else if (file.key != key) {
+          return Fail(ErrorCode::kConflict,
+                      fmt::format("{} changed after the merge was planned", inputs.front().path));
+        }
+        rows += file.source->footer().rows;
+        SKEP_TRY(AddFile(std::exchange(file.source, {}), builder, rewriter, watch));
+        inputs = inputs.subspan(1);
+      }
+    }
+    SKEP_TRY(rewriter.Flush());
+    SKEP_TRY(builder.Finish(std::move(fields)));
+    return rows;
+  }
+
+  Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file,
+                                 const std::string& name) const override {
+    SKEP_ASSIGN(const Footer footer, ReadFooter(*file, name));
+    SKEP_ASSIGN(const auto metadata, ParseWithLibrary(footer, name));
+    return metadata->num_rows();
+  }
+
+  Result<Digest> ReadDigest(std::unique_ptr<InputFile> file,
+                            const std::string& name) const override {
+    SKEP_ASSIGN(const auto source, Source::Open(std::move(file), name));
+    SKEP_TRY(source->PrepareToDecode());
+    Digest digest{.rows = source->footer().rows};
+    for (const RowGroup& group : source->footer().groups) {
+      if (!CanDecode(group)) return UnknownCodec(name);
+      digest.columns.resize(2 * group.chunks.size());
+      for (int column = 0; column < std::ssize(group.chunks); ++column) {
+        SKEP_TRY(ChunkCursor(*source, group, column).Take(group.rows, [&](const Batch& batch) {
+          AddToHash(batch, digest.columns[2 * column], digest.columns[(2 * column) + 1]);
+        }));
+      }
+    }
+    return digest;
+  }
+
+ private:
+  struct Opened {
+    std::shared_ptr<Source> source;
+    std::string key;
+  };
+
+  static Failure UnknownCodec(const std::string& name) {
+    return Fail(ErrorCode::kRefused, fmt::format("skep cannot decode the codec of {}", name),
+                "pass --method copy, without --verify");
+  }
+
+  bool HasOtherCodec(const RowGroup& group) const {
+    if (!codec_) return false;
+    return CodecOf(group) != codec_->number ||
+           std::ranges::any_of(group.chunks, [&](const Chunk& chunk) {
+             return chunk.codec != 0 && chunk.codec != codec_->number;
+           });
+  }
+
+  bool Rewrites(const RowGroup& group, bool understated) const {
+    if (method_ != MergeMethod::kAuto) return method_ == MergeMethod::kRewrite;
+    return understated || IsTiny(group) || HasOtherCodec(group);
+  }
+
+  Result<void> CheckMethod(const Footer& footer, const std::string& name) const {
+    if (method_ != MergeMethod::kCopy) {
+      if (!std::ranges::all_of(footer.groups, CanDecode)) return UnknownCodec(name);
+    } else if (UnderstatesChunks(footer)) {
+      return Fail(
+          ErrorCode::kRefused,
+          fmt::format("the writer of {} recorded lengths that are too short to copy by", name),
+          "leave out --method copy");
+    }
+    return {};
+  }
+
+  // Opens one or more from the front of `inputs`.
+  Result<std::vector<Opened>> OpenSome(std::span<const MergeInput> inputs, ThreadPool& pool) const {
+    std::size_t count = 0;
+    std::int64_t room = std::min(kMostBytesAhead, memory_bytes_ / 8);
+    while (count < std::min(inputs.size(), kMostFilesAhead) && room > 0) {
+      room -= inputs[count++].bytes;
+    }
+    std::vector<Opened> opened(count);
+    const int threads = pool.threads() == 0 ? 1 : std::max(pool.threads(), store_.concurrency());
+    SKEP_TRY(ParallelFor(count, threads, [&](std::size_t i) -> Result<void> {
+      const std::string& path = inputs[i].path;
+      SKEP_ASSIGN(auto file, store_.Open(path));
+      SKEP_ASSIGN(opened[i].source, Source::Open(std::move(file), path));
+      const Footer& footer = opened[i].source->footer();
+      SKEP_TRY(CheckMethod(footer, path));
+      opened[i].key = GroupKey(footer.fields);
+      return method_ == MergeMethod::kCopy ? Result<void>() : opened[i].source->PrepareToDecode();
+    }));
+    return opened;
+  }
+
+  Result<void> AddFile(const std::shared_ptr<Source>& source, FileBuilder& builder,
+                       Rewriter& rewriter, const MergeWatcher& watch) const {
+    const bool understated = UnderstatesChunks(source->footer());
+    std::int64_t bytes_left = source->file().size();
+    for (RowGroup& group : source->footer().groups) {
+      const std::int64_t bytes = group.bytes;
+      const std::int64_t rows = group.rows;
+      if (Rewrites(group, understated)) {
+        SKEP_TRY(rewriter.Add(source, std::move(group)));
+      } else {
+        SKEP_TRY(rewriter.Flush());
+        const std::vector<InputFile*> sources(group.chunks.size(), &source->file());
+        SKEP_TRY(builder.Add(std::move(group), sources));
+      }
+      bytes_left -= bytes;
+      SKEP_TRY(watch(bytes, rows));
+    }
+    return watch(bytes_left, 0);
+  }
+
+  Store& store_;
+  MergeMethod method_;
+  std::optional<ParquetCodec> codec_;
+  std::int64_t memory_bytes_;
+};
+
+}  // namespace
+}  // namespace skep::parquet_merge
+
 namespace skep {
 
-Result<std::unique_ptr<FormatMerger>> MakeParquetMerger(Store&, const TableDefinition&,
-                                                        const MergeOptions&) {
-  return Fail(ErrorCode::kRefused, "this format cannot be merged");
+Result<std::unique_ptr<FormatMerger>> MakeParquetMerger(Store& store,
+                                                        const TableDefinition& /*table*/,
+                                                        const MergeOptions& options) {
+  std::optional<ParquetCodec> codec;
+  if (!options.codec.empty()) {
+    SKEP_ASSIGN(codec, FindParquetCodec(options.codec));
+  }
+  return std::make_unique<parquet_merge::ParquetMerger>(store, options, codec);
 }
 
 }  // namespace skep

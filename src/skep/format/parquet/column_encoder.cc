@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <cstring>
 #include <limits>
 #include <stdexcept>
@@ -16,6 +15,7 @@
 
 #include "skep/base/units.h"
 #include "skep/format/parquet/dictionary.h"
+#include "skep/format/parquet/dictionary_choice.h"
 #include "skep/format/parquet/plain_values.h"
 #include "skep/format/parquet/run_lengths.h"
 
@@ -25,9 +25,7 @@ namespace {
 constexpr std::int64_t kPageRows = 20'000;
 constexpr std::int64_t kSamplePlaces = 4;
 constexpr std::int64_t kSampleRowsPerPlace = 2048;
-constexpr std::int64_t kDictionaryBytes = kMiB;
-// The share of its PLAIN size below which a column is worth a dictionary, or the codec.
-constexpr double kDictionaryPays = 0.6;
+// The share of its PLAIN size below which a column is worth the codec.
 constexpr double kCodecPays = 0.93;
 
 // Memory that is reused from page to page.
@@ -73,17 +71,6 @@ char* PutLevels(std::span<const Level> levels, Level highest, bool all_highest, 
   const auto length = static_cast<std::uint32_t>(end - begin);
   std::memcpy(out, &length, sizeof length);
   return end;
-}
-
-// The number of distinct values in `scale` times as many as the sample has, by Chao's estimator:
-// values seen once, against those seen twice, tell how many were not seen at all.
-double ExpectedDistinct(std::span<const std::uint32_t> sample, std::size_t distinct, double scale) {
-  std::vector<int> counts(distinct);
-  for (const std::uint32_t index : sample) ++counts[index];
-  const auto once = static_cast<double>(std::ranges::count(counts, 1));
-  const auto twice = static_cast<double>(std::ranges::count(counts, 2));
-  const double unseen = (once * once / (2 * (twice + 1))) + 1;
-  return static_cast<double>(distinct) - (unseen * std::expm1(-(scale - 1) * once / unseen));
 }
 
 template <typename Physical>
@@ -147,15 +134,11 @@ class ColumnEncoder {
     if (std::is_same_v<Physical, plain::Booleans> || sample.empty()) return false;
     ValueDictionary<Value> trial;
     const auto indices = Index(sample, trial);
-    const auto sampled = static_cast<double>(sample.size());
-    const auto distinct = static_cast<double>(trial.entries().size());
-    const double entries = ExpectedDistinct(indices, trial.entries().size(), scale);
-    const double entry_bytes =
-        entries * static_cast<double>(physical_.Bytes(trial.entries())) / distinct;
-    const double index_bytes = sampled * scale * std::log2(entries + 1) / 8;
-    const double plain_bytes = scale * static_cast<double>(physical_.Bytes(sample));
-    return entry_bytes <= kDictionaryBytes &&
-           entry_bytes + index_bytes < kDictionaryPays * plain_bytes;
+    return IsWorthDictionary({.indices = indices,
+                              .entries = trial.entries().size(),
+                              .entry_bytes = physical_.Bytes(trial.entries()),
+                              .value_bytes = physical_.Bytes(sample),
+                              .scale = scale});
   }
 
   bool CodecPays(Values sample) {

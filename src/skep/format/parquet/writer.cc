@@ -1,7 +1,5 @@
 #include "skep/format/parquet/writer.h"
 
-#include <algorithm>
-#include <array>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,7 +7,6 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/util/compression.h>
 #include <arrow/util/key_value_metadata.h>
-#include <fmt/format.h>
 #include <parquet/column_page.h>
 #include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
@@ -18,8 +15,8 @@
 #include <parquet/schema.h>
 
 #include "skep/base/shared_work.h"
-#include "skep/base/text.h"
 #include "skep/base/units.h"
+#include "skep/format/parquet/codecs.h"
 #include "skep/format/parquet/column_encoder.h"
 #include "skep/format/parquet/file_schema.h"
 
@@ -42,24 +39,6 @@ std::shared_ptr<arrow::KeyValueMetadata> FooterKeys() {
       {"3.5.0", "true", "false"});
 }
 
-struct Codec {
-  std::string_view name;
-  std::string_view extension;
-  Compression::type type;
-  int level = arrow::util::kUseDefaultCompressionLevel;
-};
-
-// The first is the default, and the last is none. Arrow's LZ4 is the format's LZ4_RAW.
-constexpr auto kCodecs = std::to_array<Codec>({
-    {"snappy", ".snappy.parquet", Compression::SNAPPY},
-    {"gzip", ".gz.parquet", Compression::GZIP, 6},
-    {"zstd", ".zstd.parquet", Compression::ZSTD, 3},
-    {"lz4", ".lz4raw.parquet", Compression::LZ4},
-    {"lz4_raw", ".lz4raw.parquet", Compression::LZ4},
-    {"none", ".parquet", Compression::UNCOMPRESSED},
-    {"uncompressed", ".parquet", Compression::UNCOMPRESSED},
-});
-
 std::shared_ptr<parquet::WriterProperties> MakeProperties(Compression::type codec) {
   return parquet::WriterProperties::Builder()
       .version(parquet::ParquetVersion::PARQUET_1_0)
@@ -70,7 +49,7 @@ std::shared_ptr<parquet::WriterProperties> MakeProperties(Compression::type code
 
 // What all files of a table share.
 struct Layout {
-  Codec codec;
+  ParquetCodec codec;
   parquet::SchemaDescriptor schema;
   std::vector<LeafPath> leaves;
   std::shared_ptr<parquet::WriterProperties> compressed;
@@ -202,7 +181,7 @@ class ParquetFile final : public FileEncoder {
         properties, entry.descr(), const_cast<void*>(entry.contents()));
     SetStatistics(column, *metadata);
 
-    const Codec& codec = column.compressed ? layout_.codec : kCodecs.back();
+    const ParquetCodec& codec = column.compressed ? layout_.codec : kParquetCodecs.back();
     const auto pages = parquet::PageWriter::Open(
         sink_, codec.type, metadata.get(),
         /*row_group_ordinal=*/-1, /*column_chunk_ordinal=*/-1, arrow::default_memory_pool(),
@@ -233,7 +212,7 @@ class ParquetFile final : public FileEncoder {
 
 class ParquetEncoder final : public FormatEncoder {
  public:
-  ParquetEncoder(std::span<const Field> columns, const Codec& codec)
+  ParquetEncoder(std::span<const Field> columns, const ParquetCodec& codec)
       : layout_{.codec = codec,
                 .leaves = LeafPaths(columns),
                 .compressed = MakeProperties(codec.type),
@@ -278,15 +257,9 @@ class ParquetEncoder final : public FormatEncoder {
 
 Result<std::unique_ptr<FormatEncoder>> MakeParquetEncoder(std::span<const Field> columns,
                                                           std::string_view codec) {
-  const auto* found =
-      codec.empty() ? kCodecs.begin() : std::ranges::find(kCodecs, codec, &Codec::name);
-  if (found == kCodecs.end()) {
-    return Fail(ErrorCode::kUsage,
-                fmt::format("skep cannot write Parquet with the codec {}", Quote(codec)),
-                "pass --codec snappy, gzip, zstd, lz4 or none");
-  }
+  SKEP_ASSIGN(const ParquetCodec found, FindParquetCodec(codec));
   return Catching(kFailure, [&]() -> Result<std::unique_ptr<FormatEncoder>> {
-    return std::make_unique<ParquetEncoder>(columns, *found);
+    return std::make_unique<ParquetEncoder>(columns, found);
   });
 }
 

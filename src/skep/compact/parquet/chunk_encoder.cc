@@ -1,0 +1,249 @@
+#include "skep/compact/parquet/chunk_encoder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include <arrow/io/memory.h>
+#include <parquet/bloom_filter.h>
+#include <parquet/column_writer.h>
+#include <parquet/file_reader.h>
+#include <parquet/page_index.h>
+
+#include "skep/base/shared_work.h"
+#include "skep/compact/parquet/field_ids.h"
+#include "skep/compact/parquet/physical_type.h"
+#include "skep/format/parquet/codecs.h"
+#include "skep/format/parquet/dictionary.h"
+#include "skep/format/parquet/dictionary_choice.h"
+#include "skep/thrift/wire.h"
+
+namespace skep::parquet_merge {
+namespace {
+
+using parquet::Encoding;
+
+constexpr std::int64_t kSamplePlaces = 4;
+constexpr std::int64_t kSampleRowsPerPlace = 2048;
+constexpr std::int64_t kSampleBytesPerPlace = 256 * kKiB;
+constexpr double kBloomFalsePositives = 0.01;
+constexpr std::uint32_t kLargestBloomFilter = 4 * kMiB;
+
+// What the chunks that become one have between them.
+struct Inputs {
+  std::int64_t levels = 0;
+  std::int64_t bytes = 0;
+  std::int64_t uncompressed_bytes = 0;
+  int codec = 0;  // The first that compresses.
+  Encoding::type encoding = Encoding::PLAIN;
+  bool dictionary = false;
+  bool page_index = false;
+  bool bloom_filter = false;
+};
+
+// Of the encodings that not every reader knows, those that keep a column of `type` small.
+bool IsWorthKeeping(int encoding, parquet::Type::type type) {
+  using parquet::Type;
+  return (encoding == Encoding::DELTA_BINARY_PACKED &&
+          (type == Type::INT32 || type == Type::INT64)) ||
+         (encoding == Encoding::DELTA_BYTE_ARRAY && type == Type::BYTE_ARRAY) ||
+         (encoding == Encoding::BYTE_STREAM_SPLIT && (type == Type::FLOAT || type == Type::DOUBLE));
+}
+
+Inputs Summarize(std::span<const Piece> pieces, int column, parquet::Type::type type) {
+  Inputs inputs;
+  for (const Piece& piece : pieces) {
+    const Chunk& chunk = piece.from->group.chunks[column];
+    const double share =
+        static_cast<double>(piece.rows) / static_cast<double>(piece.from->group.rows);
+    inputs.levels += std::llround(share * static_cast<double>(chunk.levels));
+    inputs.bytes += std::llround(share * static_cast<double>(chunk.pages.bytes));
+    inputs.uncompressed_bytes +=
+        std::llround(share * static_cast<double>(chunk.uncompressed_bytes));
+    if (inputs.codec == 0) inputs.codec = chunk.codec;
+    inputs.page_index |= chunk.offset_index.bytes > 0;
+    inputs.bloom_filter |= chunk.column().Has(column_field::kBloomOffset);
+    for (const auto& item : chunk.column().Items(column_field::kEncodings, thrift::Type::kI32)) {
+      const int encoding = item.As<int>();
+      if (IsWorthKeeping(encoding, type)) inputs.encoding = static_cast<Encoding::type>(encoding);
+      inputs.dictionary |=
+          encoding == Encoding::PLAIN_DICTIONARY || encoding == Encoding::RLE_DICTIONARY;
+    }
+  }
+  return inputs;
+}
+
+const ParquetCodec& CodecLike(int number) {
+  const auto* found = std::ranges::find(kParquetCodecs, number, &ParquetCodec::number);
+  return found != kParquetCodecs.end() ? *found : kParquetCodecs.front();
+}
+
+Result<bool> ChooseDictionary(std::span<const Piece> pieces, int column, parquet::Type::type type,
+                              const Inputs& inputs) {
+  if (type == parquet::Type::BOOLEAN) return false;
+  std::vector<std::string> sample;
+  std::int64_t levels = 0;
+  const std::int64_t places = std::min(kSamplePlaces, std::ssize(pieces));
+  for (std::int64_t place = 0; place < places; ++place) {
+    const Piece& piece = pieces[place * std::ssize(pieces) / places];
+    ChunkCursor cursor(*piece.from->source, piece.from->group, column);
+    std::int64_t room = kSampleBytesPerPlace;
+    SKEP_TRY(cursor.Take(std::min(piece.rows, kSampleRowsPerPlace), [&](const Batch& batch) {
+      std::int64_t taken = 0;
+      for (; taken < batch.count && room > 0; ++taken) {
+        room -= std::ssize(sample.emplace_back(batch.Value(taken))) + 32;
+      }
+      if (room > 0 || taken > 0)
+        levels += room > 0 ? batch.levels : batch.levels * taken / batch.count;
+    }));
+  }
+  if (sample.empty()) return inputs.dictionary;
+
+  const std::vector<std::string_view> values(sample.begin(), sample.end());
+  std::vector<std::uint32_t> indices(values.size());
+  ValueDictionary<std::string_view> trial;
+  trial.Insert(values, indices.data());
+  const auto plain_bytes = [&](std::span<const std::string_view> some) {
+    std::size_t bytes = type == parquet::Type::BYTE_ARRAY ? some.size() * sizeof(std::int32_t) : 0;
+    for (const std::string_view value : some) bytes += value.size();
+    return bytes;
+  };
+  const DictionarySample summary{
+      .indices = indices,
+      .entries = trial.entries().size(),
+      .entry_bytes = plain_bytes(trial.entries()),
+      .value_bytes = plain_bytes(values),
+      .scale = std::max(1.0, static_cast<double>(inputs.levels) / static_cast<double>(levels))};
+  // Where each input repeats a few values of its own, the dictionary is large but PLAIN is larger.
+  const bool plain_would_swell = inputs.dictionary && inputs.encoding == Encoding::PLAIN &&
+                                 summary.scale * static_cast<double>(summary.value_bytes) >
+                                     2 * static_cast<double>(inputs.uncompressed_bytes);
+  return plain_would_swell || IsWorthDictionary(summary);
+}
+
+// Encodes a chunk into memory. Throws as the Parquet library does.
+class ChunkWriter {
+ public:
+  ChunkWriter(const parquet::ColumnDescriptor& column, const Inputs& inputs,
+              const ParquetCodec& codec, bool use_dictionary)
+      : page_index_(inputs.page_index),
+        // A footer can name an order in which the library does not compute bounds.
+        bounds_hold_(column.column_order().get_order() != parquet::ColumnOrder::UNKNOWN),
+        column_index_(parquet::ColumnIndexBuilder::Make(&column)) {
+    parquet::WriterProperties::Builder builder;
+    builder.version(parquet::ParquetVersion::PARQUET_1_0)
+        ->compression(codec.type)
+        ->encoding(inputs.encoding)
+        // With the default limit, a chunk could fall back to many times the size of its inputs.
+        ->dictionary_pagesize_limit(std::max(kDictionaryBytes, inputs.uncompressed_bytes))
+        // Always on, so that no bounds go into page headers, from where they cannot be removed.
+        ->enable_write_page_index()
+        ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+    if (!use_dictionary) builder.disable_dictionary();
+    properties_ = builder.build();
+    metadata_ = parquet::ColumnChunkMetaDataBuilder::Make(properties_, &column);
+
+    if (inputs.bloom_filter && column.physical_type() != parquet::Type::BOOLEAN) {
+      bloom_filter_ = std::make_unique<parquet::BlockSplitBloomFilter>();
+      bloom_filter_->Init(std::min(
+          kLargestBloomFilter,
+          parquet::BlockSplitBloomFilter::OptimalNumOfBytes(inputs.levels, kBloomFalsePositives)));
+    }
+    PARQUET_ASSIGN_OR_THROW(sink_, arrow::io::BufferOutputStream::Create(inputs.bytes * 9 / 8));
+    // The library takes a dictionary at offset zero for none.
+    PARQUET_THROW_NOT_OK(sink_->Write(kMagic));
+    auto pages = parquet::PageWriter::Open(
+        sink_, codec.type, metadata_.get(), /*row_group_ordinal=*/-1, /*column_chunk_ordinal=*/-1,
+        arrow::default_memory_pool(), /*buffered_row_group=*/false, /*header_encryptor=*/nullptr,
+        /*data_encryptor=*/nullptr, /*page_write_checksum_enabled=*/true, column_index_.get(),
+        offset_index_.get(), arrow::util::CodecOptions(codec.level));
+    writer_ = parquet::ColumnWriter::Make(metadata_.get(), std::move(pages), properties_.get(),
+                                          bloom_filter_.get());
+  }
+
+  void Write(const Batch& batch) {
+    VisitPhysical(writer_->type(), [&]<typename Tag>(Tag) {
+      using Value = Tag::c_type;
+      const std::span values(reinterpret_cast<const Value*>(batch.values), batch.count);
+      static_cast<parquet::TypedColumnWriter<Tag>&>(*writer_).WriteBatch(
+          batch.levels, batch.definitions, batch.repetitions, values.data());
+      // The library leaves NaN out of its bounds, but to Spark NaN is the greatest number.
+      if constexpr (std::is_floating_point_v<Value>) {
+        if (std::ranges::any_of(values, [](Value value) { return std::isnan(value); })) {
+          bounds_hold_ = false;
+        }
+      }
+    });
+    values_ += batch.count;
+  }
+
+  Result<EncodedChunk> Finish() {
+    writer_->Close();
+    const Range offset_index = page_index_ ? Append(*offset_index_) : Range{};
+    const Range column_index = page_index_ && bounds_hold_ ? Append(*column_index_) : Range{};
+    if (bloom_filter_) bloom_filter_->FoldToTargetFpp(kBloomFalsePositives);
+    const Range bloom_filter = bloom_filter_ ? Append(*bloom_filter_) : Range{};
+    const Range entry = Append(*metadata_);
+    PARQUET_ASSIGN_OR_THROW(const auto bytes, sink_->Finish());
+
+    auto encoded_entry = std::string_view(*bytes).substr(entry.offset);
+    SKEP_ASSIGN(thrift::Struct fields, thrift::TakeCompact(encoded_entry));
+    Chunk chunk = Chunk::From(std::move(fields));
+    chunk.offset_index = offset_index;
+    chunk.column_index = column_index;
+    if (bloom_filter_) chunk.column().Set(column_field::kBloomOffset, {bloom_filter.offset});
+    // Old Java readers take missing bounds for zeros, so values without bounds get no statistics.
+    const auto* statistics = chunk.column().Find<thrift::Struct>(column_field::kStatistics);
+    const bool bounded = bounds_hold_ && statistics != nullptr &&
+                         statistics->Has(statistics_field::kMinimum) &&
+                         statistics->Has(statistics_field::kMaximum);
+    if (values_ > 0 && !bounded) chunk.column().Erase(column_field::kStatistics);
+    return EncodedChunk{std::move(chunk), FileInMemory(bytes)};
+  }
+
+ private:
+  template <typename Part>
+  Range Append(Part& part) {
+    const std::int64_t start = *sink_->Tell();
+    part.WriteTo(sink_.get());
+    return {start, *sink_->Tell() - start};
+  }
+
+  bool page_index_;
+  bool bounds_hold_;
+  std::int64_t values_ = 0;
+  std::shared_ptr<parquet::WriterProperties> properties_;
+  std::unique_ptr<parquet::ColumnChunkMetaDataBuilder> metadata_;
+  std::unique_ptr<parquet::ColumnIndexBuilder> column_index_;
+  std::unique_ptr<parquet::OffsetIndexBuilder> offset_index_ = parquet::OffsetIndexBuilder::Make();
+  std::unique_ptr<parquet::BlockSplitBloomFilter> bloom_filter_;
+  std::shared_ptr<arrow::io::BufferOutputStream> sink_;
+  std::shared_ptr<parquet::ColumnWriter> writer_;
+};
+
+}  // namespace
+
+Result<EncodedChunk> EncodeChunk(std::span<const Piece> pieces, int column,
+                                 const ParquetCodec* codec) {
+  return Catching("cannot write Parquet", [&]() -> Result<EncodedChunk> {
+    const parquet::ColumnDescriptor& descriptor =
+        *pieces.front().from->source->reader().metadata()->schema()->Column(column);
+    const Inputs inputs = Summarize(pieces, column, descriptor.physical_type());
+    SKEP_ASSIGN(const bool use_dictionary,
+                ChooseDictionary(pieces, column, descriptor.physical_type(), inputs));
+    ChunkWriter writer(descriptor, inputs, codec != nullptr ? *codec : CodecLike(inputs.codec),
+                       use_dictionary);
+    for (const Piece& piece : pieces) {
+      auto& cursor = piece.from->cursors[column];
+      if (!cursor) {
+        cursor = std::make_unique<ChunkCursor>(*piece.from->source, piece.from->group, column);
+      }
+      SKEP_TRY(cursor->Take(piece.rows, [&](const Batch& batch) { writer.Write(batch); }));
+      if (piece.is_last) cursor.reset();
+    }
+    return writer.Finish();
+  });
+}
+
+}  // namespace skep::parquet_merge

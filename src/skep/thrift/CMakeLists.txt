@@ -1,0 +1,1 @@
+skep_library(thrift PUBLIC skep_base PRIVATE PkgConfig::thrift)
