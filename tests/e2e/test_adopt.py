@@ -8,6 +8,7 @@ from support import Fault, records, unchanged
 FORMATS = ["PARQUET", "ORC", "TEXTFILE"]
 DEFINITION = "(id BIGINT, name STRING) PARTITIONED BY (p STRING)"
 ROWS = [{"id": i, "name": f"n{i}", "p": f"p{i % 3}"} for i in range(10, 40)]
+MOVE = ["--adopt", "--target-size", "1"]  # No file is small enough to be merged.
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,7 @@ def inodes(folder):
 def test_adopted_files_are_moved_in_and_replace_the_old_rows(kind, skep, output, spark):
     table, scratch = create(skep, kind), output(kind)
     sources = inodes(scratch)
-    summary = table.run("overwrite", scratch, "--adopt").summary
+    summary = table.run("overwrite", scratch, *MOVE).summary
     assert (summary["files_added"], summary["files_removed"]) == (6, 3)
     assert (inodes(table.path), inodes(scratch)) == (sources, set())
 
@@ -50,6 +51,25 @@ def test_adopted_files_are_moved_in_and_replace_the_old_rows(kind, skep, output,
     assert spark.sql("SELECT * FROM adopted ORDER BY id").to_pylist() == ROWS == table.cat()
     table.run("undo", summary["commit"])
     assert [row["id"] for row in table.cat()] == list(range(6))
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_small_files_are_merged_on_their_way_in(kind, skep, output, spark):
+    table, scratch = create(skep, kind), output(kind)
+    assert table.run("overwrite", scratch, "--adopt").summary["files_added"] == 3
+    assert len(inodes(table.path)) == 3
+    assert list(scratch.rglob("*part-*")) == []
+
+    spark.attach("adopted", table.definition, table.path)
+    assert spark.sql("SELECT * FROM adopted ORDER BY id").to_pylist() == ROWS
+
+
+def test_adopting_the_same_directory_again_empties_nothing(skep, output):
+    table, scratch = create(skep, "PARQUET"), output("PARQUET")
+    flags = ["--adopt", "--allow-empty", "--drop-missing"]
+    table.run("overwrite", scratch, *flags)
+    with unchanged(skep.warehouse):
+        table.run("overwrite", scratch, *flags, status=1).says("already adopted")
 
 
 def test_append_adopts_plain_files_into_a_fixed_partition(skep, output):
@@ -99,7 +119,7 @@ def test_abandon_puts_the_sources_back(kind, skep, output):
     table, scratch = create(skep, kind), output(kind)
     fault = Fault.while_publishing(table, "kill", 6)
     with unchanged(table.path, scratch):
-        table.run("overwrite", scratch, "--adopt", status=-9, fault=fault)
+        table.run("overwrite", scratch, *MOVE, status=-9, fault=fault)
         assert len(inodes(scratch)) < 6
         table.recover("--abandon")
 

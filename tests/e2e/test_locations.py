@@ -63,6 +63,43 @@ def test_a_path_inside_a_table_is_refused(skep, filled):
         skep.run("overwrite", filled.path / "p=p0", "-", stdin='{"id": 9}\n', status=1)
 
 
+def test_a_partition_of_a_table_that_skep_has_not_seen_is_refused(skep):
+    table = at_location(skep)
+    write_foreign(table.path / "p=p0" / "a.parquet", [0])
+    with unchanged(table.path.parent):
+        skep.run("compact", table.path / "p=p0", status=1).says("--where")
+
+
+def table_with_an_unsampled_partition(skep):
+    table = at_location(skep)
+    for i in range(3):
+        write_foreign(table.path / f"p=p{i}" / "a.parquet", [i])
+    return table, table.path / "p=p1"
+
+
+def test_rewriting_a_table_from_itself_loses_no_column(skep):
+    table, middle = table_with_an_unsampled_partition(skep)
+    pq.write_table(pa.table({"id": pa.array([4], pa.int32()), "rare": ["x"]}), middle / "b.parquet")
+    rows = skep.run("cat", table.name).stdout
+    table.append(records([3]))
+    with unchanged(table.path):
+        table.run("overwrite", "-", stdin=rows, status=1).says("rare")
+
+
+def test_an_overwrite_removes_no_file_of_another_format(skep):
+    table, middle = table_with_an_unsampled_partition(skep)
+    table.append(records([3]))
+    (middle / "notes.txt").write_text("keep me\n")
+    with unchanged(table.path):
+        table.overwrite(records([4]), status=1).says("notes.txt")
+
+
+def test_an_overwrite_removes_nothing_through_a_link(filled):
+    (filled.path / "p=latest").symlink_to("p=p0")
+    with unchanged(filled.path):
+        filled.overwrite(records([9], "latest"), status=1).says("link")
+
+
 SPARK_BUCKET = "part-00000-0b7e1c52-6d0a-4f6e-9a53-2f1c8d7e4b90_00003.c000.snappy.parquet"
 SIGNS = [
     ("ACID", "p=p0/delta_0000001_0000001_0000/bucket_00000"),
@@ -84,6 +121,7 @@ def assert_all_writes_are_refused(table, kind, topic):
         ["overwrite", source],
         ["overwrite", adoptable, "--adopt"],
         ["ingest", *topic.flags, "--until-end"],
+        ["compact"],
         ["undo", 1],
         ["vacuum", "--retain", "0"],
         ["config", "retain=1h"],

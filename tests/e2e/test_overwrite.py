@@ -208,3 +208,22 @@ class TestIdempotencyKey:
         filled.recover("--abandon")
         assert not write().summary.get("skipped")
         assert filled.ids() == [*range(6), 9]
+
+
+def test_input_that_has_none_of_the_columns_is_refused(filled):
+    with unchanged(filled.path):
+        filled.overwrite(['{"error": "timeout"}'], "--partition", "p=p0", status=1).says("error")
+
+
+def test_input_without_partition_values_drops_no_partition(filled):
+    with unchanged(filled.path):
+        filled.overwrite(['{"id": 9}'], "--drop-missing", status=1).says("partition key")
+
+
+@pytest.mark.parametrize("sign", ["_temporary", ".spark-staging-1", ".hive-staging_1"])
+def test_the_output_of_an_unfinished_job_is_refused(sign, skep, filled):
+    scratch = skep.folder / "scratch"
+    (scratch / sign).mkdir(parents=True)
+    skep.input_file(records([9])).rename(scratch / "part-0.json")
+    with unchanged(filled.path):
+        filled.run("overwrite", scratch, status=1).says(sign)

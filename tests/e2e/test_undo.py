@@ -100,3 +100,14 @@ def test_a_dry_run_and_an_unknown_commit_change_nothing(skep, filled):
     with unchanged(skep.warehouse):
         assert filled.run("undo", commit, "--dry-run").summary["files_added"] == 3
         filled.run("undo", 999, status=1).says("999")
+
+
+def test_undo_asks_before_it_joins_rows_that_another_tool_has_written_since(filled):
+    (dropped,) = (filled.path / "p=p1").iterdir()
+    content = dropped.read_bytes()
+    commit = filled.overwrite(records([6]), "--drop-missing").summary["commit"]
+    dropped.parent.mkdir()
+    (dropped.parent / "backfill.parquet").write_bytes(content)
+    filled.run("undo", commit, status=3).says("backfill.parquet", "--force")
+    filled.run("undo", commit, "--force")
+    assert filled.ids() == [0, 1, 1, 2, 3, 4, 4, 5]

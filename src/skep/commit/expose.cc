@@ -56,7 +56,7 @@ Result<void> ExposeFile(const Log& log, const Entry& entry, const AddedFile& fil
   const std::string target = log.InTable(file.path);
   if (!file.source.empty()) SKEP_TRY(Fetch(log, file, staged));
   for (int attempt = 1;; ++attempt) {
-    const auto renamed = log.store->Rename(staged, target);
+    auto renamed = log.store->Rename(staged, target);
     if (renamed) return {};
     // In this order, so that a concurrent rename cannot hide the file from both looks.
     SKEP_ASSIGN(const auto waiting, StatIfPresent(*log.store, staged));

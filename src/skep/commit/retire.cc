@@ -20,7 +20,7 @@ Result<void> RetireFile(const Log& log, const TableFile& file, const std::string
   } else if (found && discard) {
     return Tolerate(ErrorCode::kNotFound, log.store->Delete(path));
   } else if (found) {
-    if (const auto renamed = log.store->Rename(path, retired); !renamed) {
+    if (auto renamed = log.store->Rename(path, retired); !renamed) {
       SKEP_ASSIGN(const auto left, StatIfPresent(*log.store, path));
       if (left && left->identity == found->identity) return renamed;
     }

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/input/unfinished_work.h"
 #include "skep/storage/path.h"
 #include "skep/table/kinds.h"
 #include "skep/write/key_speller.h"
@@ -19,12 +20,6 @@ constexpr std::string_view kCopyInstead = "leave out --adopt to copy its rows";
 
 // One for each of the table's keys; unset until a flag or a directory gives it.
 using KeyValues = std::vector<std::optional<PartitionValue>>;
-
-bool IsUnfinishedWork(std::string_view name) {
-  return name == "_temporary" || name.starts_with(".spark-staging") ||
-         name.starts_with(".hive-staging") || name.ends_with("._COPYING_") ||
-         name.contains(".inprogress");
-}
 
 Failure Refuse(const std::string& path, std::string_view reason, std::string_view hint) {
   return Fail(ErrorCode::kRefused, fmt::format("cannot adopt {}: {}", path, reason),

@@ -6,6 +6,7 @@
 
 #include <arrow/record_batch.h>
 
+#include "skep/base/text.h"
 #include "skep/format/charset.h"
 #include "skep/format/convert/batches.h"
 #include "skep/format/csv/decoder.h"
@@ -18,27 +19,36 @@
 namespace skep {
 namespace {
 
+// What all chunks have held so far.
+struct Tally {
+  std::atomic<std::int64_t> rows = 0;
+  std::atomic<bool> any_known_field = false;
+};
+
 // Adds the values of the source's directories to a chunk's rows, and counts them.
 class SourceChunk final : public RowChunk {
  public:
   SourceChunk(std::unique_ptr<RowChunk> chunk, std::shared_ptr<const DirectoryKeys> keys,
-              std::atomic<std::int64_t>& rows)
-      : chunk_(std::move(chunk)), keys_(std::move(keys)), rows_(rows) {}
+              Tally& tally) : chunk_(std::move(chunk)), keys_(std::move(keys)), tally_(tally) {}
 
   std::int64_t bytes() const override { return chunk_->bytes(); }
   std::string Locate(std::int64_t row) const override { return chunk_->Locate(row); }
 
   Result<DecodedRows> Decode() override {
     SKEP_ASSIGN(DecodedRows decoded, chunk_->Decode());
+    const auto is_present = [&](const std::string& name) {
+      return !std::ranges::contains(decoded.absent_fields, name);
+    };
+    if (decoded.batch->num_rows() > 0 && std::ranges::any_of(decoded.batch->schema()->field_names(), is_present)) tally_.any_known_field = true;
     SKEP_TRY(keys_->Apply(decoded));
-    rows_ += decoded.batch->num_rows();
+    tally_.rows += decoded.batch->num_rows();
     return decoded;
   }
 
  private:
   std::unique_ptr<RowChunk> chunk_;
   std::shared_ptr<const DirectoryKeys> keys_;
-  std::atomic<std::int64_t>& rows_;
+  Tally& tally_;
 };
 
 // Reads a source as rows of `fields`. Whichever reader that is, it takes the source to its end.
@@ -101,6 +111,12 @@ class SourceInputs final : public Inputs {
     SKEP_TRY(std::move(read));
     SKEP_ASSIGN(WrittenRows written, writer->Finish());
     Report();
+    if (written.rows > 0 && !tally_.any_known_field && !written.unknown_fields.empty()) {
+      return Fail(ErrorCode::kBadInput,
+                  "no field of the input, such as " + Quote(written.unknown_fields.rbegin()->first) +
+                      ", is a column of the table, so every value would be NULL",
+                  "check that the input and the table belong together");
+    }
     return written;
   }
 
@@ -124,7 +140,7 @@ class SourceInputs final : public Inputs {
     while (true) {
       SKEP_ASSIGN(auto chunk, reader->Next());
       if (!chunk) break;
-      SKEP_TRY(writer_->Add(std::make_unique<SourceChunk>(std::move(chunk), keys, rows_)));
+      SKEP_TRY(writer_->Add(std::make_unique<SourceChunk>(std::move(chunk), keys, tally_)));
       SKEP_TRY(Watch(0));
     }
     bytes_ = most_bytes_.value_or(bytes_);
@@ -141,7 +157,7 @@ class SourceInputs final : public Inputs {
   }
 
   void Report() const {
-    context_.progress({.bytes = bytes_, .total_bytes = total_bytes_, .rows = rows_});
+    context_.progress({.bytes = bytes_, .total_bytes = total_bytes_, .rows = tally_.rows});
   }
 
   const Context& context_;
@@ -153,7 +169,7 @@ class SourceInputs final : public Inputs {
   std::int64_t bytes_ = 0;
   std::optional<std::int64_t> most_bytes_;
   std::int64_t total_bytes_ = 0;
-  std::atomic<std::int64_t> rows_ = 0;
+ Tally tally_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "skep/base/text.h"
 #include "skep/format/compression/stream.h"
 #include "skep/input/pipe.h"
+#include "skep/input/unfinished_work.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 #include "skep/table/listing.h"
@@ -121,7 +122,7 @@ class SourceLister {
     }
     for (const FileInfo& entry : entries) {
       SKEP_TRY(RefuseVersioned(entry.name, directory.name));
-      if (entry.name == "_temporary" || entry.name.ends_with("._COPYING_")) {
+      if (IsUnfinishedWork(entry.name)) {
         return Fail(
             ErrorCode::kRefused,
             fmt::format("{} holds {}, so its writer has not finished", directory.name, entry.name),

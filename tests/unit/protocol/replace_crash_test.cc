@@ -13,7 +13,7 @@ namespace {
 
 // One partition is replaced, one dropped and one created.
 Ids OldIds() { return {0, 1, 6}; }
-Ids NewIds() { return {12, 14}; }
+Ids NewIds() { return {12, 14, 18}; }
 
 void Fill(World& world) {
   Must(Append(world.Start(), world.AppendOf({0, 1})));
@@ -47,11 +47,13 @@ Scenario Overwriting(std::optional<Duration> retain = {}) {
   return scenario;
 }
 
+// Two files are merged on their way in, and one is moved.
 Scenario Adopting() {
   Scenario scenario = Replacing(OldIds(), NewIds());
   scenario.prepare = [](World& world) {
     Fill(world);
     world.WriteForeignFile("/job/p=0/q=0/part-0.parquet", {12});
+    world.WriteForeignFile("/job/p=0/q=0/part-1.parquet", {18});
     world.WriteForeignFile("/job/p=2/q=0/part-0.parquet", {14});
   };
   scenario.run = [](World&, const Context& context) {

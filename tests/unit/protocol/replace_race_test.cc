@@ -15,17 +15,6 @@
 namespace skep {
 namespace {
 
-// Runs `meanwhile` just before the `step`th call of a process. Sets `paused` if there is one.
-StoreHook PauseAt(int step, bool& paused, std::function<void()> meanwhile) {
-  return [step, &paused, meanwhile = std::move(meanwhile), seen = 0](const StoreCall&) mutable {
-    if (seen++ == step) {
-      paused = true;
-      meanwhile();
-    }
-    return Interference();
-  };
-}
-
 void FloodLog(World& world) {
   constexpr int kCommits = 1200;
   const Log log = *Must(FindTable(world.Start(), "db.t")).identity.log;

@@ -45,4 +45,14 @@ void Interleave(World& world, const std::vector<Actor>& actors,
   turns[pick()].release();
 }
 
+StoreHook PauseAt(int step, bool& paused, std::function<void()> meanwhile) {
+  return [step, &paused, meanwhile = std::move(meanwhile), seen = 0](const StoreCall&) mutable {
+    if (seen++ == step) {
+      paused = true;
+      meanwhile();
+    }
+    return Interference();
+  };
+}
+
 }  // namespace skep

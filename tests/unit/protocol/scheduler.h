@@ -15,4 +15,7 @@ using Actor = std::function<void(const Context&)>;
 void Interleave(World& world, const std::vector<Actor>& actors,
                 const std::function<void()>& between_calls = {});
 
+// Runs `meanwhile` just before the `step`th call of a process. Sets `paused` if there is one.
+StoreHook PauseAt(int step, bool& paused, std::function<void()> meanwhile);
+
 }  // namespace skep

@@ -54,7 +54,9 @@ std::string_view AlphabetOf(TypeKind kind) {
 bool StaysWhole(std::string_view text, std::string_view ends, std::optional<char> escape) {
   if (std::ranges::any_of(text, IsLineEnd)) return false;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (ends.contains(text[i]) || (text[i] == escape && ++i == text.size())) return false;
+    if (ends.contains(text[i])) return false;
+    if (text[i] == escape) ++i;
+    if (i == text.size()) return false;
   }
   return true;
 }

@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "skep/base/text.h"
-
 #include "skep/commit/keys.h"
 #include "skep/commit/publish.h"
-
 #include "skep/input/inputs.h"
 #include "skep/ops/internal/adopting.h"
 #include "skep/ops/internal/new_table.h"

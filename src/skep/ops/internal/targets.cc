@@ -17,7 +17,7 @@ Result<void> ForEachTable(const Context& context, const std::string& target,
   SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
   const auto tables = catalog->ListTables(database);
   if (tables.Is(ErrorCode::kNotFound)) {
-    const auto visited = visit_named(target);
+    auto visited = visit_named(target);
     if (!visited.Is(ErrorCode::kNotFound)) return visited;
   }
   if (!tables) return Failure(tables.error());

@@ -1,0 +1,153 @@
+"""Which files compaction takes, and what it does when things go wrong. Each format has its own."""
+
+import errno
+import shlex
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support import Fault, records, unchanged
+from test_locations import at_location, write_foreign
+
+
+def scatter(folder, ids):
+    for i in ids:
+        write_foreign(folder / f"part-{i:05}.parquet", [i])
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.fixture
+def lake(skep):
+    """The ids 0 to 11, one in a file: eight in p=a and four in p=b."""
+    table = at_location(skep)
+    scatter(table.path / "p=a", range(8))
+    scatter(table.path / "p=b", range(8, 12))
+    return table
+
+
+def test_each_partition_gets_one_file_and_a_second_run_does_nothing(lake):
+    summary = lake.run("compact").summary
+    assert (summary["files_removed"], summary["files_added"], summary["rows"]) == (12, 2, 12)
+    assert (len(lake.files()), lake.ids()) == (2, list(range(12)))
+    with unchanged(lake.path.parent):
+        assert lake.run("compact").summary["commit"] is None
+    lake.run("undo", summary["commit"])
+    assert (len(lake.files()), lake.ids()) == (5, list(range(12)))
+
+
+def test_a_dry_run_lists_the_outputs_and_changes_nothing(lake):
+    with unchanged(lake.path.parent):
+        outputs = lake.run("compact", "--dry-run").lines("output")
+    assert [(line["partition"], line["files_removed"]) for line in outputs] == [
+        ("p=a", 8),
+        ("p=b", 4),
+    ]
+
+
+def test_where_min_age_and_files_choose_what_is_merged(lake):
+    assert lake.run("compact", "--min-age", "1h").summary["commits"] == 0
+    lake.run("compact", "--where", "p=a", "--files", 3)
+    assert (len(names(lake.path / "p=a")), len(names(lake.path / "p=b"))) == (3, 4)
+    assert lake.ids() == list(range(12))
+
+
+def test_outputs_come_near_the_target_size_even_if_merging_shrinks_them(skep, rng):
+    table = at_location(skep)
+    table.path.mkdir()
+    for i in range(300):
+        rows = {"id": [i], "noise": [rng.randbytes(1000)]}
+        pq.write_table(pa.table(rows), table.path / f"part-{i:05}.parquet")
+    table.run("compact", "--target-size", "64KiB")
+    sizes = sorted(path.stat().st_size for path in table.files())
+    assert len(sizes) > 2 and 48 * 1024 <= sizes[1] and sizes[-1] <= 80 * 1024
+    assert table.run("compact", "--target-size", "64KiB").summary["commits"] == 0
+    assert table.ids() == list(range(300))
+
+
+def test_files_in_a_subdirectory_stay_in_it(lake):
+    scatter(lake.path / "p=b" / "HIVE_UNION_SUBDIR_1", range(12, 15))
+    lake.run("compact")
+    folders = [str(path.parent.relative_to(lake.path)) for path in lake.files()]
+    assert sorted(folders) == ["p=a", "p=b", "p=b/HIVE_UNION_SUBDIR_1"]
+    assert [row["id"] for row in lake.cat()] == list(range(15))
+
+
+def test_a_checksum_file_goes_with_its_data_file(lake):
+    for name in (".part-00008.parquet.crc", "_SUCCESS", "._SUCCESS.crc"):
+        (lake.path / "p=b" / name).write_bytes(b"crc")
+    lake.run("compact")
+    assert names(lake.path / "p=b")[:-1] == ["._SUCCESS.crc", "_SUCCESS"]
+
+
+def test_a_link_is_left_alone(lake):
+    (lake.path / "p=b" / "linked.parquet").symlink_to(lake.skep.folder / "elsewhere.parquet")
+    write_foreign(lake.skep.folder / "elsewhere.parquet", [12])
+    (left,) = lake.run("compact", status=5).lines("left")
+    assert left["path"].endswith("linked.parquet")
+    assert lake.ids() == list(range(13))
+
+
+def test_files_with_a_header_line_are_not_merged_unasked(skep):
+    folder = skep.folder / "export"
+    folder.mkdir()
+    for i in range(3):
+        (folder / f"part-{i}.csv").write_text(f"id,name\n{i},n\n")
+    with unchanged(folder):
+        skep.run("compact", folder, status=5).says("--no-header")
+    assert skep.run("compact", folder, "--no-header", "--json").summary["rows"] == 6
+
+
+def test_a_file_that_is_written_again_meanwhile_makes_that_output_lose(lake):
+    running = lake.skep.start("compact", lake.name, fault=Fault.before_commit("stop", 2))
+    running.wait_until_stopped()
+    write_foreign(lake.path / "p=a" / "part-00000.parquet", [100])
+    running.resume()
+    running.wait(3).says("part-00000.parquet")
+    assert (len(lake.files()), lake.ids()) == (9, [*range(1, 12), 100])
+
+
+def test_a_full_disk_changes_nothing(lake):
+    lake.append(records([12], "c"))
+    with unchanged(lake.path):
+        lake.run("compact", status=1, fault=Fault("fsync", "/txn/", errno.ENOSPC))
+    assert lake.staged_files() == []
+
+
+def test_old_rows_do_not_come_back_after_spark_has_overwritten_them(skep, spark):
+    table = skep.ids_table()
+    for i in range(3):
+        table.append(records([i], "a"))
+    table.run("compact", status=-9, fault=Fault.while_publishing(table, "kill"))
+    spark.attach("overwritten", table.definition, table.path)
+    spark.sql("INSERT OVERWRITE overwritten PARTITION (p='a') VALUES (100)")
+    assert table.recover().summary["outcome"] == "abandoned"
+    assert [row["id"] for row in table.cat()] == [100]
+
+
+def test_inspect_shows_the_worst_partition_first_and_its_advice_works(lake):
+    scatter(lake.path / "p=c", range(12, 22))
+    write_foreign(lake.path / "_temporary" / "0" / "part-0.parquet", [99])
+    with unchanged(lake.path.parent):
+        outcome = lake.run("inspect")
+        text = lake.skep.run("inspect", lake.name).stdout
+    assert [line["path"] for line in outcome.lines("partition")] == ["p=c", "p=a", "p=b"]
+    (report,) = outcome.lines("table")
+    assert (report["files"], report["files_after"], report["tiny_row_groups"]) == (22, 3, 22)
+    assert (report["histogram"][0]["files"], report["leftovers"]) == (22, 1)
+    assert "####" in text and report["commands"][0] in text
+
+    lake.skep.run(*shlex.split(report["commands"][0])[1:])
+    (report,) = lake.run("inspect").lines("table")
+    assert (report["files"], report["retired_files"]) == (3, 22)
+
+
+def test_inspect_ranks_the_tables_of_a_database(skep, filled):
+    worse = skep.ids_table("worse")
+    for i in range(3):
+        worse.append(records([i], "a"))
+    outcome = skep.run("inspect", "db", "--json")
+    assert [line["table"] for line in outcome.lines("table")] == ["db.worse", "db.t"]
+    assert outcome.summary["commands"] == ["skep compact db.worse"]

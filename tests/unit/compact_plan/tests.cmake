@@ -1,0 +1,1 @@
+skep_test(compact_plan skep_compact)
