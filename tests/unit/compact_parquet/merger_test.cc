@@ -1,5 +1,7 @@
 #include "skep/compact/merger.h"
 
+#include <sys/resource.h>
+
 #include <cstring>
 #include <functional>
 #include <random>
@@ -327,12 +329,52 @@ TEST(ParquetMerger, NamesWhatIsWrongWithAFile) {
       {with(column_field::kDataOffset, INT64_MIN), "outside the file"},
       {with(column_field::kUncompressedBytes, kGiB), "absurd"},
       {Edited(file, [](Struct& footer) { footer.Set(file_field::kRows, {std::int64_t{49}}); }),
-       "row count"}};
+       "row count"},
+      {Edited(file,
+              [](Struct& footer) {
+                footer.Set(file_field::kRows, {std::int64_t{0}});
+                GroupOf(footer).Set(group_field::kRows, {std::int64_t{0}});
+              }),
+       "claims no rows"}};
   for (const auto& [bytes, reason] : damaged) {
     EXPECT_TRUE(FailsWith(bench.Survey(bytes), ErrorCode::kCorrupt, reason));
     EXPECT_TRUE(FailsWith(bench.DigestOf(bytes), ErrorCode::kCorrupt, "/file-"));
   }
   EXPECT_TRUE(FailsWith(bench.Survey("PARE........PARE"), ErrorCode::kRefused, "encrypted"));
+}
+
+TEST(ParquetMerger, RefusesAbsurdSizesWithoutAllocatingThem) {
+  const auto with_footer = [](const std::string& encoded) {
+    const auto length = static_cast<std::uint32_t>(encoded.size());
+    return "PAR1" + encoded + std::string(reinterpret_cast<const char*>(&length), sizeof length) +
+           "PAR1";
+  };
+  const auto peak_bytes = [] {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss * kKiB;
+  };
+  const std::string billion = "\x80\x94\xeb\xdc\x03";
+  // The first page's header is rewritten over the start of its values.
+  std::string huge_page = MakeFile({.codec = arrow::Compression::SNAPPY});
+  auto pages = std::string_view(huge_page).substr(4);
+  Struct header = Must(thrift::TakeCompact(pages));
+  constexpr thrift::FieldId kUncompressedPageBytes = 2;
+  header.Set(kUncompressedPageBytes, {2'000'000'000});
+  const std::string encoded = thrift::ToCompact(header);
+  huge_page.replace(4, encoded.size(), encoded);
+
+  Bench bench({});
+  const std::int64_t before = peak_bytes();
+  for (const std::string& file : {with_footer("\x29\xfc" + billion),          // A list of columns.
+                                  with_footer("\x68" + billion),              // The writer's name.
+                                  with_footer(std::string(100'000, '\x1c')),  // Nested structs.
+                                  huge_page}) {
+    EXPECT_TRUE(bench.Merge({file, file}).Is(ErrorCode::kCorrupt));
+    EXPECT_TRUE(bench.DigestOf(file).Is(ErrorCode::kCorrupt));
+  }
+  EXPECT_LT(peak_bytes() - before, 64 * kMiB);
+  EXPECT_LT(arrow::default_memory_pool()->max_memory(), 256 * kMiB);
 }
 
 TEST(ParquetMerger, RewritingNeitherDropsUncountedRowsNorBlessesADamagedPage) {

@@ -27,6 +27,8 @@ using parquet::Encoding;
 constexpr std::int64_t kSamplePlaces = 4;
 constexpr std::int64_t kSampleRowsPerPlace = 2048;
 constexpr std::int64_t kSampleBytesPerPlace = 256 * kKiB;
+// The size of a page has 31 bits, and readers hold a dictionary whole.
+constexpr std::int64_t kLargestDictionary = 128 * kMiB;
 constexpr double kBloomFalsePositives = 0.01;
 constexpr std::uint32_t kLargestBloomFilter = 4 * kMiB;
 
@@ -136,7 +138,8 @@ class ChunkWriter {
         ->compression(codec.type)
         ->encoding(inputs.encoding)
         // With the default limit, a chunk could fall back to many times the size of its inputs.
-        ->dictionary_pagesize_limit(std::max(kDictionaryBytes, inputs.uncompressed_bytes))
+        ->dictionary_pagesize_limit(
+            std::clamp(inputs.uncompressed_bytes, kDictionaryBytes, kLargestDictionary))
         // Always on, so that no bounds go into page headers, from where they cannot be removed.
         ->enable_write_page_index()
         ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);

@@ -78,6 +78,14 @@ Result<std::vector<int>> LeafTypes(const Struct& footer, const std::string& name
   return types;
 }
 
+bool HasValues(const Struct& group) {
+  return std::ranges::any_of(
+      group.Items(group_field::kChunks, Type::kStruct), [](const thrift::Value& chunk) {
+        const auto* column = chunk.As<Struct>().Find<Struct>(chunk_field::kColumn);
+        return column != nullptr && column->Or<std::int64_t>(column_field::kLevels, 0) != 0;
+      });
+}
+
 // Checks the row groups of one file.
 class GroupChecker {
  public:
@@ -89,7 +97,11 @@ class GroupChecker {
     if (group.rows < 0 || group.rows > kMostRows) {
       return Damaged(name_, "a row group has an absurd row count");
     }
-    if (group.rows == 0) return group;
+    if (group.rows == 0) {
+      // It will be dropped.
+      if (HasValues(entry)) return Damaged(name_, "a row group claims no rows but has values");
+      return group;
+    }
     if (entry.Items(group_field::kChunks, Type::kStruct).size() != types_.size()) {
       return Damaged(name_, "a row group's columns are not those of the schema");
     }

@@ -42,7 +42,7 @@ StoredTime HybridTimes(const parquet::FileMetaData& metadata, const TimeZone& zo
   return {writers, writers};
 }
 
-const std::shared_ptr<arrow::DataType>& Storage(const std::shared_ptr<arrow::DataType>& type) {
+std::shared_ptr<arrow::DataType> Storage(const std::shared_ptr<arrow::DataType>& type) {
   if (type->id() != Id::EXTENSION) return type;
   return static_cast<const arrow::ExtensionType&>(*type).storage_type();
 }
@@ -102,7 +102,8 @@ ParquetTimes::ParquetTimes(const parquet::FileMetaData& metadata, const arrow::S
 
 std::shared_ptr<arrow::Field> ParquetTimes::Mend(const std::shared_ptr<arrow::Field>& field,
                                                  std::size_t& leaf) const {
-  const arrow::DataType& type = *Storage(field->type());
+  const auto storage = Storage(field->type());
+  const arrow::DataType& type = *storage;
   if (type.num_fields() == 0) {
     if (!leaves_.at(leaf++).int96) return field;
     return field->WithType(arrow::timestamp(arrow::TimeUnit::MICRO, "UTC"));
