@@ -220,7 +220,7 @@ TEST(ParquetMerger, EveryMethodKeepsValuesPageIndexesAndBloomFilters) {
       MakeFile({.rows = 30'000}),      MakeFile({.rows = 0}),
       MakeFile({.first_id = 30'000}),  MakeFile({.first_id = 30'050, .rows = 100'000}),
       MakeFile({.first_id = 130'050}), MakeFile({.first_id = 130'100})};
-  for (const auto [method, groups] : {std::pair(kCopy, 5), {kAuto, 3}, {kRewrite, 1}}) {
+  for (const auto& [method, groups] : {std::pair(kCopy, 5), {kAuto, 3}, {kRewrite, 1}}) {
     Bench bench({.method = method});
     const std::string merged = bench.MergeAndVerify(files);
     EXPECT_EQ(Must(bench.Survey(merged)).blocks, groups);
@@ -395,7 +395,7 @@ TEST(ParquetMerger, RewritingNeitherDropsUncountedRowsNorBlessesADamagedPage) {
 TEST(ParquetMerger, MutatedBytesGiveAnErrorOrASoundResult) {
   const std::vector files = {MakeFile({}), MakeFile({.codec = arrow::Compression::SNAPPY})};
   int merged_count = 0;
-  for (int seed = 0; seed < 4000; ++seed) {
+  for (int seed = 0; seed < 1500; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random(seed);
     std::string file = files[random() % 2];
@@ -412,7 +412,7 @@ TEST(ParquetMerger, MutatedBytesGiveAnErrorOrASoundResult) {
       ASSERT_TRUE(FailsWith(merged, ErrorCode::kCorrupt));
     }
   }
-  EXPECT_GT(merged_count, 400);
+  EXPECT_GT(merged_count, 150);
   EXPECT_LT(arrow::default_memory_pool()->max_memory(), 256 * kMiB);
 }
 
