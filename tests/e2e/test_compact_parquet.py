@@ -41,9 +41,9 @@ def copies(source, folder):
     return folder
 
 
-def merged_copy(skep, folder, method, *flags):
+def merged_copy(skep, folder, method):
     copy = shutil.copytree(folder, folder.with_name(f"{folder.name}-{method}"))
-    compact(skep, copy, "--method", method, "--verify", *flags)
+    compact(skep, copy, "--method", method, "--verify")
     return copy
 
 
@@ -242,12 +242,14 @@ def test_copies_of_public_files_become_one_with_the_same_values(skep, public_dat
     assert sources
     for source in sources:
         folder = copies(source, skep.folder / source.stem)
-        before = pyarrow_rows(folder), duckdb_rows(folder)
+        # DuckDB lacks Hadoop's LZ4.
+        readers = [pyarrow_rows] if "hadoop_lz4" in source.name else [pyarrow_rows, duckdb_rows]
+        before = [read(folder) for read in readers]
 
         compact(skep, folder, "--method", method, "--verify")
 
         assert len(data_files(folder)) == 1, source.name
-        assert (pyarrow_rows(folder), duckdb_rows(folder)) == before, source.name
+        assert [read(folder) for read in readers] == before, source.name
 
 
 @pytest.mark.parametrize(
