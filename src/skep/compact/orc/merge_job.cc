@@ -121,7 +121,7 @@ class MergeJob {
     }
     // A chunk may be smaller than the file says, so the largest size suits all that are copied.
     chunk_bytes_ = std::max(chunk_bytes_, file.chunking.chunk_bytes);
-    if (file.rows > 0) joiner_.AddStatistics(file.statistics);
+    if (!file.statistics.empty()) joiner_.AddStatistics(file.statistics);
     for (std::size_t i = 0; i < file.stripes.size(); ++i) {
       const StripeEntry& entry = file.stripes[i];
       const bool copies = Copies(file, entry);

@@ -230,7 +230,8 @@ Result<SourceFile> ReadSourceFile(InputFile& input, const std::string& path,
     SKEP_TRY(ReadTypes(file));
     ReadStripeEntries(tail.end(), file);
     SKEP_TRY(CheckMergeable(file));
-    if (statistics == Statistics::kRead && file.rows > 0) {
+    if (statistics == Statistics::kRead &&
+        file.footer.AllBytes(kFooterStatistics).size() == file.nodes.size()) {
       ReadStatistics(ProtoMessage(ExpandStream(file.chunking, metadata)), file);
     }
     std::erase_if(file.stripes, [](const StripeEntry& stripe) { return stripe.rows == 0; });

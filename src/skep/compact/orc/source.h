@@ -65,7 +65,7 @@ struct SourceFile {
   std::uint64_t stride = 0;  // The rows of a row group; 0 if there are no indexes.
   std::uint64_t rows = 0;
   std::vector<StripeEntry> stripes;      // Those that have rows.
-  std::vector<ProtoMessage> statistics;  // For each node. Empty if there are no rows.
+  std::vector<ProtoMessage> statistics;  // For each node. May be empty if there are no rows.
 };
 
 enum class Statistics : std::uint8_t { kSkip, kRead };

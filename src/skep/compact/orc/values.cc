@@ -1,6 +1,7 @@
 #include "skep/compact/orc/values.h"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -304,7 +305,7 @@ class Strings final : public ValueMover {
     } else {
       lengths_.Read(count, [&](auto lengths) {
         for (const std::uint64_t length : lengths) {
-          data_.out.Add(dictionary_.Insert(data_.bytes.in->Take(length)));
+          numbers_.Add(dictionary_.Insert(data_.bytes.in->Take(length)));
           text_bytes_ += length;
         }
       });
@@ -314,7 +315,7 @@ class Strings final : public ValueMover {
 
   void Mark() override {
     if (dictionary_bytes_ > 0) {
-      data_.Mark();
+      group_starts_.push_back(values_);
     } else {
       data_.bytes.out.Mark({});
       lengths_.Mark();
@@ -332,10 +333,7 @@ class Strings final : public ValueMover {
 
   Indexed Finish(OrcColumn& column) override {
     if (dictionary_bytes_ == 0) return {data_.bytes.Finish(column), lengths_.Finish(column)};
-    for (const std::string_view word : dictionary_.entries()) {
-      words_.out.Append(word);
-      lengths_.out.Add(word.size());
-    }
+    WriteNumbers(WriteSortedWords());
     const StreamWriter* numbers = data_.Finish(column);
     lengths_.Finish(column);
     words_.Finish(column);
@@ -346,6 +344,7 @@ class Strings final : public ValueMover {
 
  private:
   static constexpr std::uint64_t kValuesToJudgeBy = 10'000;
+  static constexpr Chunking kHeldChunking{OrcCodec::kLz4};
   static constexpr std::uint32_t kUnseen = ~std::uint32_t{0};
 
   // An entry of the open stripe's dictionary.
@@ -382,8 +381,43 @@ class Strings final : public ValueMover {
       return;
     }
     if (entry.new_number == kUnseen) entry.new_number = dictionary_.Insert(word);
-    data_.out.Add(entry.new_number);
+    numbers_.Add(entry.new_number);
     text_bytes_ += word.size();
+  }
+
+  // The format wants them sorted. Returns the place of each of `dictionary_`'s entries.
+  std::vector<std::uint32_t> WriteSortedWords() {
+    const std::span<const std::string_view> words = dictionary_.entries();
+    std::vector<std::uint32_t> order(words.size());
+    std::ranges::iota(order, 0);
+    std::ranges::sort(order, {}, [&](std::uint32_t number) { return words[number]; });
+    std::vector<std::uint32_t> places(words.size());
+    for (std::size_t place = 0; place < order.size(); ++place) {
+      places[order[place]] = place;
+      words_.out.Append(words[order[place]]);
+      lengths_.out.Add(words[order[place]].size());
+    }
+    return places;
+  }
+
+  void WriteNumbers(const std::vector<std::uint32_t>& places) {
+    numbers_.Flush();
+    const std::string stored = numbers_stream_.Finish();
+    StreamReader stream(kHeldChunking, stored);
+    IntegerReader numbers(stream, Sign::kUnsigned, RunVersion::kSecond);
+    std::uint64_t done = 0;
+    const auto write_until = [&](std::uint64_t end) {
+      while (done < end) {
+        const std::span<const std::uint64_t> run = numbers.Next(end - done);
+        for (const std::uint64_t number : run) data_.out.Add(places[number]);
+        done += run.size();
+      }
+    };
+    for (const std::uint64_t start : group_starts_) {
+      write_until(start);
+      data_.Mark();
+    }
+    write_until(values_);
   }
 
   std::uint64_t node_;
@@ -397,6 +431,10 @@ class Strings final : public ValueMover {
   std::string_view text_;
 
   TextDictionary dictionary_;
+  // Each value's number in `dictionary_`, held until that can be sorted.
+  StreamWriter numbers_stream_{kHeldChunking};
+  IntegerWriter numbers_{numbers_stream_, Sign::kUnsigned};
+  std::vector<std::uint64_t> group_starts_;
   std::uint64_t values_ = 0;
   std::uint64_t text_bytes_ = 0;
 };

@@ -62,7 +62,8 @@ void MergeSignedSum(const Message& a, const Message& b, int field, Message& out)
 
 void MergeDoubles(const Message& a, const Message& b, Message& out) {
   // A NaN shows in the sum, and readers then ignore the bounds.
-  if (a.Double(kSum) && b.Double(kSum)) out.SetDouble(kSum, *a.Double(kSum) + *b.Double(kSum));
+  const double sum = a.Double(kSum).value_or(0) + b.Double(kSum).value_or(0);
+  if (!std::isfinite(sum) || (a.Double(kSum) && b.Double(kSum))) out.SetDouble(kSum, sum);
   if (!a.Double(kMinimum) || !b.Double(kMinimum) || !a.Double(kMaximum) || !b.Double(kMaximum))
     return;
   const auto java_order = [](double value) {
@@ -159,6 +160,12 @@ Message MergeKind(int kind, const Message& a, const Message& b) {
   return out;
 }
 
+// Java takes a message without bounds for one of NULLs and skips its rows, but not an absent one.
+bool LacksBounds(int kind, const Message& merged) {
+  if (kind == kBooleans || kind == kBinaries) return false;
+  return !merged.Has(kMinimum) && !(kind == kTimes && merged.Has(kMinimumMillis));
+}
+
 bool ContinuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
 std::string ShortLowerBound(std::string text) {
@@ -204,7 +211,8 @@ ProtoMessage MergeOrcStatistics(const ProtoMessage& first, const ProtoMessage& s
     if (first_values == 0 || second_values == 0) {
       merged.SetChild(kind, with_values.Child(kind));
     } else if (second.Has(kind)) {
-      merged.SetChild(kind, MergeKind(kind, first.Child(kind), second.Child(kind)));
+      const Message within = MergeKind(kind, first.Child(kind), second.Child(kind));
+      if (!LacksBounds(kind, within)) merged.SetChild(kind, within);
     }
   }
   return merged;

@@ -277,7 +277,7 @@ Result<std::shared_ptr<arrow::DataType>> ArrowTypeOf(const orc::Type& type,
                 ArrowTypeOf(*type.getSubtype(i), depth == 0 ? name : column, depth + 1));
     children.push_back(arrow::field(name, std::move(child)));
   }
-  const auto instants = arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+  auto instants = arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
   switch (type.getKind()) {
     case orc::BOOLEAN:
       return arrow::boolean();

@@ -1,0 +1,1 @@
+skep_test(compact_orc skep_compact orc::orc)
