@@ -292,7 +292,8 @@ TEST_F(OrcMergerTest, ACodecJoinsFilesOfAllCodecs) {
 
 TEST_F(OrcMergerTest, LittleMemoryMakesSmallerStripes) {
   const Inputs inputs(60, Put(Written(2000)));
-  EXPECT_GT(Open(Merge(*Merger(MergeMethod::kAuto, "none", kMiB), inputs))->getNumberOfStripes(), 1);
+  EXPECT_GT(Open(Merge(*Merger(MergeMethod::kAuto, "none", kMiB), inputs))->getNumberOfStripes(),
+            1);
 }
 
 TEST_F(OrcMergerTest, FilesWithoutRowsKeepTheirStatistics) {
@@ -326,7 +327,8 @@ TEST_F(OrcMergerTest, TheDigestTellsZonesAndOrdersApart) {
   Inputs zones;
   for (const char* zone : {"GMT", "UTC", "UTC"}) {
     random_.seed(1);
-    zones.push_back(Put(Written(2000, Options().setTimezoneName(zone))));
+    zones.push_back(Put(Written(2000, Options().setTimezoneName(zone),
+                                "struct<a:timestamp,b:timestamp,c:timestamp>")));
   }
   EXPECT_NE(Must(DigestOf(zones[0])), Must(DigestOf(zones[1])));
   EXPECT_EQ(Open(Merge(*Merger(), zones))->getNumberOfStripes(), 2);
@@ -416,7 +418,8 @@ TEST_F(OrcMergerTest, AMutatedFileIsBlamedOrKeepsItsValues) {
 
 TEST_F(OrcMergerTest, IntegersOfEveryShapeSurvive) {
   Inputs inputs;
-  for (int i = 0; i < 20; ++i) inputs.push_back(Put(Written(20'000, Options(), "struct<a:bigint>")));
+  for (int i = 0; i < 20; ++i)
+    inputs.push_back(Put(Written(20'000, Options(), "struct<a:bigint>")));
   Merge(*Merger(), inputs);
 }
 

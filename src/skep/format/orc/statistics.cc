@@ -162,7 +162,7 @@ Message MergeKind(int kind, const Message& a, const Message& b) {
 
 // Java takes a message without bounds for one of NULLs and skips its rows, but not an absent one.
 bool LacksBounds(int kind, const Message& merged) {
-  if (kind == kBooleans || kind == kBinaries) return false;
+  if (kind == kBooleans || kind == kBinaries || kind == kCollections) return false;
   return !merged.Has(kMinimum) && !(kind == kTimes && merged.Has(kMinimumMillis));
 }
 
