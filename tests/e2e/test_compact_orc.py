@@ -231,7 +231,7 @@ def test_a_codec_recompresses_all_files(skep, spark, every_type, before, codec):
 
 def write_ids(folder, count):
     folder.mkdir()
-    paths = [folder / f"{i:06}_0.orc" for i in range(count)]
+    paths = [folder / f"part-{i}.orc" for i in range(count)]
     for i, path in enumerate(paths):
         ids = pa.table({"id": range(i * 1000, (i + 1) * 1000), "s": [f"file {i}"] * 1000})
         pyarrow.orc.write_table(ids, path, compression="zlib")
@@ -283,5 +283,8 @@ def test_copies_of_public_files_become_one_with_the_same_values(skep, public_dat
         compact(skep, folder, "--method", method, "--verify")
 
         (merged,) = files_in(folder)
-        expected = pa.concat_tables([pyarrow.orc.read_table(source)] * 3)
-        assert pyarrow.orc.read_table(merged).equals(expected), source.name
+        assert pyarrow.orc.ORCFile(merged).nrows == 3 * pyarrow.orc.ORCFile(source).nrows
+        # pyarrow cannot read this one, whose rows are not structs.
+        if source.name != "TestOrcFile.testTimestamp.orc":
+            expected = pa.concat_tables([pyarrow.orc.read_table(source)] * 3)
+            assert pyarrow.orc.read_table(merged).equals(expected), source.name
