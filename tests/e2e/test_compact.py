@@ -101,7 +101,7 @@ def test_files_with_a_header_line_are_not_merged_unasked(skep):
 
 
 def test_a_file_that_is_written_again_meanwhile_makes_that_output_lose(lake):
-    running = lake.skep.start("compact", lake.name, fault=Fault.before_commit("stop", 2))
+    running = lake.skep.start("compact", lake.name, fault=Fault.before_commit("stop"))
     running.wait_until_stopped()
     write_foreign(lake.path / "p=a" / "part-00000.parquet", [100])
     running.resume()

@@ -48,7 +48,7 @@ def write_files(folder, extension, contents):
 
 
 def compact(skep, table, *flags, status=0):
-    return skep.run("compact", table, "--min-age", "0s", "--json", *flags, status=status)
+    return skep.run("compact", table, "--not-bucketed", "--json", *flags, status=status)
 
 
 def test_spark_reads_the_same_rows_after_every_method_in_every_codec(skep, spark):

@@ -30,7 +30,8 @@ struct Tally {
 class SourceChunk final : public RowChunk {
  public:
   SourceChunk(std::unique_ptr<RowChunk> chunk, std::shared_ptr<const DirectoryKeys> keys,
-              Tally& tally) : chunk_(std::move(chunk)), keys_(std::move(keys)), tally_(tally) {}
+              Tally& tally)
+      : chunk_(std::move(chunk)), keys_(std::move(keys)), tally_(tally) {}
 
   std::int64_t bytes() const override { return chunk_->bytes(); }
   std::string Locate(std::int64_t row) const override { return chunk_->Locate(row); }
@@ -40,7 +41,9 @@ class SourceChunk final : public RowChunk {
     const auto is_present = [&](const std::string& name) {
       return !std::ranges::contains(decoded.absent_fields, name);
     };
-    if (decoded.batch->num_rows() > 0 && std::ranges::any_of(decoded.batch->schema()->field_names(), is_present)) tally_.any_known_field = true;
+    if (decoded.batch->num_rows() > 0 &&
+        std::ranges::any_of(decoded.batch->schema()->field_names(), is_present))
+      tally_.any_known_field = true;
     SKEP_TRY(keys_->Apply(decoded));
     tally_.rows += decoded.batch->num_rows();
     return decoded;
@@ -114,7 +117,8 @@ class SourceInputs final : public Inputs {
     Report();
     if (written.rows > 0 && !tally_.any_known_field && !written.unknown_fields.empty()) {
       return Fail(ErrorCode::kBadInput,
-                  "no field of the input, such as " + Quote(written.unknown_fields.rbegin()->first) +
+                  "no field of the input, such as " +
+                      Quote(written.unknown_fields.rbegin()->first) +
                       ", is a column of the table, so every value would be NULL",
                   "check that the input and the table belong together");
     }
@@ -170,7 +174,7 @@ class SourceInputs final : public Inputs {
   std::int64_t bytes_ = 0;
   std::optional<std::int64_t> most_bytes_;
   std::int64_t total_bytes_ = 0;
- Tally tally_;
+  Tally tally_;
 };
 
 }  // namespace

@@ -4,7 +4,8 @@
 
 namespace skep {
 
-// Whether an entry of this name shows that the job which writes its directory still runs, or has failed.
+// Whether an entry of this name shows that the job which writes its directory still runs, or has
+// failed.
 inline bool IsUnfinishedWork(std::string_view name) {
   return name == "_temporary" || name.starts_with(".spark-staging") ||
          name.starts_with(".hive-staging") || name.ends_with("._COPYING_") ||

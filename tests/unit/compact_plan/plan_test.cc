@@ -59,7 +59,8 @@ TEST(Plan, LeavesAtMostOneSmallFile) {
     const Sizes sizes = RandomSizes(random, 74);
     std::size_t merged = 0;
     const Sizes outputs = Outputs({FilesOf(sizes)}, goal, merged);
-    const auto small = std::ranges::count_if(outputs, [&](auto size) { return goal.IsSmall(size); });
+    const auto small =
+        std::ranges::count_if(outputs, [&](auto size) { return goal.IsSmall(size); });
     ASSERT_LE(small + (sizes.size() - merged), 1U);
     for (const std::int64_t size : outputs) ASSERT_LT(size, 150);
   }

@@ -239,10 +239,11 @@ TEST(JsonRecords, AnExactKeyBeatsOneWithSpaces) {
 }
 
 TEST(JsonDocuments, ArraysAndPrettyObjectsGiveTheSameRows) {
-  for (const char* text : {R"([{"s":"}]\""},{"s":"\\"}])",
-                           "\xEF\xBB\xBF[\r\n {\r\n \"s\": \"}]\\\"\"\r\n },\r\n {\"s\":\"\\\\\"}\r\n]\r\n",
-                           "{\n \"s\": \"}]\\\"\"\n}\n{\n \"s\": \"\\\\\"\n}",
-                           "{\"s\":\"}]\\\"\"}\r{\"s\":\"\\\\\"}\r"}) {
+  for (const char* text :
+       {R"([{"s":"}]\""},{"s":"\\"}])",
+        "\xEF\xBB\xBF[\r\n {\r\n \"s\": \"}]\\\"\"\r\n },\r\n {\"s\":\"\\\\\"}\r\n]\r\n",
+        "{\n \"s\": \"}]\\\"\"\n}\n{\n \"s\": \"\\\\\"\n}",
+        "{\"s\":\"}]\\\"\"}\r{\"s\":\"\\\\\"}\r"}) {
     ExpectColumn(Must(Lines("s:string", text)).at(0), 0, R"(["}]\"", "\\"])");
   }
   EXPECT_TRUE(Must(Lines("a:int", "[ ]")).empty());

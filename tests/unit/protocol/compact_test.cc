@@ -87,7 +87,9 @@ TEST(PausedCompaction, NeverRemovesAFileThatAnotherToolHasWrittenAgain) {
     Scatter(world, 3);
     bool merged_before = false;
     const auto rewrite = [&] {
-      merged_before = DataFiles(world) != 3;
+      merged_before = std::ranges::any_of(world.disk->Files(World::kTable), [](const auto& file) {
+        return file.first.contains("/part-");
+      });
       world.WriteForeignFile(HiveFile(0), {1000});
     };
     paused = false;

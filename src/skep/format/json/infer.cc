@@ -115,16 +115,16 @@ Result<std::vector<Field>> InferJsonFields(std::string_view sample, bool whole,
   }
 
   std::vector<std::string> keys;
- keys.reserve(row.members.size());
- for (const auto& member : row.members) keys.push_back(member->name);
+  keys.reserve(row.members.size());
+  for (const auto& member : row.members) keys.push_back(member->name);
   Result<std::vector<std::string>> names = ColumnNames(keys);
   if (!names) {
     names.error().at = name;
     return Failure(std::move(names).error());
   }
   std::vector<Field> fields;
- fields.reserve(keys.size());
- for (std::size_t i = 0; i < keys.size(); ++i) {
+  fields.reserve(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
     fields.push_back({.name = std::move((*names)[i]), .type = TypeOf(*row.members[i], 1)});
   }
   return fields;

@@ -32,7 +32,8 @@ void Require(bool sound) {
 
 CodedInputStream InputOf(std::string_view bytes) {
   Require(bytes.size() < std::numeric_limits<int>::max());
-  return google::protobuf::io::CodedInputStream(reinterpret_cast<const std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
+  return google::protobuf::io::CodedInputStream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                                static_cast<int>(bytes.size()));
 }
 
 void AppendVarint(std::uint64_t value, std::string& out) {
