@@ -374,7 +374,7 @@ TEST(ParquetMerger, RefusesAbsurdSizesWithoutAllocatingThem) {
     EXPECT_TRUE(bench.DigestOf(file).Is(ErrorCode::kCorrupt));
   }
   EXPECT_LT(peak_bytes() - before, 64 * kMiB);
-  EXPECT_LT(arrow::default_memory_pool()->max_memory(), 256 * kMiB);
+  EXPECT_LT(arrow::system_memory_pool()->max_memory(), 256 * kMiB);
 }
 
 TEST(ParquetMerger, RewritingNeitherDropsUncountedRowsNorBlessesADamagedPage) {
@@ -413,7 +413,7 @@ TEST(ParquetMerger, MutatedBytesGiveAnErrorOrASoundResult) {
     }
   }
   EXPECT_GT(merged_count, 150);
-  EXPECT_LT(arrow::default_memory_pool()->max_memory(), 256 * kMiB);
+  EXPECT_LT(arrow::system_memory_pool()->max_memory(), 256 * kMiB);
 }
 
 }  // namespace

@@ -135,6 +135,7 @@ class ChunkWriter {
         column_index_(parquet::ColumnIndexBuilder::Make(&column)) {
     parquet::WriterProperties::Builder builder;
     builder.version(parquet::ParquetVersion::PARQUET_1_0)
+        ->memory_pool(Allocator())
         ->compression(codec.type)
         ->encoding(inputs.encoding)
         // With the default limit, a chunk could fall back to many times the size of its inputs.
@@ -153,12 +154,13 @@ class ChunkWriter {
           kLargestBloomFilter,
           parquet::BlockSplitBloomFilter::OptimalNumOfBytes(inputs.levels, kBloomFalsePositives)));
     }
-    PARQUET_ASSIGN_OR_THROW(sink_, arrow::io::BufferOutputStream::Create(inputs.bytes * 9 / 8));
+    PARQUET_ASSIGN_OR_THROW(
+        sink_, arrow::io::BufferOutputStream::Create(inputs.bytes * 9 / 8, Allocator()));
     // The library takes a dictionary at offset zero for none.
     PARQUET_THROW_NOT_OK(sink_->Write(kMagic));
     auto pages = parquet::PageWriter::Open(
         sink_, codec.type, metadata_.get(), /*row_group_ordinal=*/-1, /*column_chunk_ordinal=*/-1,
-        arrow::default_memory_pool(), /*buffered_row_group=*/false, /*header_encryptor=*/nullptr,
+        Allocator(), /*buffered_row_group=*/false, /*header_encryptor=*/nullptr,
         /*data_encryptor=*/nullptr, /*page_write_checksum_enabled=*/true, column_index_.get(),
         offset_index_.get(), arrow::util::CodecOptions(codec.level));
     writer_ = parquet::ColumnWriter::Make(metadata_.get(), std::move(pages), properties_.get(),

@@ -12,8 +12,9 @@ namespace {
 
 using thrift::Struct;
 
-constexpr std::int64_t kBufferBytes = 2 * kMiB;
-constexpr std::int64_t kMostWaitingBytes = 16 * kMiB;
+// Stays in the processor's cache. Larger writes also make the kernel clear huge pages.
+constexpr std::int64_t kBufferBytes = 128 * kKiB;
+constexpr std::int64_t kMostWaitingBytes = 4 * kMiB;
 constexpr std::int64_t kChunkTreeBytes = 2 * kKiB;
 constexpr std::int64_t kLongestBloomHeader = 256;
 

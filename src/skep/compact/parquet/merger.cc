@@ -1,6 +1,7 @@
 #include "skep/compact/parquet/merger.h"
 
 #include <algorithm>
+#include <future>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -8,6 +9,7 @@
 #include <fmt/format.h>
 #include <parquet/metadata.h>
 
+#include "skep/base/shared_work.h"
 #include "skep/base/units.h"
 #include "skep/compact/parquet/chunk_cursor.h"
 #include "skep/compact/parquet/field_ids.h"
@@ -22,9 +24,9 @@ namespace {
 // A row group below both is tiny.
 constexpr std::int64_t kTinyRows = 100'000;
 constexpr std::int64_t kTinyBytes = 8 * kMiB;
-// Files are opened this many at a time.
+// Files are opened this many at a time, while those before them are written.
 constexpr std::size_t kMostFilesAhead = 64;
-constexpr std::int64_t kMostBytesAhead = 16 * kMiB;
+constexpr std::int64_t kMostBytesAhead = 4 * kMiB;
 constexpr std::int64_t kLeastMemoryBytes = 8 * kMiB;
 constexpr int kLzo = 3;
 constexpr int kLastKnownCodec = 7;
@@ -94,8 +96,18 @@ class ParquetMerger final : public FormatMerger {
     thrift::Struct fields;
     std::string key;
     std::int64_t rows = 0;
+    const bool threaded = pool.threads() > 0;
+    // Each thread keeps a heap of its own, so many read only where they wait for a network.
+    const bool local = inputs.front().path.starts_with('/');
+    ThreadPool readers(threaded && !local ? store_.concurrency() : pool.threads());
+    const auto start_opening = [&](std::span<const MergeInput> rest) {
+      return std::async(threaded ? std::launch::async : std::launch::deferred,
+                        [this, rest, &readers] { return OpenSome(rest, readers); });
+    };
+    auto opening = start_opening(inputs);
     while (!inputs.empty()) {
-      SKEP_ASSIGN(std::vector<Opened> ahead, OpenSome(inputs, pool));
+      SKEP_ASSIGN(std::vector<Opened> ahead, opening.get());
+      opening = start_opening(inputs.subspan(ahead.size()));
       for (Opened& file : ahead) {
         if (key.empty()) {
           key = file.key;
@@ -174,16 +186,15 @@ class ParquetMerger final : public FormatMerger {
     return {};
   }
 
-  // Opens one or more from the front of `inputs`.
+  // Opens one or more from the front of `inputs`, if it has any.
   Result<std::vector<Opened>> OpenSome(std::span<const MergeInput> inputs, ThreadPool& pool) const {
     std::size_t count = 0;
-    std::int64_t room = std::min(kMostBytesAhead, memory_bytes_ / 8);
+    std::int64_t room = std::min(kMostBytesAhead, memory_bytes_ / 16);
     while (count < std::min(inputs.size(), kMostFilesAhead) && room > 0) {
       room -= inputs[count++].bytes;
     }
     std::vector<Opened> opened(count);
-    const int threads = pool.threads() == 0 ? 1 : std::max(pool.threads(), store_.concurrency());
-    SKEP_TRY(ParallelFor(count, threads, [&](std::size_t i) -> Result<void> {
+    SKEP_TRY(ShareWork(pool, count, [&](std::size_t i) -> Result<void> {
       const std::string& path = inputs[i].path;
       SKEP_ASSIGN(auto file, store_.Open(path));
       SKEP_ASSIGN(opened[i].source, Source::Open(std::move(file), path));

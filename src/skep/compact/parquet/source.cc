@@ -60,6 +60,8 @@ class Source::Watched final : public InputFile {
   Source& source_;
 };
 
+arrow::MemoryPool* Allocator() { return arrow::system_memory_pool(); }
+
 std::unique_ptr<InputFile> FileInMemory(std::shared_ptr<arrow::Buffer> bytes) {
   return std::make_unique<MemoryFile>(std::move(bytes));
 }
@@ -80,8 +82,8 @@ Source::~Source() = default;
 Result<std::shared_ptr<Source>> Source::Open(std::unique_ptr<InputFile> file, std::string name) {
   std::shared_ptr<Source> source(new Source());
   if (const std::int64_t size = file->size(); size > 0 && size <= kLargestHeldFile) {
-    SKEP_ASSIGN(source->bytes_,
-                FromArrow(arrow::AllocateBuffer(size), ErrorCode::kIo, "cannot read " + name));
+    SKEP_ASSIGN(source->bytes_, FromArrow(arrow::AllocateBuffer(size, Allocator()), ErrorCode::kIo,
+                                          "cannot read " + name));
     SKEP_TRY(file->ReadAt(0, source->bytes_->mutable_span_as<char>()));
     file = FileInMemory(source->bytes_);
   }
@@ -97,7 +99,7 @@ Result<std::shared_ptr<Source>> Source::Open(std::unique_ptr<InputFile> file, st
 Result<void> Source::PrepareToDecode() {
   if (reader_) return {};
   SKEP_ASSIGN(auto metadata, ParseWithLibrary(footer_, name_));
-  counted_memory_ = std::make_unique<arrow::ProxyMemoryPool>(arrow::default_memory_pool());
+  counted_memory_ = std::make_unique<arrow::ProxyMemoryPool>(Allocator());
   capped_memory_ =
       std::make_unique<arrow::CappedMemoryPool>(counted_memory_.get(), decoding_bytes_);
   parquet::ReaderProperties properties(memory());

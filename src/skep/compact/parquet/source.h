@@ -23,6 +23,9 @@ namespace skep::parquet_merge {
 // A file up to this size is read in one call and closed. A larger one stays open.
 inline constexpr std::int64_t kLargestHeldFile = std::int64_t{8} << 20;
 
+// For all buffers of a merge. Arrow's default one keeps tens of megabytes beyond the budget.
+arrow::MemoryPool* Allocator();
+
 std::unique_ptr<InputFile> FileInMemory(std::shared_ptr<arrow::Buffer> bytes);
 
 // The footer as the Parquet library reads it.
