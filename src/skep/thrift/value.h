@@ -61,9 +61,9 @@ struct Struct {
   }
 
   template <typename T>
-  T Or(FieldId id, T fallback) const {
+  T Or(FieldId id, const T& fallback) const {
     const T* found = Find<T>(id);
-    return found != nullptr ? *found : std::move(fallback);
+    return found != nullptr ? *found : fallback;
   }
 
   // The items of a list or set of `item_type`; none if it is absent.

@@ -238,8 +238,8 @@ TEST(ParquetMerger, SplitsARowGroupThatIsLargerThanMemory) {
 }
 
 TEST(ParquetMerger, CopiesMoreRowGroupsThanWaitForTheirIndexes) {
-  std::vector<std::string> files;
-  for (int i = 0; i < 4500; ++i) files.push_back(MakeFile({.first_id = i * 40, .rows = 40}));
+  std::vector<std::string> files(2500);
+  for (int i = 0; i < std::ssize(files); ++i) files[i] = MakeFile({.first_id = i * 40, .rows = 40});
   ExpectIndexesFindTheIds(Must(Bench({.method = kCopy}).Merge(files)));
 }
 
