@@ -44,12 +44,17 @@ struct Loaded {
   std::string group;
 };
 
-// How the memory is shared. A stripe is held before and after its rewriting, and half as much
-// again goes to dictionaries.
+// The memory for rewriting a stripe, in its own size. It is held before and after, its streams are
+// copied as they grow, and dictionaries take their share.
+constexpr std::uint64_t kRewriteCost = 5;
+
+// How the memory is shared.
 struct Budget {
   Budget(std::uint64_t memory_bytes, std::uint64_t threads)
-      : stripe_bytes(std::clamp(memory_bytes / 3, kLeastFullStripeBytes, kFullStripeBytes)),
-        stripes_at_once(std::clamp<std::uint64_t>(memory_bytes / (3 * stripe_bytes), 1, threads)),
+      : stripe_bytes(
+            std::clamp(memory_bytes / kRewriteCost, kLeastFullStripeBytes, kFullStripeBytes)),
+        stripes_at_once(
+            std::clamp<std::uint64_t>(memory_bytes / (kRewriteCost * stripe_bytes), 1, threads)),
         dictionary_bytes(std::max(memory_bytes / (4 * threads), kLeastFullStripeBytes)) {}
 
   std::uint64_t stripe_bytes;
