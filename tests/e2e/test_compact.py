@@ -62,7 +62,7 @@ def test_outputs_come_near_the_target_size_even_if_merging_shrinks_them(skep, rn
         pq.write_table(pa.table(rows), table.path / f"part-{i:05}.parquet")
     table.run("compact", "--target-size", "64KiB")
     sizes = sorted(path.stat().st_size for path in table.files())
-    assert len(sizes) > 2 and 48 * 1024 <= sizes[1] and sizes[-1] <= 80 * 1024
+    assert len(sizes) > 2 and sizes[1] >= 48 * 1024 and sizes[-1] <= 80 * 1024
     assert table.run("compact", "--target-size", "64KiB").summary["commits"] == 0
     assert table.ids() == list(range(300))
 
