@@ -1,1 +1,3 @@
-skep_library(catalog PUBLIC skep_schema skep_storage PRIVATE nlohmann_json::nlohmann_json)
+skep_library(catalog
+  PUBLIC skep_schema skep_storage
+  PRIVATE skep_thrift PkgConfig::thrift nlohmann_json::nlohmann_json)

@@ -27,11 +27,18 @@ struct TableName {
   bool operator==(const TableName&) const = default;
 };
 
+class Registry;
+
 struct CatalogTable {
   TableName name;
   std::string location;  // Canonical. When creating, empty means the catalog's default place.
   bool external = false;
   TableDefinition definition;
+
+  // Only a metastore sets these.
+  std::string stamp;     // The state directory of the log that last wrote to it.
+  std::string obstacle;  // Why skep cannot work with it. The definition may then be partial.
+  std::shared_ptr<Registry> registry;
 };
 
 // Maps names to tables. Changes are atomic and durable, and safe between processes.
@@ -59,5 +66,9 @@ class Catalog {
 // place, drops it.
 Result<std::unique_ptr<Catalog>> OpenEmbeddedCatalog(std::shared_ptr<Store> store,
                                                      std::string_view warehouse);
+
+// A Hive metastore. `uris` is a list of thrift://HOST:PORT, with commas. Connects at the first call.
+Result<std::unique_ptr<Catalog>> OpenMetastore(std::shared_ptr<Store> store, std::string_view uris);
+bool IsMetastoreAddress(std::string_view address);
 
 }  // namespace skep

@@ -1,1 +1,1 @@
-skep_library(commit PUBLIC skep_storage skep_schema PRIVATE nlohmann_json::nlohmann_json)
+skep_library(commit PUBLIC skep_catalog PRIVATE nlohmann_json::nlohmann_json)

@@ -13,6 +13,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kFormat = 1;
+constexpr const char* kMetastoreFeature = "metastore";
 
 // Each Describe lists a struct's stored fields once, for both directions. A field with its default
 // value is left out.
@@ -28,11 +29,22 @@ void Describe(AddedFile& value, auto&& field) {
   field("rows", value.rows);
   field("identity", value.identity);
   field("source", value.source);
+ field("folder", value.folder);
+ field("copy_of", value.copy_of);
 }
 
 void Describe(TableFile& value, auto&& field) {
   field("path", value.path);
   field("identity", value.identity);
+  field("folder", value.folder);
+}
+
+void Describe(PartitionMove& value, auto&& field) {
+  field("name", value.name);
+  field("from", value.from);
+  field("to", value.to);
+  field("format", value.own.format);
+  field("serde_properties", value.own.serde_properties);
 }
 
 void Describe(TopicPosition& value, auto&& field) {
@@ -83,7 +95,9 @@ void Describe(Entry& value, auto&& field) {
   field("same_rows", value.same_rows);
   field("created_partitions", value.created_partitions);
   field("dropped_partitions", value.dropped_partitions);
-  field("abandons", value.abandons);
+  field("partitions", value.partitions);
+ field("relocates", value.relocates);
+ field("abandons", value.abandons);
   field("aborted", value.aborted);
   field("expired", value.expired);
   field("consumed", value.consumed);
@@ -157,12 +171,18 @@ bool StaysBelow(std::string_view path) {
 // Publishing renames and deletes by these names, so a damaged one must not lead elsewhere.
 bool IsWellFormed(const Entry& entry) {
   using std::ranges::all_of;
+  const auto is_placed = [&](std::string_view path) {
+    return StaysBelow(path) || (IsWhole(path) && !entry.partitions.empty());
+  };
+  const auto is_named = [](std::string_view name) {
+    return name.empty() || (StaysBelow(name) && all_of(Split(name, '/'), [](auto segment) { return segment.contains('='); }));
+  };
   return IsId(entry.id.txn) && IsId(entry.table.id) &&
          (entry.id.number == 0 || IsId(entry.parent_txn)) && (entry.reverts || !entry.abandons) &&
          (entry.table.keys.empty() || CommitId::Parse(entry.table.keys)) &&
-         all_of(entry.added, StaysBelow, &AddedFile::path) &&
+         all_of(entry.partitions, is_named, &PartitionMove::name) && all_of(entry.added, is_placed, &AddedFile::path) &&
          all_of(entry.added, IsId, &AddedFile::staged) &&
-         all_of(entry.removed, StaysBelow, &TableFile::path) &&
+         all_of(entry.removed, is_placed, &TableFile::path) &&
          all_of(entry.created_partitions, StaysBelow) &&
          all_of(entry.dropped_partitions, StaysBelow) && all_of(entry.aborted, IsId) &&
          all_of(entry.expired, StaysBelow);
@@ -187,6 +207,7 @@ Result<std::string> ToJson(const Entry& entry) {
     Json json = Encode(described);
     json["format"] = kFormat;
     json["requires"] = Json::array();
+ if (!entry.partitions.empty()) json["requires"].push_back(kMetastoreFeature);
     return json.dump() + "\n";
   } catch (const Json::exception& error) {
     return Fail(ErrorCode::kRefused,
@@ -198,7 +219,8 @@ Result<std::string> ToJson(const Entry& entry) {
 Result<Entry> ParseEntry(std::string_view json) {
   try {
     const Json stored = Json::parse(json);
-    const auto features = stored.at("requires").get<std::vector<std::string>>();
+    auto features = stored.at("requires").get<std::vector<std::string>>();
+ std::erase(features, kMetastoreFeature);
     if (const int format = stored.at("format"); format != kFormat || !features.empty()) {
       return Fail(
           ErrorCode::kRefused,

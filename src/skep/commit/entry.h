@@ -11,6 +11,8 @@
 #include "skep/base/units.h"
 #include "skep/commit/head.h"
 #include "skep/schema/table_definition.h"
+#include "skep/catalog/registry.h"
+#include "skep/storage/path.h"
 #include "skep/storage/store.h"
 
 namespace skep {
@@ -26,29 +28,41 @@ inline constexpr std::string_view kIngest = "ingest";
 inline constexpr std::string_view kOverwrite = "overwrite";
 inline constexpr std::string_view kCompact = "compact";
 inline constexpr std::string_view kUndo = "undo";
+inline constexpr std::string_view kRepair = "repair";
 inline constexpr std::string_view kVacuum = "vacuum";
 inline constexpr std::string_view kAbandon = "abandon";
 }  // namespace operation
 
+// A file's `path` is below the table. In a partition that lies elsewhere it is whole, and `folder` is
+// the directory that the file would have had below the table.
+
 struct AddedFile {
-  std::string path;    // Below the table. Never used twice.
+  std::string path;    // Never used twice.
   std::string staged;  // Its name in the transaction's directory.
   std::int64_t rows = 0;
   FileIdentity identity;
   // Set for a file that exists already and stays where it is until the commit point: a whole
   // path, or one below the state directory.
   std::string source;
+  std::string folder;
+  std::string copy_of;  // The path of a removed file that this one repeats in a new location.
 
   bool operator==(const AddedFile&) const = default;
 };
 
 // A file of the table as it was listed.
 struct TableFile {
-  std::string path;  // Below the table.
+  std::string path;
   FileIdentity identity;
+  std::string folder;
 
   bool operator==(const TableFile&) const = default;
 };
+
+// The partition's name, followed by any sub-directories.
+std::string FolderOf(const auto& file) {
+  return IsWhole(file.path) ? file.folder : ParentOf(file.path);
+}
 
 // The next offset to read in each Kafka partition.
 using Offsets = std::map<std::int32_t, std::int64_t>;
@@ -114,8 +128,12 @@ struct Entry {
   // The added files hold the rows of the removed ones, so the commit is void if one of those
   // changes before the added files are visible.
   bool same_rows = false;
-  std::vector<std::string> created_partitions;
+  std::vector<std::string> created_partitions;  // Folders.
   std::vector<std::string> dropped_partitions;  // Their directories go if they are empty.
+  // In a table of a metastore, every partition that the commit touches.
+  std::vector<PartitionMove> partitions;
+  // Its partitions get new directories, and the removed files wait where they are.
+  bool relocates = false;
 
   bool abandons = false;             // The added files of `reverts` are to be withdrawn.
   std::vector<std::string> aborted;  // Transactions that may no longer commit.

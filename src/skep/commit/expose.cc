@@ -18,8 +18,8 @@ constexpr int kPartitionAttempts = 5;
 
 // Never makes the table's own directory: if that is gone, so is the table.
 Result<void> MakePartition(const Log& log, const std::string& partition) {
-  if (partition.empty()) return {};
-  for (int attempt = 1;; ++attempt) {
+  if (partition.empty() || partition == log.table_location) return {};
+ for (int attempt = 1;; ++attempt) {
     const auto made = log.store->MakeDirectory(log.InTable(partition), {});
     if (!made.Is(ErrorCode::kNotFound) || attempt == kPartitionAttempts) {
       return Tolerate(ErrorCode::kAlreadyExists, made);
@@ -34,12 +34,22 @@ Result<void> MakePartitions(const Log& log, const std::set<std::string>& partiti
   std::set<std::string> parents;
   for (std::string path : partitions) {
     SKEP_TRY(MakePartition(log, path));
-    while (!path.empty()) {
+    while (!ParentOf(log.InTable(path)).empty() && log.InTable(path) != log.table_location) {
       path = ParentOf(path);
+      // Far above a partition that lies elsewhere, the user may have no rights.
+      if (IsWhole(path) && !log.store->CheckReach(log.directory, JoinPath(path, "any"))) break;
       parents.insert(log.InTable(path));
     }
   }
   return SyncDirectories(log, parents);
+}
+
+std::vector<std::string> NewDirectories(const Log& log, const Entry& entry) {
+  std::vector<std::string> folders = entry.created_partitions;
+  for (const PartitionMove& move : entry.partitions) {
+    if (move.switches()) folders.push_back(move.name);
+  }
+  return DirectoriesOf(log, entry, folders, &PartitionMove::to);
 }
 
 // A file that is taken over travels through the transaction's directory, so that deleting that
@@ -104,8 +114,8 @@ Result<void> CloseStaging(const Log& log, const Entry& entry) {
 }  // namespace
 
 Result<void> Expose(const Log& log, const Entry& entry) {
-  std::set<std::string> partitions(entry.created_partitions.begin(),
-                                   entry.created_partitions.end());
+  std::set<std::string> partitions;
+  partitions.insert_range(NewDirectories(log, entry));
   std::set<std::string> filled;
   for (const AddedFile& file : entry.added) {
     partitions.insert(ParentOf(file.path));
@@ -131,7 +141,7 @@ Result<void> Withdraw(const Log& log, const Entry& entry) {
     directories.insert(ParentOf(path));
   }
   SKEP_TRY(SyncDirectories(log, directories));
-  return DeleteEmptyPartitions(log, entry.created_partitions);
+  return DeleteEmptyPartitions(log, NewDirectories(log, entry));
 }
 
 }  // namespace skep

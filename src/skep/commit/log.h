@@ -37,6 +37,7 @@ struct Log {
   FileIdentity marker;
   // The table and its state were copied together, so of the recorded identities only sizes hold.
   bool copied = false;
+  std::shared_ptr<Registry> registry;  // Null unless a metastore has the table.
 
   std::string HeadDirectory() const;
   std::string EntryDirectory() const;

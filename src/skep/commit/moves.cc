@@ -11,8 +11,7 @@
 namespace skep {
 
 std::string SourcePath(const Log& log, const AddedFile& file) {
-  const bool whole = file.source.starts_with('/') || file.source.contains("://");
-  return whole ? file.source : JoinPath(log.directory, file.source);
+  return JoinPath(log.directory, file.source);
 }
 
 Result<void> SyncDirectories(const Log& log, const std::set<std::string>& directories) {
@@ -41,13 +40,62 @@ Result<void> PutBack(const Log& log, const std::string& path, const std::string&
   return log.store->SyncDirectory(directory);
 }
 
-Result<void> DeleteEmptyPartitions(const Log& log, std::span<const std::string> partitions) {
+Result<std::vector<TableFile>> ListData(const Log& log, const std::string& directory) {
+  SKEP_ASSIGN(const auto entries, ListIfPresent(*log.store, directory));
+  std::vector<TableFile> files;
+  for (const FileInfo& entry : entries) {
+    if (IsHiddenName(entry.name) || entry.name.ends_with("._COPYING_")) continue;
+    const std::string path = JoinPath(directory, entry.name);
+    if (entry.is_directory) {
+      SKEP_ASSIGN(const auto inner, ListData(log, path));
+      files.append_range(inner);
+    } else {
+      files.push_back({.path = path, .identity = entry.identity});
+    }
+  }
+  return files;
+}
+
+void KnownFiles::Add(const Entry& entry) {
+  for (const AddedFile& file : entry.added) files_[log_.InTable(file.path)] = file.identity;
+  for (const TableFile& file : entry.removed) files_[log_.InTable(file.path)] = file.identity;
+}
+
+Result<std::optional<std::string>> KnownFiles::FindOther(const std::string& directory) const {
+  SKEP_ASSIGN(const auto present, ListData(log_, directory));
+  for (const TableFile& file : present) {
+    const auto known = files_.find(file.path);
+    if (known == files_.end() || !log_.IsSameFile(known->second, file.identity)) return file.path;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> DirectoriesOf(const Log& log, const Entry& entry, std::span<const std::string> folders, std::string PartitionMove::*side) {
+  std::map<std::string, std::string> elsewhere;
+  for (const PartitionMove& move : entry.partitions) {
+    if (!(move.*side).empty() && move.*side != log.InTable(move.name)) elsewhere[move.name] = move.*side;
+  }
+  std::vector<std::string> directories;
+  for (const std::string& folder : folders) {
+    std::string name = folder;
+    while (!name.empty() && !elsewhere.contains(name)) name = ParentOf(name);
+    if (!elsewhere.contains(name)) {
+      directories.push_back(folder);
+    } else {
+      directories.push_back(name.empty() ? JoinPath(elsewhere[name], folder) : elsewhere[name] + folder.substr(name.size()));
+    }
+  }
+  return directories;
+}
+
+Result<void> DeleteEmptyPartitions(const Log& log, std::span<const std::string> directories) {
   std::set<std::string> parents;
-  for (std::string path : partitions) {
+  for (std::string path : directories) {
     while (!path.empty() &&
            Tolerate(ErrorCode::kNotFound, log.store->DeleteDirectory(log.InTable(path)))) {
       path = ParentOf(path);
       parents.insert(log.InTable(path));
+      if (IsWhole(path) && OwnerOfRelocated(ParentOf(path)).empty()) break;
     }
   }
   return SyncDirectories(log, parents);

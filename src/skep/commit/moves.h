@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <vector>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -20,7 +23,29 @@ Result<void> SyncDirectories(const Log& log, const std::set<std::string>& direct
 // A missing `path` is no failure.
 Result<void> PutBack(const Log& log, const std::string& path, const std::string& home);
 
-// Deletes each partition's directory if nothing is in it, and then its empty parents.
-Result<void> DeleteEmptyPartitions(const Log& log, std::span<const std::string> partitions);
+// The files in and below `directory` that Hive reads, by their whole paths; none if it is missing.
+Result<std::vector<TableFile>> ListData(const Log& log, const std::string& directory);
+
+// The files that a commit adds or removes. `log` must outlive it.
+class KnownFiles {
+ public:
+  KnownFiles(const Log& log, const Entry& entry) : log_(log) { Add(entry); }
+
+ void Add(const Entry& entry);
+
+  // A file of ListData that is not among them, or has changed; nothing if there is none.
+  Result<std::optional<std::string>> FindOther(const std::string& directory) const;
+
+ private:
+  const Log& log_;
+  std::map<std::string, FileIdentity> files_;
+};
+
+// Where `folders` are, in the locations that their partitions have on one `side` of the commit.
+std::vector<std::string> DirectoriesOf(const Log& log, const Entry& entry, std::span<const std::string> folders, std::string PartitionMove::*side);
+
+// Deletes each directory if nothing is in it, and then its empty parents, as far as those are the
+// table's.
+Result<void> DeleteEmptyPartitions(const Log& log, std::span<const std::string> directories);
 
 }  // namespace skep

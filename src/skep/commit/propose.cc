@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <tuple>
 
+#include "skep/commit/registration.h"
 #include "skep/storage/files.h"
 
 namespace skep {
@@ -85,12 +86,15 @@ Result<void> Propose(const Log& log, const Head& from, const Entry& entry) {
 
 Result<void> ProposeAbandon(const Log& log, const Tip& tip, std::string note) {
   Check(tip.head.phase == Phase::kCommitted && !tip.entry.abandons, "this cannot be abandoned");
-  SKEP_ASSIGN(Entry before, log.ReadEntry(*tip.entry.parent()));
+  SKEP_TRY(CheckCanUnregister(log, tip.entry));
+SKEP_ASSIGN(Entry before, log.ReadEntry(*tip.entry.parent()));
   Entry entry = Successor(log, tip.entry, log.runtime->NewId(), operation::kAbandon);
   entry.note = std::move(note);
   entry.reverts = tip.entry.id;
   entry.abandons = true;
   entry.table = std::move(before.table);
+  entry.partitions = tip.entry.partitions;
+  for (PartitionMove& move : entry.partitions) std::swap(move.from, move.to);
   return Propose(log, tip.head, entry);
 }
 

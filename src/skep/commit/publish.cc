@@ -10,6 +10,8 @@
 #include "skep/commit/propose.h"
 #include "skep/commit/retire.h"
 #include "skep/storage/files.h"
+#include "skep/commit/registration.h"
+#include "skep/commit/reconcile.h"
 #include "skep/storage/path.h"
 
 namespace skep {
@@ -22,15 +24,19 @@ Result<void> Advance(const Log& log, Head& head, Phase phase) {
   return {};
 }
 
-// Fails if a file whose rows the commit repeats has changed, after abandoning the commit: exposing
-// its output would bring back rows that another tool has replaced.
-Result<void> CheckSameRows(const Log& log, const Tip& tip) {
-  if (!tip.entry.same_rows) return {};
-  SKEP_ASSIGN(const auto changed, FindChangedFile(log, tip.entry));
-  if (!changed) return {};
-  const std::string reason = *changed + " was changed or deleted by another tool";
+Result<void> Abandon(const Log& log, const Tip& tip, const std::string& reason) {
   SKEP_TRY(ProposeAbandon(log, tip, reason));
   return Fail(ErrorCode::kConflict, reason);
+}
+
+// Fails if a file whose rows the commit repeats has changed, after abandoning the commit: exposing
+// its output would bring back rows that another tool has replaced. An undo that relocates repeats
+// the files that it does not revert.
+Result<void> CheckSameRows(const Log& log, const Tip& tip) {
+  if (!tip.entry.same_rows && !(tip.entry.relocates && tip.entry.reverts)) return {};
+  SKEP_ASSIGN(const auto changed, FindChangedFile(log, tip.entry));
+  if (!changed) return {};
+  return Abandon(log, tip, *changed + " was written or deleted by another tool");
 }
 
 Result<void> DeleteOwner(const Log& log, const std::string& txn) {
@@ -43,11 +49,20 @@ Result<void> MakeVisible(const Log& log, const Tip& tip) {
   const Entry& entry = tip.entry;
   if (entry.abandons) {
     SKEP_ASSIGN(const Entry abandoned, log.ReadEntry(*entry.reverts));
-    SKEP_TRY(Withdraw(log, abandoned));
+    SKEP_TRY(Unregister(log, entry, abandoned));
+    return Withdraw(log, abandoned);
   }
-  SKEP_TRY(CheckSameRows(log, tip));
-  SKEP_TRY(Expose(log, entry));
-  SKEP_TRY(CheckSameRows(log, tip));
+  SKEP_TRY(PrepareRegistry(log, entry));
+  // From the switch on, other tools may do as they like with the new directories.
+  SKEP_ASSIGN(const bool switched, HasSwitched(log, entry));
+  if (!switched) {
+    SKEP_TRY(CheckSameRows(log, tip));
+    SKEP_TRY(Expose(log, entry));
+    SKEP_TRY(CheckSameRows(log, tip));
+  }
+  auto registered = Register(log, entry);
+  if (registered.Is(ErrorCode::kConflict)) return Abandon(log, tip, registered.error().message);
+  SKEP_TRY(std::move(registered));
   for (const std::string& txn : entry.aborted) SKEP_TRY(DeleteOwner(log, txn));
   return {};
 }
@@ -61,8 +76,11 @@ Result<void> DeleteExpired(const Log& log, const std::string& retired_name) {
 
 // All that cannot.
 Result<void> RemoveOld(const Log& log, const Entry& entry, const PublishOptions& options) {
+  SKEP_TRY(DropPartitions(log, entry, entry));
   SKEP_TRY(Retire(log, entry, options.discard));
-  SKEP_TRY(DeleteEmptyPartitions(log, entry.dropped_partitions));
+  if (!entry.relocates) {
+  SKEP_TRY(DeleteEmptyPartitions(log, DirectoriesOf(log, entry, entry.dropped_partitions, &PartitionMove::from)));
+  }
   SKEP_TRY(DeleteAbsorbed(log, entry));
   // What remains only frees space, and a later vacuum tries it again.
   const auto report = [&](const Result<void>& deleted) {
@@ -154,6 +172,8 @@ Result<void> Publish(const Log& log, Tip tip, const PublishOptions& options) {
     // A step also fails when someone else has got further.
     const auto head = log.ReadHead();
     if (!head || *head == tip.head) return Unfinished(log, tip, outcome.error());
+    // Then this process's calls to the metastore may have come too late.
+    if (const auto mended = Reconcile(log, &tip.entry); !mended) return Unfinished(log, tip, mended.error());
     if (head->commit != tip.head.commit) {
       SKEP_TRY(LearnOutcome(log, tip.head.commit, *head));
       break;

@@ -6,6 +6,7 @@
 #include "skep/base/thread_pool.h"
 #include "skep/commit/moves.h"
 #include "skep/storage/files.h"
+#include "skep/commit/left_behind.h"
 #include "skep/storage/path.h"
 
 namespace skep {
@@ -39,11 +40,21 @@ Result<std::optional<std::string>> FindChangedFile(const Log& log, const Entry& 
     SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, log.InTable(file.path)));
     if (!found || !log.IsSameFile(file.identity, found->identity)) return file.path;
   }
+  if (!entry.relocates) return std::nullopt;
+  const KnownFiles known(log, entry);
+  for (const PartitionMove& move : entry.partitions) {
+    if (!move.switches()) continue;
+    SKEP_ASSIGN(auto other, known.FindOther(move.from));
+    if (other) return other;
+  }
   return std::nullopt;
 }
 
 Result<void> Retire(const Log& log, const Entry& entry, bool discard) {
   if (entry.removed.empty()) return {};
+  if (entry.relocates && (discard || entry.retain == Duration(0)))
+    return DeleteLeftBehind(log, entry, /*just_switched=*/true);
+  if (entry.relocates) return LeaveBehind(log, entry);
   const std::string retired = log.RetiredDirectory(RetiredName(entry));
   SKEP_TRY(ParallelFor(entry.removed.size(), log.store->concurrency(), [&](std::size_t i) {
     return RetireFile(log, entry.removed[i], JoinPath(retired, std::to_string(i)), discard);
@@ -71,6 +82,10 @@ Result<void> DeleteAbsorbed(const Log& log, const Entry& entry) {
 }
 
 Result<std::vector<RetiredFile>> ListRetired(const Log& log, const Entry& entry) {
+  if (entry.relocates) {
+    SKEP_ASSIGN(const bool left, HasLeftBehind(log, RetiredName(entry)));
+    return left ? ListLeftBehind(log, entry) : std::vector<RetiredFile>();
+  }
   const std::string directory = log.RetiredDirectory(RetiredName(entry));
   SKEP_ASSIGN(const auto files, ListIfPresent(*log.store, directory));
   std::vector<RetiredFile> named;
@@ -86,11 +101,16 @@ Result<std::vector<RetiredFile>> ListRetired(const Log& log, const Entry& entry)
 }
 
 Result<void> DeleteRetired(const Log& log, const Entry& entry) {
+  if (entry.relocates) {
+    SKEP_ASSIGN(const bool left, HasLeftBehind(log, RetiredName(entry)));
+    if (left) SKEP_TRY(DeleteLeftBehind(log, entry, /*just_switched=*/false));
+  } else {
   SKEP_ASSIGN(const auto files, ListRetired(log, entry));
   SKEP_TRY(ParallelFor(files.size(), log.store->concurrency(), [&](std::size_t i) {
     return Tolerate(ErrorCode::kNotFound, log.store->Delete(files[i].path));
   }));
-  const auto deleted = log.store->DeleteDirectory(log.RetiredDirectory(RetiredName(entry)));
+  }
+const auto deleted = log.store->DeleteDirectory(log.RetiredDirectory(RetiredName(entry)));
   return Tolerate(ErrorCode::kAlreadyExists, Tolerate(ErrorCode::kNotFound, deleted));
 }
 

@@ -10,7 +10,8 @@
 
 namespace skep {
 
-// The first file that `entry` removes and that is gone or has changed, if any.
+// The first file that `entry` removes and that is gone or has changed, or that a relocation would
+// leave out, if any.
 Result<std::optional<std::string>> FindChangedFile(const Log& log, const Entry& entry);
 
 // Moves the files that `entry` removes to its retired directory, durably. With `discard` they are

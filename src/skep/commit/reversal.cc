@@ -47,7 +47,8 @@ Result<std::vector<Entry>> ReadHistory(const Log& log, const Entry& newest, std:
 // One file of the commit that is undone, as later commits have moved it.
 struct Traced {
   bool added = false;  // By that commit; else removed.
-  std::string path;    // Its latest name in the table.
+  std::string path;  // Its latest name in the table.
+  std::string folder;
   FileIdentity identity;
   const Entry* mover = nullptr;  // The latest commit that moved it.
   bool retired = false;
@@ -56,19 +57,29 @@ struct Traced {
 class Tracer {
  public:
   Tracer(const Log& log, const Entry& target) : log_(log) {
+    std::set<std::string> copied;
     for (const AddedFile& file : target.added) {
+      if (!file.copy_of.empty()) {
+        copied.insert(file.copy_of);
+        continue;
+      }
       files_[log.InTable(file.path)] = {
-          .added = true, .path = file.path, .identity = file.identity, .mover = &target};
+          .added = true, .path = file.path, .folder = FolderOf(file), .identity = file.identity, .mover = &target};
     }
     for (std::size_t i = 0; i < target.removed.size(); ++i) {
       const TableFile& file = target.removed[i];
-      if (IsHiddenName(NameOf(file.path))) continue;
+      if (IsHiddenName(NameOf(file.path)) || copied.contains(file.path)) continue;
       files_[RetiredPath(target, i)] = {
-          .path = file.path, .identity = file.identity, .mover = &target, .retired = true};
+          .path = file.path, .folder = FolderOf(file), .identity = file.identity, .mover = &target, .retired = true};
     }
   }
 
   void Follow(const Entry& later) {
+    for (const AddedFile& file : later.added) {
+      if (file.copy_of.empty() || !files_.contains(log_.InTable(file.copy_of))) continue;
+      Move(log_.InTable(file.copy_of), log_.InTable(file.path), later, file.path, false);
+      files_[log_.InTable(file.path)].identity = file.identity;
+    }
     for (std::size_t i = 0; i < later.removed.size(); ++i) {
       Move(log_.InTable(later.removed[i].path), RetiredPath(later, i), later, later.removed[i].path,
            true);
@@ -84,7 +95,8 @@ class Tracer {
 
  private:
   std::string RetiredPath(const Entry& entry, std::size_t index) const {
-    return JoinPath(log_.RetiredDirectory(RetiredName(entry)), std::to_string(index));
+ if (entry.relocates) return log_.InTable(entry.removed[index].path);
+ return JoinPath(log_.RetiredDirectory(RetiredName(entry)), std::to_string(index));
   }
 
   void Move(const std::string& from, const std::string& to, const Entry& mover,
@@ -118,9 +130,9 @@ Failure Superseded(const Entry& target, const Entry& later) {
 // An overwrite that found a partition empty has removed no file, but has replaced it all the same.
 Result<void> CheckNotOverwritten(std::span<const Entry> history, const Reversal& reversal) {
   std::set<std::string> partitions;
-  for (const RestoredFile& file : reversal.restored) partitions.insert(ParentOf(file.former_path));
+  for (const RestoredFile& file : reversal.restored) partitions.insert(file.folder);
   const auto is_refilled = [&](const std::string& path) { return partitions.contains(path); };
-  const auto directory = [](const AddedFile& file) { return ParentOf(file.path); };
+  const auto directory = [](const AddedFile& file) { return FolderOf(file); };
   std::set<std::int64_t> undone;
   for (const Entry& later : history.subspan(1) | std::views::reverse) {
     if (undone.contains(later.id.number)) continue;
@@ -192,10 +204,10 @@ Result<Reversal> PlanReversal(const Log& log, const Entry& newest, std::int64_t 
                              : "write its rows again");
     }
     if (file.added) {
-      reversal.removed.push_back({.path = file.path, .identity = found->identity});
+      reversal.removed.push_back({.path = file.path, .identity = found->identity, .folder = IsWhole(file.path) ? file.folder : ""});
     } else {
       reversal.restored.push_back(
-          {.source = place, .identity = found->identity, .former_path = file.path});
+          {.source = place, .identity = found->identity, .former_path = file.path, .folder = file.folder});
     }
   }
   SKEP_TRY(CheckNotOverwritten(history, reversal));

@@ -13,7 +13,8 @@ namespace skep {
 struct RestoredFile {
   std::string source;       // Where it waits.
   FileIdentity identity;    // As it is there.
-  std::string former_path;  // Below the table.
+  std::string former_path;
+  std::string folder;  // As FolderOf gives it.
 
   bool operator==(const RestoredFile&) const = default;
 };

@@ -7,6 +7,7 @@
 #include "skep/commit/retire.h"
 #include "skep/commit/transaction.h"
 #include "skep/storage/files.h"
+#include "skep/commit/left_behind.h"
 #include "skep/storage/path.h"
 
 namespace skep {
@@ -86,11 +87,10 @@ Result<Sweepings> Sweep(const Log& log, const SweepOptions& options) {
     SKEP_ASSIGN(found, FindGarbage(log, parent.id, options));
     std::erase_if(found.expired_files, [&](const Garbage& garbage) {
       // With no file to lose, as after a proposal that lost, the directory needs no commit.
-      if (garbage.files == 0) {
-        std::ignore = log.store->DeleteDirectory(log.RetiredDirectory(garbage.name));
-      }
-      return garbage.files == 0;
-    });
+      if (garbage.files > 0 || HasLeftBehind(log, garbage.name).value_or(true)) return false;
+      std::ignore = log.store->DeleteDirectory(log.RetiredDirectory(garbage.name));
+      return true;
+});
     for (const Garbage& garbage : found.dead_transactions) next.aborted.push_back(garbage.name);
     for (const Garbage& garbage : found.expired_files) next.expired.push_back(garbage.name);
     return !next.aborted.empty() || !next.expired.empty();

@@ -105,7 +105,7 @@ class Transaction::File final : public StagedFile {
 };
 
 Transaction::Transaction(Log log)
-    : log_(std::move(log)), id_(log_.runtime->NewId()), directory_(log_.StagingDirectory(id_)) {}
+    : log_(std::move(log)), id_(log_.runtime->NewId()), directory_(log_.StagingDirectory(id_)), placement_(log_, id_) {}
 
 Transaction::~Transaction() {
   if (begun_ && !may_have_committed_) std::ignore = DeleteTree(*log_.store, directory_);
@@ -139,7 +139,8 @@ Result<std::unique_ptr<StagedFile>> Transaction::NewFile(std::string_view partit
                                                          std::string_view extension) {
   auto record = Reserve(partition, extension);
   if (!record) return Failure(Explain(record.error()));
-  auto output = log_.store->Stage(JoinPath(directory_, record->staged), log_.InTable(record->path));
+  SKEP_ASSIGN(const std::string destination, placement_.Foresee(record->path));
+  auto output = log_.store->Stage(JoinPath(directory_, record->staged), destination);
   if (!output) return Failure(Explain(output.error()));
   return std::make_unique<File>(*this, *std::move(output), *std::move(record));
 }
@@ -150,12 +151,47 @@ Result<void> Transaction::TakeOver(const std::string& source, const FileIdentity
   auto record = Reserve(partition, extension);
   if (!record) return Failure(Explain(record.error()));
   SKEP_TRY(log_.store->CheckReach(directory_, source));
-  SKEP_TRY(log_.store->CheckReach(directory_, log_.InTable(record->path)));
+  SKEP_ASSIGN(const std::string destination, placement_.Foresee(record->path));
+  SKEP_TRY(log_.store->CheckReach(directory_, destination));
   record->rows = rows;
   record->identity = identity;
   record->source =
       IsWithin(source, log_.directory) ? source.substr(log_.directory.size() + 1) : source;
   Record(*std::move(record));
+  return {};
+}
+
+Result<void> Transaction::Copy(const TableFile& original) {
+  constexpr std::int64_t kPieceBytes = 4 * kMiB;
+  const std::string path = log_.InTable(original.path);
+  auto input = log_.store->Open(path);
+  if (input.Is(ErrorCode::kNotFound) || (input && (*input)->size() != original.identity.size)) return Changed(path);
+  if (!input) return Failure(input.error());
+  SKEP_ASSIGN(const auto output, NewFile(FolderOf(original), ExtensionOf(NameOf(path))));
+  std::string piece;
+  for (std::int64_t at = 0; at < original.identity.size; at += kPieceBytes) {
+    piece.resize(std::min(kPieceBytes, original.identity.size - at));
+    SKEP_TRY((*input)->ReadAt(at, piece));
+    SKEP_TRY(output->Append(piece));
+  }
+  SKEP_TRY(output->Close(/*rows=*/0));
+  const std::scoped_lock lock(mutex_);
+  files_.back().copy_of = original.path;
+  return {};
+}
+
+std::int64_t Transaction::mark() const {
+  const std::scoped_lock lock(mutex_);
+  return reserved_;
+}
+
+Result<void> Transaction::DiscardSince(std::int64_t since) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(files_, [&](const AddedFile& file) { return ParseInteger(file.staged) >= since; });
+  for (std::int64_t index = since; index < reserved_; ++index) {
+    const auto deleted = Tolerate(ErrorCode::kNotFound, log_.store->Delete(JoinPath(directory_, std::to_string(index))));
+    if (!deleted) return Failure(Explain(deleted.error()));
+  }
   return {};
 }
 
@@ -198,10 +234,11 @@ Result<std::optional<Entry>> Transaction::Prepare(const Entry& parent, std::stri
   SKEP_TRY(log_.CheckTable());
   Entry next = Successor(log_, parent, id_, operation);
   next.added = files();
+  SKEP_TRY(placement_.Place(next));
   SKEP_ASSIGN(const bool wanted, plan(parent, next));
   if (!wanted) return std::nullopt;
   DismissWitnesses(next);
-  SKEP_TRY(AddCreatedPartitions(log_, next));
+  SKEP_TRY(log_.registry ? placement_.Complete(next) : AddCreatedPartitions(log_, next));
   SKEP_TRY(CheckRemovable(log_, next));
   SKEP_TRY(CheckStagedFiles(next.added));
   return next;

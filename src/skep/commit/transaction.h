@@ -10,6 +10,7 @@
 
 #include "skep/base/result.h"
 #include "skep/commit/log.h"
+#include "skep/commit/placement.h"
 #include "skep/storage/staging.h"
 
 namespace skep {
@@ -35,7 +36,19 @@ class Transaction final : public Staging {
   Result<void> TakeOver(const std::string& source, const FileIdentity& identity, std::int64_t rows,
                         std::string_view partition, std::string_view extension);
 
-  // The files so far, by path.
+  // Adds a copy of a file of the table, for a commit that relocates. The plan removes the original.
+  // Not while other files are being closed.
+  Result<void> Copy(const TableFile& original);
+
+  // Deletes the files that were begun after `mark` returned `since`. None may be open.
+  std::int64_t mark() const;
+  Result<void> DiscardSince(std::int64_t since);
+
+  Placement& placement() { return placement_; }
+  // Whether Commit, having failed, can be called again.
+  bool is_open() const { return !may_have_committed_; }
+
+  // The files so far, by path. Until the plan, all paths are below the table.
   std::vector<AddedFile> files() const;
 
   // Reads back the staged file that was closed last.
@@ -61,6 +74,7 @@ class Transaction final : public Staging {
   const Log log_;
   const std::string id_;
   const std::string directory_;
+  Placement placement_;
 
   mutable std::mutex mutex_;
   bool begun_ = false;  // The directory is made with the first file.

@@ -22,18 +22,6 @@
 namespace skep {
 namespace {
 
-// Readers of text choose the codec by it.
-std::string ExtensionOf(std::string_view name) {
-  const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  const std::vector<std::string_view> parts = Split(name, '.');
-  std::string extension;
-  for (std::size_t i = parts.size() - 1; i > 0 && i + 2 >= parts.size(); --i) {
-    if (!std::ranges::all_of(parts[i], is_word)) break;
-    extension.insert(0, "." + std::string(parts[i]));
-  }
-  return extension;
-}
-
 // The counts only inform, so a file that cannot tell its own without being read counts as none.
 Result<std::map<std::string, std::int64_t>> CountRows(const Log& log, const Table& table,
                                                       const Reversal& reversal) {

@@ -1,8 +1,16 @@
 #include "skep/storage/path.h"
 
+#include <algorithm>
+#include <cctype>
+
+#include "skep/base/text.h"
+
 namespace skep {
 
+bool IsWhole(std::string_view path) { return path.starts_with('/') || path.contains("://"); }
+
 std::string JoinPath(std::string_view directory, std::string_view relative) {
+  if (IsWhole(relative)) return std::string(relative);
   std::string path(directory);
   if (!path.empty() && !relative.empty() && path.back() != '/') path += '/';
   return path.append(relative);
@@ -15,6 +23,17 @@ std::string ParentOf(std::string_view path) {
 }
 
 std::string_view NameOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string ExtensionOf(std::string_view name) {
+  const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  const std::vector<std::string_view> parts = Split(name, '.');
+  std::string extension;
+  for (std::size_t i = parts.size() - 1; i > 0 && i + 2 >= parts.size(); --i) {
+    if (!std::ranges::all_of(parts[i], is_word)) break;
+    extension.insert(0, "." + std::string(parts[i]));
+  }
+  return extension;
+}
 
 bool IsWithin(std::string_view path, std::string_view directory) {
   return path.starts_with(directory) && (path.size() == directory.size() ||

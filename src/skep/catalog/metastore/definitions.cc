@@ -1,0 +1,337 @@
+#include "skep/catalog/metastore/definitions.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/catalog/metastore/connection.h"
+#include "skep/catalog/metastore/spark_schema.h"
+#include "skep/schema/partition.h"
+#include "skep/storage/path.h"
+
+namespace skep::metastore {
+namespace {
+
+constexpr const char* kProviderKey = "spark.sql.sources.provider";
+constexpr const char* kPathKey = "path";
+constexpr const char* kNullValue = "__HIVE_DEFAULT_PARTITION__";
+
+struct FormatClasses {
+  FileFormat format;
+  const char* serde;
+  const char* input;
+  const char* output;
+};
+
+constexpr auto kFormats = std::to_array<FormatClasses>({
+    {FileFormat::kParquet, "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
+     "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
+     "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat"},
+    {FileFormat::kOrc, "org.apache.hadoop.hive.ql.io.orc.OrcSerde",
+     "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
+     "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat"},
+    {FileFormat::kText, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
+     "org.apache.hadoop.mapred.TextInputFormat",
+     "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat"},
+});
+
+Failure Obstacle(std::string reason) { return Fail(ErrorCode::kRefused, std::move(reason)); }
+
+// Empty unless Spark made the table with USING. Spark then ignores the storage descriptors but for
+// the partitions' locations, and they may be placeholders.
+std::string ProviderOf(const Struct& stored_table) {
+  const std::string provider =
+      ToLower(Lookup(PropertiesAt(stored_table, table::kParameters), kProviderKey));
+  return provider == "hive" ? "" : provider;
+}
+
+Properties SerdeParameters(const Struct& described) {
+  return PropertiesAt(StructAt(described, descriptor::kSerde), serde::kParameters);
+}
+
+bool IsStatistic(std::string_view key) {
+  constexpr auto kKeys =
+      std::to_array<std::string_view>({"COLUMN_STATS_ACCURATE", "numRows", "rawDataSize",
+                                       "numFiles", "totalSize", "numFilesErasureCoded"});
+  return std::ranges::contains(kKeys, key) || key.starts_with("spark.sql.statistics.");
+}
+
+// Every entry of the log repeats the definition, so it goes without what is long or keeps changing.
+Properties LastingParameters(Properties parameters) {
+  std::erase_if(parameters, [](const auto& entry) {
+    const std::string& key = entry.first;
+    return IsStatistic(key) || key == kStampKey || key == "transient_lastDdlTime" ||
+           key.starts_with("last_modified_") || key == "spark.sql.sources.schema" ||
+           key.starts_with("spark.sql.sources.schema.part.");
+  });
+  return parameters;
+}
+
+Result<FileFormat> ReadFormat(const Struct& described) {
+  const std::string input = TextAt(described, descriptor::kInputFormat);
+  const std::string library = TextAt(StructAt(described, descriptor::kSerde), serde::kLibrary);
+  for (const FormatClasses& known : kFormats) {
+    if (input == known.input && library == known.serde) return known.format;
+  }
+  if (input.contains(".hudi.") || input.contains(".hoodie."))
+    return Obstacle("it is a Hudi table, whose readers trust a log of its files");
+  return Obstacle(fmt::format("it is stored with {} and {}", input, library));
+}
+
+Result<std::vector<Field>> ReadColumns(const Struct& owner, FieldId id) {
+  std::vector<Field> fields;
+  for (const Struct& stored : StructsAt(owner, id)) {
+    const std::string name = TextAt(stored, column::kName);
+    const std::string spelled = TextAt(stored, column::kType);
+    auto type = ParseType(spelled);
+    if (!type)
+      return Obstacle(fmt::format("its column {} has the type {}", Quote(name), Quote(spelled)));
+    fields.push_back({.name = name, .type = *std::move(type)});
+  }
+  return fields;
+}
+
+Result<void> ReadHiveStorage(const Struct& stored, TableDefinition& definition) {
+  const Struct& described = StructAt(stored, table::kDescriptor);
+  SKEP_ASSIGN(definition.format, ReadFormat(described));
+  SKEP_ASSIGN(definition.columns, ReadColumns(described, descriptor::kColumns));
+  SKEP_ASSIGN(definition.partition_keys, ReadColumns(stored, table::kKeys));
+  definition.serde_properties = SerdeParameters(described);
+  return {};
+}
+
+Result<void> ReadSparkStorage(const Struct& stored, TableDefinition& definition) {
+  const std::string provider = ProviderOf(stored);
+  if (provider != "parquet" && provider != "orc")
+    return Obstacle("Spark reads it USING " + Quote(provider));
+  definition.format = provider == "orc" ? FileFormat::kOrc : FileFormat::kParquet;
+  const Properties parameters = PropertiesAt(stored, table::kParameters);
+  SKEP_ASSIGN(definition.columns, ReadSparkSchema(parameters));
+  for (const Struct& key : StructsAt(stored, table::kKeys)) {
+    const auto found = std::ranges::find_if(definition.columns, [&](const Field& field) {
+      return EqualsIgnoreCase(field.name, TextAt(key, column::kName));
+    });
+    if (found == definition.columns.end()) return Obstacle("Spark's schema lacks a partition key");
+    definition.partition_keys.push_back(*found);
+    definition.columns.erase(found);
+  }
+  if (parameters.contains("spark.sql.sources.schema.partCol.0") &&
+      Lookup(parameters, "spark.sql.partitionProvider") != "catalog") {
+    return Obstacle("Spark has not registered its partitions; run MSCK REPAIR TABLE there");
+  }
+  const std::string codec =
+      Lookup(SerdeParameters(StructAt(stored, table::kDescriptor)), "compression");
+  if (!codec.empty())
+    definition.properties[provider == "orc" ? "orc.compress" : "parquet.compression"] = codec;
+  return {};
+}
+
+Result<void> ReadDefinition(const Struct& stored, TableDefinition& definition) {
+  const Struct& described = StructAt(stored, table::kDescriptor);
+  definition.properties = LastingParameters(PropertiesAt(stored, table::kParameters));
+  definition.buckets = std::max(described.Or(descriptor::kBuckets, 0), 0);
+  if (definition.buckets > 0)
+    definition.bucket_columns = TextsAt(described, descriptor::kBucketColumns);
+  if (TextAt(stored, table::kType).ends_with("VIEW")) return Obstacle("it is a view");
+  if (!TextsAt(StructAt(described, descriptor::kSkew), skew::kColumns).empty())
+    return Obstacle("it is skewed, so its readers look for some rows in directories of their own");
+  if (EqualsIgnoreCase(Lookup(definition.properties, "transactional"), "true") ||
+      definition.properties.contains("table_type") ||
+      definition.properties.contains("storage_handler")) {
+    return Obstacle("its files are not simply its rows");
+  }
+  return ProviderOf(stored).empty() ? ReadHiveStorage(stored, definition)
+                                    : ReadSparkStorage(stored, definition);
+}
+
+RegisteredPartition At(Store& store, const std::string& uri) {
+  if (uri.empty()) return {.obstacle = "it has no location"};
+  const auto location = store.Canonical(uri);
+  if (!location) return {.location = uri, .obstacle = location.error().message};
+  return {.location = *location};
+}
+
+bool IsSameColumn(const Struct& a, const Struct& b) {
+  return EqualsIgnoreCase(TextAt(a, column::kName), TextAt(b, column::kName)) &&
+         EqualsIgnoreCase(TextAt(a, column::kType), TextAt(b, column::kType));
+}
+
+// How many of the table's last columns the partition lacks. Nothing if they differ in another way.
+std::optional<std::size_t> MissingColumns(const Struct& stored, const Struct& stored_table) {
+  if (!ProviderOf(stored_table).empty()) return 0;
+  const auto own = StructsAt(StructAt(stored, partition::kDescriptor), descriptor::kColumns);
+  const auto all = StructsAt(StructAt(stored_table, table::kDescriptor), descriptor::kColumns);
+  if (own.size() > all.size() ||
+      !std::ranges::equal(own, std::span(all).first(own.size()), IsSameColumn)) {
+    return std::nullopt;
+  }
+  return all.size() - own.size();
+}
+
+void SetFormat(Struct& described, FileFormat format, const Properties& serde_properties) {
+  const FormatClasses& classes = *std::ranges::find(kFormats, format, &FormatClasses::format);
+  described.Set(descriptor::kInputFormat, {std::string(classes.input)});
+  described.Set(descriptor::kOutputFormat, {std::string(classes.output)});
+  Struct& library = StructIn(described, descriptor::kSerde);
+  library.Set(serde::kLibrary, {std::string(classes.serde)});
+  library.Set(serde::kParameters, MapOf(serde_properties));
+}
+
+Value ComposeColumns(const std::vector<Field>& fields) {
+  std::vector<Struct> columns;
+  for (const Field& field : fields) {
+    columns.push_back(Numbered({{field.name}, {ToString(field.type)}}));
+    if (!field.comment.empty()) columns.back().Set(column::kComment, {field.comment});
+  }
+  return ListOf(std::move(columns));
+}
+
+}  // namespace
+
+RegisteredPartition ReadWhole(Store& store, const Struct& stored_table) {
+  const Struct& described = StructAt(stored_table, table::kDescriptor);
+  const std::string path = Lookup(SerdeParameters(described), kPathKey);
+  const bool by_path = !path.empty() && !ProviderOf(stored_table).empty();
+  return At(store, by_path ? path : TextAt(described, descriptor::kLocation));
+}
+
+CatalogTable ReadTable(Store& store, const Struct& stored) {
+  const Properties parameters = PropertiesAt(stored, table::kParameters);
+  const RegisteredPartition whole = ReadWhole(store, stored);
+  const std::string first_location = OwnerOfRelocated(whole.location);
+  CatalogTable result{
+      .name = {.database = TextAt(stored, table::kDatabase), .table = TextAt(stored, table::kName)},
+      .location = first_location.empty() ? whole.location : first_location,
+      .external = TextAt(stored, table::kType) == "EXTERNAL_TABLE",
+      .stamp = Lookup(parameters, kStampKey),
+      .obstacle = whole.obstacle};
+  if (const auto read = ReadDefinition(stored, result.definition); !read)
+    result.obstacle = read.error().message;
+  result.definition.serde_properties.erase(kPathKey);
+  return result;
+}
+
+Struct ComposeTable(const CatalogTable& wanted) {
+  const TableDefinition& definition = wanted.definition;
+  Struct described;
+  described.Set(descriptor::kColumns, ComposeColumns(definition.columns));
+  if (!wanted.location.empty()) described.Set(descriptor::kLocation, {ToUri(wanted.location)});
+  Properties serde_properties = definition.serde_properties;
+  serde_properties.try_emplace("serialization.format", "1");
+  SetFormat(described, definition.format, serde_properties);
+  described.Set(descriptor::kCompressed, {false});
+  described.Set(descriptor::kBuckets, {definition.buckets > 0 ? definition.buckets : -1});
+  described.Set(descriptor::kBucketColumns, ListOf(definition.bucket_columns));
+  described.Set(descriptor::kSortColumns, ListOf(std::vector<Struct>()));
+  described.Set(descriptor::kParameters, MapOf({}));
+
+  // A pasted SHOW CREATE TABLE brings along what was true of the original.
+  Properties parameters = definition.properties;
+  std::erase_if(parameters, [](const auto& entry) {
+    return IsStatistic(entry.first) || entry.first == kStampKey ||
+           entry.first == "transient_lastDdlTime";
+  });
+  if (wanted.external) parameters["EXTERNAL"] = "TRUE";
+  Struct stored = Numbered({{wanted.name.table}, {wanted.name.database}, {UserName()}});
+  stored.Set(table::kDescriptor, {std::move(described)});
+  stored.Set(table::kKeys, ComposeColumns(definition.partition_keys));
+  stored.Set(table::kParameters, MapOf(parameters));
+  stored.Set(table::kType, {std::string(wanted.external ? "EXTERNAL_TABLE" : "MANAGED_TABLE")});
+  return stored;
+}
+
+RegisteredPartition ReadPartition(Store& store, const Struct& stored, const Struct& stored_table) {
+  const Struct& described = StructAt(stored, partition::kDescriptor);
+  RegisteredPartition result = At(store, TextAt(described, descriptor::kLocation));
+  if (EqualsIgnoreCase(Lookup(PropertiesAt(stored, partition::kParameters), "is_archived"), "true"))
+    result.obstacle = "it is archived";
+  if (!ProviderOf(stored_table).empty()) return result;
+  if (described.Or(descriptor::kBuckets, 0) > 0 &&
+      StructAt(stored_table, table::kDescriptor).Or(descriptor::kBuckets, 0) <= 0) {
+    result.obstacle = "it is bucketed";
+  }
+  const auto format = ReadFormat(described);
+  if (!format) {
+    result.obstacle = format.error().message;
+    return result;
+  }
+  const Struct& usual = StructAt(stored_table, table::kDescriptor);
+  if (*format != ReadFormat(usual).value_or(*format) ||
+      (*format == FileFormat::kText && SerdeParameters(described) != SerdeParameters(usual))) {
+    result.own = {.format = std::string(ToString(*format)),
+                  .serde_properties = SerdeParameters(described)};
+  }
+  if (!MissingColumns(stored, stored_table)) result.misfit = "its columns differ from the table's";
+  return result;
+}
+
+Struct ComposePartition(const PartitionMove& move, const Struct& stored_table) {
+  std::vector<std::string> values;
+  for (const std::string_view segment : Split(move.name, '/'))
+    values.push_back(ParsePartitionSegment(segment)->value.value_or(kNullValue));
+  Struct stored = Numbered({ListOf(values),
+                            {TextAt(stored_table, table::kDatabase)},
+                            {TextAt(stored_table, table::kName)}});
+  stored.Set(partition::kDescriptor, {StructAt(stored_table, table::kDescriptor)});
+  SetPartitionLocation(stored, move.to);
+  if (!move.own.empty()) {
+    SetFormat(StructIn(stored, partition::kDescriptor), move.own.AppliedTo({}).format,
+              move.own.serde_properties);
+  }
+  stored.Set(partition::kParameters, MapOf({}));
+  if (stored_table.Has(table::kCatalog))
+    stored.Set(partition::kCatalog, {TextAt(stored_table, table::kCatalog)});
+  return stored;
+}
+
+std::string NameOfPartition(const Struct& stored, const Struct& stored_table) {
+  const auto keys = StructsAt(stored_table, table::kKeys);
+  const auto values = TextsAt(stored, partition::kValues);
+  std::string name;
+  for (std::size_t i = 0; i < std::min(keys.size(), values.size()); ++i)
+    name = JoinPath(name, PartitionSegment(ToLower(TextAt(keys[i], column::kName)), values[i]));
+  return name;
+}
+
+std::string ToStoredName(std::string_view name) {
+  std::string stored;
+  for (const std::string_view segment : Split(name, '/')) {
+    if (const auto parsed = ParsePartitionSegment(segment))
+      stored = JoinPath(stored, PartitionSegment(ToLower(parsed->key), parsed->value));
+  }
+  return stored;
+}
+
+void SetTableLocation(Struct& stored_table, const std::string& location) {
+  Struct& described = StructIn(stored_table, table::kDescriptor);
+  described.Set(descriptor::kLocation, {ToUri(location)});
+  if (Properties parameters = SerdeParameters(described); parameters.contains(kPathKey)) {
+    parameters[kPathKey] = ToUri(location);
+    StructIn(described, descriptor::kSerde).Set(serde::kParameters, MapOf(parameters));
+  }
+}
+
+void SetPartitionLocation(Struct& stored, const std::string& location) {
+  StructIn(stored, partition::kDescriptor).Set(descriptor::kLocation, {ToUri(location)});
+}
+
+// Hadoop's paths are not percent-encoded. Without a scheme, the metastore would take its own default.
+std::string ToUri(const std::string& location) {
+  return location.starts_with('/') ? "file:" + location : location;
+}
+
+bool RemoveStatistics(Properties& parameters) {
+  return std::erase_if(parameters, [](const auto& entry) { return IsStatistic(entry.first); }) > 0;
+}
+
+bool AddMissingColumns(Struct& stored_partition, const Struct& stored_table) {
+  if (MissingColumns(stored_partition, stored_table).value_or(0) == 0) return false;
+  StructIn(stored_partition, partition::kDescriptor)
+      .Set(descriptor::kColumns,
+           ListOf(StructsAt(StructAt(stored_table, table::kDescriptor), descriptor::kColumns)));
+  return true;
+}
+
+}  // namespace skep::metastore

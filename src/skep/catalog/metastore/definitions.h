@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "skep/catalog/metastore/values.h"
+#include "skep/catalog/registry.h"
+#include "skep/storage/store.h"
+
+// Between the metastore's structs and skep's.
+namespace skep::metastore {
+
+inline constexpr const char* kStampKey = "skep.state";
+
+// A table that skep cannot work with is no failure; it gets an obstacle.
+CatalogTable ReadTable(Store& store, const Struct& stored);
+// For create_table. The location is canonical, or empty.
+Struct ComposeTable(const CatalogTable& wanted);
+
+// The table itself, as the one partition of an unpartitioned table.
+RegisteredPartition ReadWhole(Store& store, const Struct& stored_table);
+RegisteredPartition ReadPartition(Store& store, const Struct& stored, const Struct& stored_table);
+Struct ComposePartition(const PartitionMove& move, const Struct& stored_table);
+// With the keys in lower case, as the metastore spells it.
+std::string NameOfPartition(const Struct& stored, const Struct& stored_table);
+std::string ToStoredName(std::string_view name);
+
+void SetTableLocation(Struct& stored_table, const std::string& location);
+void SetPartitionLocation(Struct& stored, const std::string& location);
+std::string ToUri(const std::string& location);
+
+// These return whether they changed anything.
+bool RemoveStatistics(Properties& parameters);
+bool AddMissingColumns(Struct& stored_partition, const Struct& stored_table);
+
+}  // namespace skep::metastore

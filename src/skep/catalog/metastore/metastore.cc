@@ -1,0 +1,116 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/catalog/catalog.h"
+#include "skep/catalog/metastore/definitions.h"
+#include "skep/catalog/metastore/table_registry.h"
+
+namespace skep {
+namespace metastore {
+namespace {
+
+// A call to create may be sent twice, so "already exists" counts only if it did before the call.
+class Metastore final : public Catalog {
+ public:
+  Metastore(std::shared_ptr<Store> store, std::shared_ptr<Connection> connection)
+      : store_(std::move(store)), connection_(std::move(connection)) {}
+
+  std::string address() const override { return connection_->address(); }
+
+  Result<void> CreateDatabase(const std::string& name, const std::string& location) override {
+    constexpr std::int32_t kUser = 1;
+    const auto existing = DatabaseLocation(name);
+    if (existing) return Exists("database " + name);
+    if (!existing.Is(ErrorCode::kNotFound)) return Failure(existing.error());
+    Struct stored = Numbered({{name}});
+    if (!location.empty()) {
+      SKEP_ASSIGN(const std::string canonical, store_->Canonical(location));
+      stored.Set(database::kLocation, {ToUri(canonical)});
+    }
+    stored.Set(database::kParameters, MapOf({}));
+    stored.Set(database::kOwner, {UserName()});
+    stored.Set(database::kOwnerType, {kUser});
+    const auto created = connection_->Call(method::kCreateDatabase, Numbered({{stored}}));
+    if (created || created.Is(ErrorCode::kAlreadyExists)) return {};
+    return Failure(created.error());
+  }
+
+  Result<std::string> DatabaseLocation(const std::string& name) override {
+    const auto reply = connection_->Call(method::kGetDatabase, Numbered({{name}}));
+    if (reply.Is(ErrorCode::kNotFound)) {
+      return Fail(ErrorCode::kNotFound,
+                  fmt::format("database {} not found in the metastore {}", name, address()),
+                  fmt::format(R"(check --metastore, or run skep sql "CREATE DATABASE {}")", name));
+    }
+    if (!reply) return Failure(reply.error());
+    // Its tables may be elsewhere, so a storage that skep lacks is no failure.
+    const std::string uri = TextAt(StructAt(*reply, kResult), database::kLocation);
+    return store_->Canonical(uri).value_or(uri);
+  }
+
+  Result<std::vector<std::string>> ListTables(const std::string& database) override {
+    SKEP_TRY(DatabaseLocation(database));
+    SKEP_ASSIGN(const Struct reply,
+                connection_->Call(method::kGetAllTables, Numbered({{database}})));
+    std::vector<std::string> names = TextsAt(reply, kResult);
+    std::ranges::sort(names);
+    return names;
+  }
+
+  Result<CatalogTable> CreateTable(CatalogTable table) override {
+    SKEP_TRY(Validate(table.definition));
+    const std::string what = "table " + table.name.ToString();
+    const auto existing = FetchTable(*connection_, table.name);
+    if (existing) return Exists(what);
+    if (!existing.Is(ErrorCode::kNotFound)) return Failure(existing.error());
+    const Struct wanted = ComposeTable(table);
+    const auto created = connection_->Call(method::kCreateTable, Numbered({{wanted}}));
+    if (!created && !created.Is(ErrorCode::kAlreadyExists)) return Failure(created.error());
+    SKEP_ASSIGN(CatalogTable stored, GetTable(table.name));
+    if (!created && !IsAsWanted(stored, ReadTable(*store_, wanted))) return Exists(what);
+    return stored;
+  }
+
+  Result<CatalogTable> GetTable(const TableName& name) override {
+    auto stored = FetchTable(*connection_, name);
+    if (stored.Is(ErrorCode::kNotFound)) {
+      SKEP_ASSIGN(const auto tables, ListTables(name.database));
+      stored.error().hint = DidYouMean(name.table, tables);
+    }
+    if (!stored) return Failure(stored.error());
+    CatalogTable table = ReadTable(*store_, *stored);
+    table.registry = MakeRegistry(connection_, store_, *std::move(stored));
+    return table;
+  }
+
+ private:
+  static bool IsAsWanted(const CatalogTable& stored, const CatalogTable& wanted) {
+    return (wanted.location.empty() || stored.location == wanted.location) &&
+           stored.definition.columns == wanted.definition.columns &&
+           stored.definition.partition_keys == wanted.definition.partition_keys &&
+           stored.definition.format == wanted.definition.format;
+  }
+
+  Failure Exists(const std::string& what) const {
+    return Fail(ErrorCode::kAlreadyExists,
+                fmt::format("{} already exists in the metastore {}", what, address()),
+                "add IF NOT EXISTS to keep it as it is");
+  }
+
+  std::shared_ptr<Store> store_;
+  std::shared_ptr<Connection> connection_;
+};
+
+}  // namespace
+}  // namespace metastore
+
+bool IsMetastoreAddress(std::string_view address) { return address.starts_with("thrift://"); }
+
+Result<std::unique_ptr<Catalog>> OpenMetastore(std::shared_ptr<Store> store, std::string_view uris) {
+  SKEP_ASSIGN(auto connection, metastore::Connection::Make(uris));
+  return std::make_unique<metastore::Metastore>(std::move(store), std::move(connection));
+}
+
+}  // namespace skep

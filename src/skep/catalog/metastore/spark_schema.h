@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/schema/table_definition.h"
+
+namespace skep::metastore {
+
+// The columns and partition keys in the parameters of a table that Spark made with USING. Spark goes
+// by these alone. Fails with kRefused.
+Result<std::vector<Field>> ReadSparkSchema(const Properties& parameters);
+
+}  // namespace skep::metastore

@@ -1,0 +1,249 @@
+#include "skep/catalog/metastore/table_registry.h"
+
+#include <algorithm>
+#include <functional>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/catalog/metastore/definitions.h"
+
+namespace skep::metastore {
+namespace {
+
+// Partitions in one call; Hive's own default.
+constexpr std::size_t kBatch = 300;
+
+// Otherwise the server would list the directory, and store statistics that are about to be wrong.
+Properties WithoutRecount() { return {{"DO_NOT_UPDATE_STATS", "true"}}; }
+
+Failure Moved(const PartitionMove& move) {
+  return Fail(ErrorCode::kConflict,
+              fmt::format("another tool has moved or dropped {}",
+                          move.name.empty() ? "the table" : "the partition " + move.name));
+}
+
+// An alter replaces the whole object, so each one sends back what it has just read.
+class TableRegistry final : public Registry {
+ public:
+  TableRegistry(std::shared_ptr<Connection> connection, std::shared_ptr<Store> store, Struct stored)
+      : connection_(std::move(connection)),
+        store_(std::move(store)),
+        name_{.database = TextAt(stored, table::kDatabase), .table = TextAt(stored, table::kName)},
+        depth_(StructsAt(stored, table::kKeys).size()),
+        table_(std::move(stored)) {}
+
+  std::size_t depth() const override { return depth_; }
+
+  Result<CatalogTable> Describe() override {
+    const std::scoped_lock lock(mutex_);
+    SKEP_TRY(Refresh());
+    return ReadTable(*store_, table_);
+  }
+
+  Result<std::vector<std::string>> ListNames() override {
+    if (depth_ == 0) return std::vector{std::string()};
+    constexpr std::int16_t kAll = -1;
+    SKEP_ASSIGN(const Struct reply, connection_->Call(method::kGetPartitionNames, About({{kAll}})));
+    return TextsAt(reply, kResult);
+  }
+
+  Result<RegisteredPartitions> Find(std::span<const std::string> names) override {
+    const std::scoped_lock lock(mutex_);
+    RegisteredPartitions found;
+    if (depth_ == 0 && !names.empty()) {
+      SKEP_TRY(Refresh());
+      found[""] = ReadWhole(*store_, table_);
+      return found;
+    }
+    for (const auto batch : names | std::views::chunk(kBatch)) {
+      SKEP_ASSIGN(const auto partitions, Fetch(batch));
+      for (const auto& [name, stored] : partitions)
+        found[name] = ReadPartition(*store_, stored, table_);
+    }
+    return found;
+  }
+
+  Result<void> Prepare(std::span<const std::string> names, const std::string& stamp) override {
+    const std::scoped_lock lock(mutex_);
+    SKEP_TRY(AlterTable([&](Struct& stored) -> Result<bool> {
+      Properties parameters = PropertiesAt(stored, table::kParameters);
+      const bool had_statistics = !names.empty() && RemoveStatistics(parameters);
+      const bool restamped = std::exchange(parameters[kStampKey], stamp) != stamp;
+      stored.Set(table::kParameters, MapOf(parameters));
+      return had_statistics || restamped;
+    }));
+    if (depth_ == 0) return {};
+    for (const auto batch : names | std::views::chunk(kBatch)) {
+      SKEP_ASSIGN(auto partitions, Fetch(batch));
+      std::vector<Struct> changed;
+      for (auto& [name, stored] : partitions) {
+        const bool widened = AddMissingColumns(stored, table_);
+        if (MarkStale(stored) || widened) changed.push_back(std::move(stored));
+      }
+      SKEP_TRY(AlterPartitions(std::move(changed)));
+    }
+    return {};
+  }
+
+  Result<void> Add(std::span<const PartitionMove> moves) override {
+    const std::scoped_lock lock(mutex_);
+    for (const auto batch : moves | std::views::chunk(kBatch)) {
+      std::vector<Struct> partitions;
+      for (const PartitionMove& move : batch) partitions.push_back(ComposePartition(move, table_));
+      const Struct request =
+          About({ListOf(std::move(partitions)), {/*if not exists*/ true}, {/*need result*/ false}});
+      auto added = connection_->Call(method::kAddPartitions, Numbered({{request}}));
+      // The server looks and then inserts, so a call that overlaps another can fail all the same.
+      if (!added && !added.Is(ErrorCode::kUnavailable))
+        added = connection_->Call(method::kAddPartitions, Numbered({{request}}));
+      SKEP_TRY(std::move(added));
+    }
+    return {};
+  }
+
+  Result<void> Switch(std::span<const PartitionMove> moves) override {
+    const std::scoped_lock lock(mutex_);
+    if (depth_ == 0 && !moves.empty()) return SwitchTable(moves.front());
+    std::vector<Struct> changed;
+    for (const auto batch : moves | std::views::chunk(kBatch)) {
+      std::vector<std::string> names;
+      for (const PartitionMove& move : batch) names.push_back(move.name);
+      SKEP_ASSIGN(auto partitions, Fetch(names));
+      for (const PartitionMove& move : batch) {
+        if (!partitions.contains(move.name)) return Moved(move);
+        Struct& stored = partitions[move.name];
+        const std::string location = ReadPartition(*store_, stored, table_).location;
+        if (location == move.to) continue;
+        if (location != move.from) return Moved(move);
+        SetPartitionLocation(stored, move.to);
+        MarkStale(stored);
+        changed.push_back(std::move(stored));
+      }
+    }
+    return AlterPartitions(std::move(changed));
+  }
+
+  Result<void> Drop(std::span<const std::string> names) override {
+    constexpr FieldId kNeedResult = 8;
+    for (const auto batch : names | std::views::chunk(kBatch)) {
+      const auto stored = batch | std::views::transform(ToStoredName) | std::ranges::to<std::vector>();
+      Struct request =
+          About({{Numbered({ListOf(stored)})}, {/*delete data*/ false}, {/*if exists*/ true}});
+      request.Set(kNeedResult, {false});
+      SKEP_TRY(connection_->Call(method::kDropPartitions, Numbered({{std::move(request)}})));
+    }
+    return {};
+  }
+
+ private:
+  // The database, the table, and then `more`.
+  Struct About(std::vector<Value> more) const {
+    more.insert(more.begin(), {{name_.database}, {name_.table}});
+    return Numbered(std::move(more));
+  }
+
+  Result<void> Refresh() {
+    SKEP_ASSIGN(table_, FetchTable(*connection_, name_));
+    return {};
+  }
+
+  Result<std::map<std::string, Struct>> Fetch(std::span<const std::string> names) {
+    const auto asked = names | std::views::transform(ToStoredName) | std::ranges::to<std::vector>();
+    SKEP_ASSIGN(const Struct reply,
+                connection_->Call(method::kGetPartitions, About({ListOf(asked)})));
+    std::map<std::string, Struct> by_stored_name;
+    for (Struct& stored : StructsAt(reply, kResult)) {
+      const std::string name = NameOfPartition(stored, table_);
+      by_stored_name[name] = std::move(stored);
+    }
+    std::map<std::string, Struct> found;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (by_stored_name.contains(asked[i])) found[names[i]] = by_stored_name[asked[i]];
+    }
+    return found;
+  }
+
+  static bool MarkStale(Struct& stored) {
+    Properties parameters = PropertiesAt(stored, partition::kParameters);
+    if (!RemoveStatistics(parameters)) return false;
+    stored.Set(partition::kParameters, MapOf(parameters));
+    return true;
+  }
+
+  Result<void> AlterPartitions(std::vector<Struct> partitions) {
+    if (partitions.empty()) return {};
+    SKEP_TRY(connection_->Call(
+        method::kAlterPartitions,
+        About({ListOf(std::move(partitions)), {Numbered({MapOf(WithoutRecount())})}})));
+    return {};
+  }
+
+  // Newer servers can check that nobody has altered the table since it was read, and older ones
+  // ignore the request. Some that are set up without direct SQL refuse it, so the last try goes
+  // without.
+  Result<void> AlterTable(const std::function<Result<bool>(Struct&)>& change) {
+    constexpr int kAttempts = 3;
+    const std::string clock = "transient_lastDdlTime";
+    for (int attempt = 1;; ++attempt) {
+      SKEP_TRY(Refresh());
+      Struct stored = table_;
+      SKEP_ASSIGN(const bool changed, change(stored));
+      if (!changed) return {};
+      Properties context = WithoutRecount();
+      Properties parameters = PropertiesAt(stored, table::kParameters);
+      if (const auto seconds = ParseInteger(Lookup(parameters, clock));
+          seconds && attempt < kAttempts) {
+        context["expected_parameter_key"] = clock;
+        context["expected_parameter_value"] =
+            std::exchange(parameters[clock], std::to_string(*seconds + 1));
+        stored.Set(table::kParameters, MapOf(parameters));
+      }
+      const auto altered = connection_->Call(
+          method::kAlterTable, About({{std::move(stored)}, {Numbered({MapOf(context)})}}));
+      if (altered) return {};
+      if (!altered.Is(ErrorCode::kRefused) || attempt == kAttempts) return Failure(altered.error());
+    }
+  }
+
+  Result<void> SwitchTable(const PartitionMove& move) {
+    return AlterTable([&](Struct& stored) -> Result<bool> {
+      const std::string location = ReadWhole(*store_, stored).location;
+      if (location == move.to) return false;
+      if (location != move.from) return Moved(move);
+      SetTableLocation(stored, move.to);
+      return true;
+    });
+  }
+
+  const std::shared_ptr<Connection> connection_;
+  const std::shared_ptr<Store> store_;
+  const TableName name_;
+  const std::size_t depth_;
+  std::mutex mutex_;
+  Struct table_;  // As it was last read.
+};
+
+}  // namespace
+
+Result<Struct> FetchTable(Connection& connection, const TableName& name) {
+  // Without this capability, the server hides insert-only ACID tables behind an obscure failure.
+  constexpr std::int32_t kInsertOnlyTables = 2;
+  const thrift::List capabilities{.item_type = thrift::Type::kI32, .items = {{kInsertOnlyTables}}};
+  const Struct request = Numbered({{name.database}, {name.table}, {Numbered({{capabilities}})}});
+  const auto reply = connection.Call(method::kGetTable, Numbered({{request}}));
+  if (reply.Is(ErrorCode::kNotFound)) {
+    return Fail(ErrorCode::kNotFound, fmt::format("table {} not found in the metastore {}",
+                                                  name.ToString(), connection.address()));
+  }
+  if (!reply) return Failure(reply.error());
+  return StructAt(StructAt(*reply, kResult), 1);
+}
+
+std::shared_ptr<Registry> MakeRegistry(std::shared_ptr<Connection> connection,
+                                       std::shared_ptr<Store> store, Struct stored) {
+  return std::make_shared<TableRegistry>(std::move(connection), std::move(store), std::move(stored));
+}
+
+}  // namespace skep::metastore

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/catalog/catalog.h"
+
+namespace skep {
+
+// How a partition's files are stored, if that differs from the rest of its table.
+struct OwnFormat {
+  std::string format;  // As ToString(FileFormat) spells it; empty if nothing differs.
+  Properties serde_properties;
+
+  bool empty() const { return format.empty(); }
+  TableDefinition AppliedTo(TableDefinition table) const;
+  bool operator==(const OwnFormat&) const = default;
+};
+
+struct RegisteredPartition {
+  std::string location;  // Canonical.
+  OwnFormat own;
+  std::string obstacle;  // Why skep cannot work with its files; empty if it can.
+  std::string misfit;    // Why rows with the table's columns would be misread there, likewise.
+};
+
+using RegisteredPartitions = std::map<std::string, RegisteredPartition>;
+
+// One partition's location before and after a commit. An empty one means "not registered".
+struct PartitionMove {
+  std::string name;
+  std::string from;
+  std::string to;
+  OwnFormat own;
+
+  bool adds() const { return from.empty() && !to.empty(); }
+  bool drops() const { return !from.empty() && to.empty(); }
+  bool switches() const { return !from.empty() && !to.empty() && from != to; }
+  bool operator==(const PartitionMove&) const = default;
+};
+
+// What a metastore holds about one table, whose partitions exist only if they are registered there.
+// A partition's name is its PartitionPath, with the keys in any letter case. An unpartitioned table
+// has one partition, named "".
+//
+// Safe to call from any thread. Every call can be repeated, and one that fails with kUnavailable may
+// have taken effect, or may yet. None deletes a file.
+class Registry {
+ public:
+  virtual ~Registry() = default;
+
+  // The number of partition keys.
+  virtual std::size_t depth() const = 0;
+
+  // The table as it is now, without a registry.
+  virtual Result<CatalogTable> Describe() = 0;
+  virtual Result<std::vector<std::string>> ListNames() = 0;
+  // Those of `names` that are registered, spelled as they were asked for.
+  virtual Result<RegisteredPartitions> Find(std::span<const std::string> names) = 0;
+
+  // Readies the table and these partitions for a change of their files: takes away their statistics,
+  // gives the partitions the columns that the table has gained, and sets the table's stamp. Alters
+  // only what needs it.
+  virtual Result<void> Prepare(std::span<const std::string> names, const std::string& stamp) = 0;
+
+  // A partition that exists stays as it is.
+  virtual Result<void> Add(std::span<const PartitionMove> moves) = 0;
+  // All or none. kConflict if one is neither at its `from` nor at its `to`.
+  virtual Result<void> Switch(std::span<const PartitionMove> moves) = 0;
+  virtual Result<void> Drop(std::span<const std::string> names) = 0;
+
+  // The name of the partition that `folder` is, or lies in.
+  std::string PartitionOf(std::string_view folder) const;
+};
+
+// Where the relocated partitions of the table at `location` go.
+std::string DataRoot(std::string_view location);
+// The location of the table whose DataRoot `path` is, or lies in; empty if there is none.
+std::string OwnerOfRelocated(std::string_view path);
+
+}  // namespace skep

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "skep/commit/retire.h"
+
+// A commit that relocates retires its files where they are, so that running queries can finish.
+namespace skep {
+
+// Records that they wait. Only for an entry that is recorded as visible; anyone can repeat it.
+Result<void> LeaveBehind(const Log& log, const Entry& entry);
+Result<bool> HasLeftBehind(const Log& log, const std::string& retired_name);
+
+// Those that are still there, unchanged.
+Result<std::vector<RetiredFile>> ListLeftBehind(const Log& log, const Entry& entry);
+
+// Deletes them, their empty directories and the record. Whatever the log says, a location that the metastore names is live. Right after the switch, only
+// the commit's own partitions can name one.
+Result<void> DeleteLeftBehind(const Log& log, const Entry& entry, bool just_switched);
+
+}  // namespace skep

@@ -1,0 +1,217 @@
+#include "skep/commit/placement.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/commit/moves.h"
+#include "skep/storage/files.h"
+
+namespace skep {
+namespace {
+
+Failure Changed(const std::string& name, std::string_view how) {
+  return Fail(ErrorCode::kConflict,
+              fmt::format("{} {} meanwhile", name.empty() ? "the table" : "the partition " + name, how),
+              "run the command again");
+}
+
+// Spark's USING tables spell their keys with capitals, and the metastore does not.
+bool NameLess(const std::string& a, const std::string& b) { return ToLower(a) < ToLower(b); }
+
+std::map<std::string, PartitionMove*> ByName(Entry& entry) {
+  std::map<std::string, PartitionMove*> moves;
+  for (PartitionMove& move : entry.partitions) moves[move.name] = &move;
+  return moves;
+}
+
+}  // namespace
+
+Result<void> CheckPartition(const std::string& name, const RegisteredPartition& partition) {
+  if (partition.obstacle.empty()) return {};
+  return Fail(ErrorCode::kRefused,
+              fmt::format("skep cannot work with the partition {}: {}", name, partition.obstacle),
+              "leave it out, or rewrite it with Hive or Spark");
+}
+
+void Placement::Restore(const Entry& target) {
+  for (const PartitionMove& move : target.partitions) {
+    formats_[move.name] = move.own;
+    if (move.drops() && !target.relocates) former_locations_[move.name] = move.from;
+  }
+}
+
+// A commit to a few partitions reads only those. One to many reads them in batches.
+Result<void> Placement::ReadAhead(const std::string& partition) {
+  constexpr std::size_t kSingleReads = 8;
+  constexpr std::size_t kBatch = 300;
+  std::vector<std::string> names;
+  if (seen_.size() < kSingleReads) {
+    names = {partition};
+  } else {
+    if (!all_names_) {
+      SKEP_ASSIGN(all_names_, log_.registry->ListNames());
+      std::ranges::sort(*all_names_, NameLess);
+    }
+    const auto found = std::ranges::lower_bound(*all_names_, partition, NameLess);
+    if (found != all_names_->end() && EqualsIgnoreCase(*found, partition)) {
+      const std::size_t first = (found - all_names_->begin()) / kBatch * kBatch;
+      names.append_range(*all_names_ | std::views::drop(first) | std::views::take(kBatch));
+      if (!std::ranges::contains(names, partition)) names = {partition};
+    }
+  }
+  SKEP_ASSIGN(RegisteredPartitions found, log_.registry->Find(names));
+  for (auto& [name, registered] : found) seen_[name] = std::move(registered);
+  seen_.try_emplace(partition);
+  return {};
+}
+
+Result<OwnFormat> Placement::FormatFor(const std::string& partition) {
+  if (!log_.registry || partition.empty()) return {};
+  const std::scoped_lock lock(mutex_);
+  if (!seen_.contains(partition)) SKEP_TRY(ReadAhead(partition));
+  const RegisteredPartition registered = seen_[partition].value_or(RegisteredPartition());
+  SKEP_TRY(CheckPartition(partition, registered));
+  if (!registered.misfit.empty()) {
+    return Fail(ErrorCode::kRefused,
+                fmt::format("new rows do not fit the partition {}: {}", partition, registered.misfit),
+                "repeat the table's last ALTER TABLE in Hive with CASCADE, or drop the partition");
+  }
+  return formats_.try_emplace(partition, registered.own).first->second;
+}
+
+std::string Placement::NewDirectory(const std::string& partition) const {
+  return JoinPath(JoinPath(DataRoot(log_.table_location), txn_), partition);
+}
+
+Result<std::string> Placement::Foresee(const std::string& path) {
+  if (!log_.registry) return log_.InTable(path);
+  const std::scoped_lock lock(mutex_);
+  if (relocates_) {
+    // New directories and files then get the table's group and ACL.
+    if (!has_data_root_) {
+      SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists,
+                        log_.store->MakeDirectory(DataRoot(log_.table_location), log_.table_location)));
+      has_data_root_ = true;
+    }
+    return NewDirectory(path);
+  }
+  const auto found = seen_.find(ParentOf(path));
+  if (found == seen_.end() || !found->second) return log_.InTable(path);
+  return JoinPath(found->second->location, NameOf(path));
+}
+
+Result<std::string> Placement::ChooseUnregistered(const std::string& partition,
+                                                  bool gets_files) const {
+  if (const auto former = former_locations_.find(partition); former != former_locations_.end())
+    return former->second;
+  std::string usual = log_.InTable(partition);
+  if (!gets_files) return usual;
+  // Files that a relocation has left there must not come back to life.
+  SKEP_ASSIGN(const auto data_root, StatIfPresent(*log_.store, DataRoot(log_.table_location)));
+  if (!data_root) return usual;
+  SKEP_ASSIGN(const auto present, ListData(log_, usual));
+  return present.empty() ? usual : NewDirectory(partition);
+}
+
+Result<void> Placement::AddMoves(std::span<const std::string> names, bool get_files,
+                                 Entry& next) const {
+  SKEP_ASSIGN(const RegisteredPartitions registered, log_.registry->Find(names));
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& name : names) {
+    PartitionMove& move = next.partitions.emplace_back(name);
+    const auto found = registered.find(name);
+    const auto format = formats_.find(name);
+    if (format != formats_.end()) move.own = format->second;
+    if (found != registered.end()) {
+      SKEP_TRY(CheckPartition(name, found->second));
+      if (get_files && format != formats_.end() && move.own != found->second.own)
+        return Changed(name, "has got another format");
+      move.from = move.to = found->second.location;
+      move.own = found->second.own;
+    } else if (!relocates_) {
+      SKEP_ASSIGN(move.to, ChooseUnregistered(name, get_files));
+    }
+    if (relocates_) move.to = NewDirectory(name);
+  }
+  return {};
+}
+
+Result<void> Placement::Place(Entry& next) const {
+  if (!log_.registry) return {};
+  next.relocates = relocates_;
+  std::vector<std::string> folders;
+  std::set<std::string> names;
+  for (const AddedFile& file : next.added) {
+    folders.push_back(ParentOf(file.path));
+    names.insert(log_.registry->PartitionOf(folders.back()));
+  }
+  SKEP_TRY(AddMoves(std::vector(names.begin(), names.end()), /*get_files=*/true, next));
+  const auto directories = DirectoriesOf(log_, next, folders, &PartitionMove::to);
+  std::set<std::string> reached;
+  for (std::size_t i = 0; i < next.added.size(); ++i) {
+    if (!IsWhole(directories[i])) continue;
+    AddedFile& file = next.added[i];
+    file.path = JoinPath(directories[i], NameOf(file.path));
+    file.folder = folders[i];
+    if (reached.insert(directories[i]).second)
+      SKEP_TRY(log_.store->CheckReach(log_.directory, file.path));
+  }
+  return {};
+}
+
+Result<void> Placement::Complete(Entry& next) const {
+  const Registry& registry = *log_.registry;
+  std::set<std::string> wanted;  // They exist afterwards, unless they are dropped.
+  std::set<std::string> carried;
+  for (const AddedFile& file : next.added) {
+    wanted.insert(registry.PartitionOf(FolderOf(file)));
+    if (!file.copy_of.empty()) carried.insert(registry.PartitionOf(FolderOf(file)));
+  }
+  std::set<std::string> others;
+  const auto note = [&](const std::string& folder) {
+    if (std::string name = registry.PartitionOf(folder); !wanted.contains(name))
+      others.insert(std::move(name));
+  };
+  for (const TableFile& file : next.removed) note(FolderOf(file));
+  std::ranges::for_each(next.created_partitions, note);
+  std::ranges::for_each(next.dropped_partitions, note);
+  wanted.insert_range(next.created_partitions);
+  SKEP_TRY(AddMoves(std::vector(others.begin(), others.end()), /*get_files=*/false, next));
+
+  const auto moves = ByName(next);
+  for (const TableFile& file : next.removed) {
+    const PartitionMove& move = *moves.at(registry.PartitionOf(FolderOf(file)));
+    // An overwrite also clears the unregistered directory that it is about to register.
+    if (move.from.empty() && next.same_rows) return Changed(move.name, "was dropped");
+    if (!IsWithin(log_.InTable(file.path), move.from.empty() ? log_.InTable(move.name) : move.from))
+      return Changed(move.name, "was moved or dropped");
+  }
+
+  const std::set<std::string> dropped(next.dropped_partitions.begin(),
+                                      next.dropped_partitions.end());
+  const KnownFiles known(log_, next);
+  next.created_partitions.clear();
+  for (PartitionMove& move : next.partitions) {
+    if (move.from.empty() && !wanted.contains(move.name)) move.to.clear();
+    if (move.from == move.to && !dropped.contains(move.name)) continue;
+    if (move.from.empty() && move.to.empty()) continue;
+SKEP_ASSIGN(const auto other, known.FindOther(move.from.empty() ? move.to : move.from));
+    if (other && move.switches()) return Changed(move.name, "has got the file " + *other);
+    if (other && move.adds() && next.operation != operation::kRepair) {
+      log_.notify(fmt::format("warning: registering {} also shows the files that were there, such as {}",
+                              move.name, *other));
+    }
+    if (move.adds()) next.created_partitions.push_back(move.name);
+    if (!other && dropped.contains(move.name) && !carried.contains(move.name)) move.to.clear();
+  }
+  std::erase_if(next.dropped_partitions, [&](const std::string& folder) {
+    return moves.contains(folder) && !moves.at(folder)->drops();
+  });
+  return {};
+}
+
+}  // namespace skep

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/commit/log.h"
+
+namespace skep {
+
+// Decides in which directories one transaction's partitions lie, and what the metastore must be
+// told. Without a registry every partition lies below the table, and this does nothing.
+class Placement {
+ public:
+  // `log` must outlive it.
+  Placement(const Log& log, std::string txn) : log_(log), txn_(std::move(txn)) {}
+
+  // These two come before the first file.
+  // Gives every partition that the commit touches a new directory.
+  void Relocate() { relocates_ = true; }
+  // For an undo of `target`: its files need the formats that they had, and the partitions that it
+  // dropped get their locations back.
+  void Restore(const Entry& target);
+
+  // These two are for staging, from any thread.
+  // The format for new rows in `partition`, which the commit then insists on. Fails with kRefused
+  // if they do not fit there.
+  Result<OwnFormat> FormatFor(const std::string& partition);
+  // The likely whole path of a new file.
+  Result<std::string> Foresee(const std::string& path);
+
+  // Before the plan: gives the added files their paths.
+  Result<void> Place(Entry& next) const;
+  // After it: completes `next.partitions`, and keeps of the created and dropped partitions those that
+  // really come and go.
+  Result<void> Complete(Entry& next) const;
+
+ private:
+  Result<void> ReadAhead(const std::string& partition);
+  std::string NewDirectory(const std::string& partition) const;
+  Result<std::string> ChooseUnregistered(const std::string& partition, bool gets_files) const;
+  Result<void> AddMoves(std::span<const std::string> names, bool get_files, Entry& next) const;
+
+  const Log& log_;
+  const std::string txn_;
+  bool relocates_ = false;
+  std::map<std::string, std::string> former_locations_;
+
+  mutable std::mutex mutex_;
+  std::map<std::string, OwnFormat> formats_;  // That the staged files have.
+  // What the metastore said while the files were staged.
+  std::map<std::string, std::optional<RegisteredPartition>> seen_;
+  std::optional<std::vector<std::string>> all_names_;
+  bool has_data_root_ = false;
+};
+
+// Fails with kRefused if skep cannot work with the partition's files.
+Result<void> CheckPartition(const std::string& name, const RegisteredPartition& partition);
+
+}  // namespace skep

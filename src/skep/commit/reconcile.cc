@@ -1,0 +1,121 @@
+#include "skep/commit/reconcile.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "skep/commit/moves.h"
+#include "skep/commit/publish.h"
+
+namespace skep {
+namespace {
+
+// What the log says about one partition.
+struct Course {
+  PartitionMove latest;
+  std::set<std::string> former_locations;
+};
+
+class Reconciler {
+ public:
+  // `dropped` has the partitions that this process may have dropped too late.
+Reconciler(const Log& log, const Entry* late, std::set<std::string>& dropped) : log_(log), late_(late), dropped_late_(dropped) {}
+
+// Whether anything was out of place.
+Result<bool> Run(const Tip& tip) {
+    SKEP_TRY(log_.Walk(tip.head.commit, [&](const Entry& entry) {
+      Follow(entry);
+      return late_ == nullptr || entry.id.number > late_->id.number;
+    }));
+    if (late_ != nullptr) KeepLatePartitions();
+    const auto names = courses_ | std::views::keys | std::ranges::to<std::vector>();
+    SKEP_ASSIGN(const RegisteredPartitions registered, log_.registry->Find(names));
+    std::vector<PartitionMove> adding;
+    std::vector<PartitionMove> switching;
+    std::vector<std::string> dropping;
+    for (const auto& [name, course] : courses_) {
+      PartitionMove move = course.latest;
+      move.from = registered.contains(name) ? registered.at(name).location : "";
+      if (move.from == move.to) continue;
+      SKEP_ASSIGN(const bool is_ours, IsDoneByLateCall(course, move.from));
+      if (!is_ours) continue;
+      log_.notify(fmt::format("the metastore had {} at {}, and the log at {}; it follows the log now",
+                              name.empty() ? "the table" : name, move.from.empty() ? "no place" : move.from,
+                              move.to.empty() ? "no place" : move.to));
+      if (move.adds()) adding.push_back(move);
+      if (move.switches()) switching.push_back(move);
+      if (move.drops()) dropping.push_back(name);
+    }
+    SKEP_TRY(log_.registry->Add(adding));
+    SKEP_TRY(Tolerate(ErrorCode::kConflict, log_.registry->Switch(switching)));
+dropped_late_.insert_range(dropping);
+SKEP_TRY(log_.registry->Drop(dropping));
+return !adding.empty() || !switching.empty() || !dropping.empty();
+  }
+
+ private:
+  // Newer entries come first.
+  void Follow(const Entry& entry) {
+    bool moves_any = false;
+    for (const PartitionMove& move : entry.partitions) {
+      if (move.from == move.to) continue;
+      moves_any = true;
+      courses_.try_emplace(move.name, move).first->second.former_locations.insert({move.from, move.to});
+    }
+    if (moves_any) known_.Add(entry);
+  }
+
+  void KeepLatePartitions() {
+    std::map<std::string, Course> kept;
+    for (const PartitionMove& move : late_->partitions) kept.insert(courses_.extract(move.name));
+    courses_ = std::move(kept);
+  }
+
+  Result<bool> IsDoneByLateCall(const Course& course, const std::string& location) const {
+    if (location.empty()) return dropped_late_.contains(course.latest.name);
+    if (!course.former_locations.contains(location)) return false;
+    // Only skep names such a directory. Anyone may register an ordinary one anew.
+    const bool suspect = late_ != nullptr || !OwnerOfRelocated(location).empty();
+    if (!suspect) {
+      SKEP_ASSIGN(const auto files, ListData(log_, location));
+      if (files.empty() || course.latest.to.empty()) return false;
+    }
+    SKEP_ASSIGN(const auto other, known_.FindOther(location));
+    if (other && suspect && !course.latest.to.empty()) {
+      log_.notify(fmt::format("warning: no reader sees the rows in {}: the metastore names {}, which has rows of its own",
+                              course.latest.to, location));
+    }
+    return !other;
+  }
+
+  const Log& log_;
+  const Entry* late_;
+  std::set<std::string>& dropped_late_;
+ std::map<std::string, Course> courses_;
+  KnownFiles known_{log_, {}};
+};
+
+}  // namespace
+
+Result<void> Reconcile(const Log& log, const Entry* late) {
+  if (!log.registry || (late != nullptr && late->partitions.empty())) return {};
+  // These calls can come too late as well.
+  std::set<std::string> dropped;
+  if (late != nullptr) {
+    for (const PartitionMove& move : late->partitions) {
+      if (move.drops()) dropped.insert(move.name);
+    }
+  }
+  while (true) {
+    SKEP_ASSIGN(const Tip tip, Settle(log));
+    SKEP_ASSIGN(const bool called, Reconciler(log, late, dropped).Run(tip));
+    if (!called) return {};
+    SKEP_ASSIGN(const Head head, log.ReadHead());
+    if (head == tip.head) return {};
+  }
+}
+
+}  // namespace skep
