@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
+#include "skep/catalog/hive_site.h"
 #include "skep/base/text.h"
 
 namespace skep::cli {
@@ -18,11 +19,26 @@ void DeclareCommonFlags(CLI::App& app, Invocation& invocation, std::int64_t& thr
   Arguments arguments(app);
   arguments.Text("--warehouse", "DIR", context.warehouse,
                  "The embedded catalog (default: $SKEP_WAREHOUSE, else ./warehouse)");
-  arguments.Text("--metastore", "URI", context.metastore, "Reserved for a Hive metastore");
+  arguments.Text("--metastore", "URI", context.metastore, "thrift://HOST:PORT, with commas between several (default: $SKEP_METASTORE, else hive-site.xml)");
   arguments.Size("--memory", context.memory_bytes, "Memory budget (default: 1GiB)");
   arguments.Number("--threads", threads, "Worker threads (default: one a core)");
   arguments.Switch("--dry-run", context.dry_run, "Show what would happen, and change nothing");
   arguments.Switch("--json", invocation.json, "Print JSON lines, the last a summary");
+}
+
+// Flags come before variables, and those before hive-site.xml. Of two equals, the metastore counts.
+Result<void> ChooseCatalog(Context& context) {
+  const auto is_chosen = [&] { return !context.warehouse.empty() || !context.metastore.empty(); };
+  if (!is_chosen()) {
+    for (auto [variable, value] : {std::pair("SKEP_WAREHOUSE", &context.warehouse), std::pair("SKEP_METASTORE", &context.metastore)}) {
+      if (const char* set = std::getenv(variable); set != nullptr) *value = set;
+    }
+  }
+  if (!is_chosen()) {
+    SKEP_ASSIGN(context.metastore, FindConfiguredMetastore());
+  }
+  if (context.warehouse.empty()) context.warehouse = Context().warehouse;
+  return {};
 }
 
 // CLI11 names what it did not expect, but suggests nothing.
@@ -111,11 +127,8 @@ Result<Command*> ParseCommandLine(int argc, const char* const* argv,
                                   const std::vector<std::unique_ptr<Command>>& commands,
                                   Invocation& invocation) {
   constexpr std::int64_t kMostThreads = 1024;
-  for (auto [variable, value] : {std::pair("SKEP_WAREHOUSE", &invocation.context.warehouse),
-                                 std::pair("SKEP_METASTORE", &invocation.context.metastore)}) {
-    if (const char* set = std::getenv(variable); set != nullptr && *set != '\0') *value = set;
-  }
-  CLI::App app("skep writes plain Hive tables, fast and without losing them.", "skep");
+  invocation.context.warehouse.clear();
+CLI::App app("skep writes plain Hive tables, fast and without losing them.", "skep");
   app.set_version_flag("--version", "skep " SKEP_VERSION);
   app.require_subcommand(0, 1);
   app.allow_extras();
@@ -149,7 +162,8 @@ Result<Command*> ParseCommandLine(int argc, const char* const* argv,
   for (const std::string& word : chosen.remaining()) {
     if (word != "--") return Unexpected(chosen, word);
   }
-  invocation.context.threads = static_cast<int>(std::min(threads, kMostThreads));
+  SKEP_TRY(ChooseCatalog(invocation.context));
+ invocation.context.threads = static_cast<int>(std::min(threads, kMostThreads));
   const auto name_of = [](const auto& command) { return command->help().name; };
   return std::ranges::find(commands, chosen.get_name(), name_of)->get();
 }

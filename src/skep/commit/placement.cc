@@ -69,7 +69,7 @@ Result<void> Placement::ReadAhead(const std::string& partition) {
   return {};
 }
 
-Result<OwnFormat> Placement::FormatFor(const std::string& partition) {
+Result<std::optional<TableDefinition>> Placement::DefinitionFor(const std::string& partition, const TableDefinition& table) {
   if (!log_.registry || partition.empty()) return {};
   const std::scoped_lock lock(mutex_);
   if (!seen_.contains(partition)) SKEP_TRY(ReadAhead(partition));
@@ -80,7 +80,8 @@ Result<OwnFormat> Placement::FormatFor(const std::string& partition) {
                 fmt::format("new rows do not fit the partition {}: {}", partition, registered.misfit),
                 "repeat the table's last ALTER TABLE in Hive with CASCADE, or drop the partition");
   }
-  return formats_.try_emplace(partition, registered.own).first->second;
+  const OwnFormat& own = formats_.try_emplace(partition, registered.own).first->second;
+return own.empty() ? std::nullopt : std::optional(own.AppliedTo(table));
 }
 
 std::string Placement::NewDirectory(const std::string& partition) const {

@@ -27,9 +27,9 @@ class Placement {
   void Restore(const Entry& target);
 
   // These two are for staging, from any thread.
-  // The format for new rows in `partition`, which the commit then insists on. Fails with kRefused
-  // if they do not fit there.
-  Result<OwnFormat> FormatFor(const std::string& partition);
+  // The definition for new rows in `partition`, if it is not `table`. The commit then insists on that
+// format. Fails with kRefused if such rows do not fit there.
+Result<std::optional<TableDefinition>> DefinitionFor(const std::string& partition, const TableDefinition& table);
   // The likely whole path of a new file.
   Result<std::string> Foresee(const std::string& path);
 

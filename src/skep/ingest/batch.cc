@@ -14,7 +14,13 @@ Batch::Batch(const StreamTarget& target, TopicInfo topic, Offsets from)
 Result<std::unique_ptr<Batch>> Batch::Open(const StreamTarget& target, ThreadPool& pool,
                                            TopicInfo topic, Offsets from) {
   std::unique_ptr<Batch> batch(new Batch(target, std::move(topic), std::move(from)));
-  SKEP_ASSIGN(batch->writer_, TableWriter::Open(target.writer, batch->transaction_, pool));
+  WriterOptions writer = target.writer;
+  if (target.log.registry) {
+    writer.own_definition = [&target, &transaction = batch->transaction_](const std::string& partition) {
+      return transaction.placement().DefinitionFor(partition, target.writer.table);
+    };
+  }
+  SKEP_ASSIGN(batch->writer_, TableWriter::Open(std::move(writer), batch->transaction_, pool));
   return batch;
 }
 

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "skep/commit/publish.h"
+#include "skep/ingest/outage.h"
 #include "skep/storage/files.h"
 
 namespace skep {
@@ -13,40 +14,8 @@ using std::chrono::seconds;
 
 constexpr Duration kPollWait(50);
 constexpr Duration kRequestTimeout = seconds(3);
-// How long --until-end waits for a broker.
-constexpr Duration kPatience = seconds(20);
 // How often the topic and the table are checked for changes between commits.
 constexpr Duration kCheckInterval = seconds(3);
-constexpr Duration kComplaintInterval = seconds(30);
-
-// Decides whether to wait for a broker that is down, and says so now and then.
-class Outage {
- public:
-  Outage(const Context& context, bool bounded) : context_(context), bounded_(bounded) {}
-
-  // Passes on an error that is not worth waiting out. `since` is when the broker last answered.
-  Result<void> Endure(const Error& error, Duration since) {
-    const Duration now = context_.runtime->Uptime();
-    if (error.code != ErrorCode::kUnavailable || (bounded_ && now - since >= kPatience)) {
-      return Failure(error);
-    }
-    if (!complained_at_ || now - *complained_at_ >= kComplaintInterval) {
-      context_.notify(error.message + "; retrying");
-      complained_at_ = now;
-    }
-    return {};
-  }
-
-  void End() {
-    if (complained_at_) context_.notify("the broker answers again");
-    complained_at_.reset();
-  }
-
- private:
-  const Context& context_;
-  const bool bounded_;
-  std::optional<Duration> complained_at_;
-};
 
 Result<TopicBounds> SurveyOnce(RecordSource& source, const StartPoint& start, Duration timeout) {
   TopicBounds bounds;
@@ -87,7 +56,7 @@ class Stream {
         target_(target),
         options_(options),
         on_commit_(on_commit),
-        outage_(context, options.until_end),
+        outage_(context, "broker", options.until_end),
         pool_(context.PoolThreads()) {}
 
   Result<void> Run() {
@@ -263,7 +232,7 @@ class Stream {
 Result<TopicBounds> SurveyTopic(const Context& context, RecordSource& source,
                                 const StreamOptions& options) {
   constexpr Duration kPause(250);
-  Outage outage(context, options.until_end);
+  Outage outage(context, "broker", options.until_end);
   const Duration since = context.runtime->Uptime();
   while (true) {
     auto bounds = SurveyOnce(source, options.start, kRequestTimeout);

@@ -166,19 +166,27 @@ class SourceLister {
     const std::size_t outer = Split(part.address, '/').size() - Split(table.location, '/').size();
 
     Source source = part;
-    source.table = std::make_shared<Table>(table);
+    const auto usual = std::make_shared<const Table>(table);
     for (const Partition& partition : partitions) {
+      source.table = usual;
+      if (!partition.own.empty()) {
+        Table own = table;
+        own.definition = partition.own.AppliedTo(table.definition);
+        source.table = std::make_shared<const Table>(std::move(own));
+      }
       source.keys = part.keys;
       for (std::size_t i = outer; i < keys.size(); ++i) {
         source.keys.push_back({.key = keys[i].name, .value = partition.values[i]});
       }
       for (const TableFile& file : partition.files) {
         source.address = JoinPath(table.location, file.path);
-        if (file.identity.size == 0 || !IsWithin(source.address, part.address)) continue;
-        for (const std::string_view name : Split(file.path, '/')) {
+        const std::string folder = FolderOf(file);
+        if (file.identity.size == 0 || !IsWithin(JoinPath(table.location, folder), part.address)) continue;
+        const std::string below = JoinPath(folder, NameOf(file.path));
+        for (const std::string_view name : Split(below, '/')) {
           SKEP_TRY(RefuseVersioned(name, table.label()));
         }
-        source.name = part.name + source.address.substr(part.address.size());
+        source.name = IsWhole(file.path) ? file.path : part.name + source.address.substr(part.address.size());
         source.size = file.identity.size;
         sources_.push_back(source);
       }

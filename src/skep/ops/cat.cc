@@ -28,11 +28,12 @@ Result<void> Cat(const Context& context, const CatOptions& options,
     return print(lines);
   };
   for (const Partition& partition : partitions) {
-    for (const TableFile& file : partition.files) {
+    const TableDefinition definition = partition.own.AppliedTo(table.definition);
+ for (const TableFile& file : partition.files) {
       if (file.identity.size == 0 || IsYounger(file, options.min_age, now)) continue;
       const std::string path = JoinPath(table.location, file.path);
       SKEP_ASSIGN(auto input, context.store->Open(path));
-      SKEP_TRY(PrintRows(std::move(input), path, table.definition, partition.values, timezone,
+      SKEP_TRY(PrintRows(std::move(input), path, definition, partition.values, timezone,
                          print_unless_stopped));
     }
   }

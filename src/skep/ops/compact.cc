@@ -10,6 +10,7 @@
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
 #include "skep/storage/path.h"
+#include "skep/ops/internal/carrying.h"
 #include "skep/table/kinds.h"
 
 namespace skep {
@@ -18,12 +19,12 @@ namespace {
 class Compaction {
  public:
   Compaction(const Context& context, const CompactOptions& options, const Table& table,
-             const TableSettings& settings, const FormatMerger& merger, CompactSummary& total)
+             const TableSettings& settings, const MergeOptions& merge, const FormatMerger& merger, CompactSummary& total)
       : context_(context),
         options_(options),
         table_(table),
         settings_(settings),
-        merger_(merger),
+        merge_(merge), merger_(merger),
         goal_{
             .target_bytes = options.target_bytes > 0 ? options.target_bytes : settings.target_bytes,
             .files = options.files},
@@ -33,20 +34,20 @@ class Compaction {
   Result<void> Run() {
     SKEP_ASSIGN(const auto filter,
                 PartitionFilter::Parse(options_.where, table_.definition.partition_keys));
-    if (table_.identity.OwnsLog() && !context_.dry_run) {
+    SKEP_ASSIGN(relocates_, Relocates(table_, settings_));
+ if (table_.identity.OwnsLog() && !context_.dry_run) {
       SKEP_ASSIGN(log_, OpenForWriting(context_, table_));
     }
     SKEP_ASSIGN(const auto partitions, ListSnapshot(context_, table_, filter));
     for (const Partition& partition : partitions) {
       SKEP_TRY(CheckPlainPartition(table_, partition, settings_.not_bucketed));
+ SKEP_TRY(CheckNotBorrowed(context_, table_, partition));
       for (const auto& [directory, files] : Candidates(partition))
         merging_.Expect(TotalBytes(files));
     }
     for (const Partition& partition : partitions) {
       const std::int64_t commits_before = total_.commits;
-      for (auto& [directory, files] : Candidates(partition)) {
-        SKEP_TRY(CompactDirectory(partition, directory, std::move(files)));
-      }
+      SKEP_TRY(CompactPartition(partition));
       if (total_.commits > commits_before && !partition.path.empty()) total_.write.partitions += 1;
     }
     return lost_;
@@ -73,8 +74,28 @@ class Compaction {
     if (options_.on_left) options_.on_left(file);
   }
 
-  Result<void> CompactDirectory(const Partition& partition, const std::string& directory,
-                                MergeGroup files) {
+  Result<void> CompactPartition(const Partition& partition) {
+    const auto is_young = [&](const TableFile& file) { return IsYounger(file, options_.min_age, context_.runtime->Now()); };
+    // Its copy would miss what its writer is still to add.
+    if (relocates_ && std::ranges::any_of(partition.files, is_young)) {
+      context_.notify("passed over " + (partition.path.empty() ? table_.label() : partition.path) + ", which would move along with a file that is younger than --min-age");
+      return {};
+    }
+    const TableDefinition definition = partition.own.AppliedTo(table_.definition);
+    std::unique_ptr<FormatMerger> own;
+    if (!partition.own.empty()) {
+      MergeOptions merge = merge_;
+      if (definition.format != table_.definition.format) merge.codec.clear();
+      SKEP_ASSIGN(own, FormatMerger::Make(*context_.store, definition, merge));
+    }
+    merging_.Use(own ? *own : merger_);
+    for (auto& [directory, files] : Candidates(partition)) {
+      SKEP_TRY(CompactDirectory(partition, directory, definition.format, std::move(files)));
+    }
+    return CommitMerged(partition);
+  }
+
+  Result<void> CompactDirectory(const Partition& partition, const std::string& directory, FileFormat format, MergeGroup files) {
     SKEP_TRY(context_.CheckStop());
     MergeGroup own;
     for (MergeFile& file : files) {
@@ -85,12 +106,12 @@ class Compaction {
         Report(left);
       }
     }
-    const SurveyRules rules{.format = table_.definition.format,
+    const SurveyRules rules{.format = format,
                             .recompress = !options_.codec.empty(),
                             .mend_blocks = options_.method == MergeMethod::kRewrite,
                             .no_header = options_.no_header || !table_.name.empty()};
     SKEP_ASSIGN(SurveyedFiles surveyed,
-                SurveyFiles(*context_.store, merger_, std::move(own), rules));
+                SurveyFiles(*context_.store, merging_.merger(), std::move(own), rules));
     for (const LeftFile& file : surveyed.left) Report(file);
     for (Batcher& batcher : PlanMerges(std::move(surveyed.groups), goal_)) {
       while (!batcher.Peek(ratio_).empty()) SKEP_TRY(Step(partition, directory, batcher));
@@ -98,18 +119,19 @@ class Compaction {
     return {};
   }
 
-  // Commits the batcher's next run, or learns how to cut it better.
+  // Merges the batcher's next run, or learns how to cut it better.
   Result<void> Step(const Partition& partition, const std::string& directory, Batcher& batcher) {
     const auto run = batcher.Peek(ratio_);
     const auto outcome =
         Write(partition, directory, run, /*may_be_small=*/goal_.files > 0 || batcher.IsLast(run));
     if (outcome) {
       if (*outcome) batcher.Take(run);
-      return {};
+      // A partition can move only as a whole.
+      return relocates_ ? Result<void>() : CommitMerged(partition);
     }
     Error error = outcome.error();
     if (error.code == ErrorCode::kCorrupt || error.code == ErrorCode::kNotFound) {
-      if (const auto unchanged = CheckUnchanged(run); !unchanged) error = unchanged.error();
+      if (const Result<void> unchanged = CheckUnchanged(run); !unchanged) error = unchanged.error();
     }
     if (error.code == ErrorCode::kConflict) {
       if (lost_) lost_ = Failure(error);
@@ -132,12 +154,13 @@ class Compaction {
     return {};
   }
 
-  Result<void> CheckUnchanged(std::span<const MergeFile> run) const {
-    for (const MergeFile& file : run) {
-      const auto found = context_.store->Stat(file.path);
+  Result<void> CheckUnchanged(const auto& files) const {
+    for (const auto& file : files) {
+      const std::string path = JoinPath(table_.location, file.path);
+      const auto found = context_.store->Stat(path);
       if (!found && !found.Is(ErrorCode::kNotFound)) return Failure(found.error());
       if (!found || found->identity != file.identity) {
-        return Fail(ErrorCode::kConflict, file.path + " was changed or deleted while it was merged",
+        return Fail(ErrorCode::kConflict, path + " was changed or deleted while it was merged",
                     "run the command again");
       }
     }
@@ -147,54 +170,85 @@ class Compaction {
   // False if the output came out so small that a second run would merge it again.
   Result<bool> Write(const Partition& partition, const std::string& directory,
                      std::span<const MergeFile> run, bool may_be_small) {
+    if (!commit_) {
+      commit_.emplace(context_, table_, log_);
+      if (relocates_) commit_->Relocate();
+    }
     const std::int64_t input_bytes = TotalBytes(run);
-    PendingCommit commit(context_, table_, log_);
     if (context_.dry_run) {
-      SKEP_TRY(commit.TakeOver({}, {.size = input_bytes}, 0, directory, {}));
+      SKEP_TRY(commit_->TakeOver({}, {.size = input_bytes}, 0, directory, {}));
     } else {
-      SKEP_ASSIGN(const std::int64_t bytes, merging_.Stage(run, directory, commit));
-      log_ = *commit.log();
-      const bool too_small = !may_be_small && goal_.IsSmall(bytes);
+      SKEP_ASSIGN(Transaction* const transaction, commit_->Begin());
+      log_ = *commit_->log();
+      const std::int64_t mark = transaction->mark();
+      const auto bytes = merging_.Stage(run, directory, *commit_);
+      const bool too_small = bytes && !may_be_small && goal_.IsSmall(*bytes);
+      if (!bytes || too_small) SKEP_TRY(transaction->DiscardSince(mark));
+      if (!bytes) return Failure(bytes.error());
       // A little under the truth, so that a run which was too short must grow.
       constexpr double kCaution = 0.98;
       if (!may_be_small)
-        ratio_ = kCaution * static_cast<double>(bytes) / static_cast<double>(input_bytes);
+        ratio_ = kCaution * static_cast<double>(*bytes) / static_cast<double>(input_bytes);
       if (too_small) {
         merging_.Expect(input_bytes);
         return false;
       }
     }
+    for (const MergeFile& file : run) {
+      const bool usual = partition.elsewhere.empty();
+      merged_.push_back({.path = usual ? JoinPath(directory, NameOf(file.path)) : file.path,
+                         .identity = file.identity,
+                         .folder = usual ? "" : directory});
+    }
+    return true;
+  }
+
+  // Commits what has been merged since the last call.
+  Result<void> CommitMerged(const Partition& partition) {
+    auto committed = merged_.empty() ? Result<void>() : Commit(partition);
+    merged_.clear();
+    commit_.reset();
+    if (!committed.Is(ErrorCode::kConflict)) return committed;
+    if (lost_) lost_ = std::move(committed);
+    return {};
+  }
+
+  Result<void> Commit(const Partition& partition) {
     const Duration staged_at = context_.runtime->Uptime();
+    std::vector<TableFile> removed = merged_;
+    removed.append_range(ChecksumsOf(partition, merged_));
+    std::set<std::string> leaving;
+    for (const TableFile& file : removed) leaving.insert(file.path);
     const auto plan = [&](const Entry&, Entry& next) -> Result<bool> {
-      SKEP_TRY(CheckUnchanged(run));
-      for (const MergeFile& file : run) {
-        next.removed.push_back(
-            {.path = JoinPath(directory, NameOf(file.path)), .identity = file.identity});
-      }
-      next.removed.append_range(ChecksumsOf(partition, next.removed));
+      SKEP_TRY(CheckUnchanged(merged_));
+      next.removed = removed;
       next.same_rows = true;
       next.retain = options_.retain.value_or(settings_.retain);
       if (options_.not_bucketed) next.table.settings[setting::kNotBucketed] = "true";
       return true;
     };
-    SKEP_ASSIGN(const auto entry, commit.Commit(operation::kCompact, plan));
+    SKEP_ASSIGN(const auto entry, CommitCarrying(context_, table_, *commit_, {partition.path}, leaving, operation::kCompact, plan));
     WriteSummary summary = Summarize(table_, *entry);
     summary.commit_time = context_.runtime->Uptime() - staged_at;
     total_.commits += 1;
     Accumulate(summary, total_.write);
     if (options_.on_output) options_.on_output(summary);
-    return true;
+    return {};
   }
 
   const Context& context_;
   const CompactOptions& options_;
   const Table& table_;
   const TableSettings& settings_;
-  const FormatMerger& merger_;
+  const MergeOptions& merge_;
+ const FormatMerger& merger_;
   const MergeGoal goal_;
   Merging merging_;
   CompactSummary& total_;
   std::optional<Log> log_;
+ bool relocates_ = false;
+ std::optional<PendingCommit> commit_;
+ std::vector<TableFile> merged_;  // Into the files of `commit_`.
   double ratio_ = 1;   // Of the latest full output's size to that of its inputs.
   Result<void> lost_;  // The first conflict.
 };
@@ -213,7 +267,7 @@ Result<CompactSummary> Run(const Context& context, const CompactOptions& options
       .memory_bytes = context.memory_bytes};
   SKEP_ASSIGN(const auto merger, FormatMerger::Make(*context.store, table.definition, merge));
   total.write.table = table.label();
-  SKEP_TRY(Compaction(context, options, table, settings, *merger, total).Run());
+  SKEP_TRY(Compaction(context, options, table, settings, merge, *merger, total).Run());
   return total;
 }
 

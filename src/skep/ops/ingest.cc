@@ -11,6 +11,7 @@
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
 #include "skep/schema/time.h"
+#include "skep/ingest/outage.h"
 #include "skep/table/lineage.h"
 
 namespace skep {
@@ -89,7 +90,8 @@ Result<IngestSummary> Run(const Context& context, const IngestOptions& options,
                 "use json");
   }
   SKEP_ASSIGN(Table table, FindTable(context, options.write.table));
-  SKEP_ASSIGN(const TableSettings settings,
+  if (table.registry) UseRegistry(table, WaitOutOutages(context, table.registry, options.until_end));
+ SKEP_ASSIGN(const TableSettings settings,
               PrepareTable(context, table, options.write.not_bucketed));
   SKEP_ASSIGN(const WriteSetup setup,
               SetUpWrite(context, table, options.write, settings, /*has_record_times=*/true));

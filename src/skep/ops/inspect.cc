@@ -78,7 +78,7 @@ class Inspection {
         report_.histogram[std::ranges::upper_bound(kSizeClasses, bytes) - kSizeClasses.begin() - 1]
             .files += 1;
       }
-      if (merger_) SKEP_TRY(Forecast(std::move(files), counts));
+      if (merger_) SKEP_TRY(Forecast(partition, std::move(files), counts));
     }
     report_.partitions.push_back({.path = partition.path, .counts = counts});
     report_.counts.Add(counts);
@@ -87,11 +87,18 @@ class Inspection {
     return {};
   }
 
-  Result<void> Forecast(MergeGroup files, FileCounts& counts) {
+  Result<void> Forecast(const Partition& partition, MergeGroup files, FileCounts& counts) {
+    const TableDefinition definition = partition.own.AppliedTo(table_.definition);
+    std::unique_ptr<FormatMerger> own;
+    if (!partition.own.empty()) {
+      auto made = FormatMerger::Make(*context_.store, definition, {.memory_bytes = context_.memory_bytes});
+      if (!made) return NoteObstacle(Failure(made.error()));
+      own = *std::move(made);
+    }
     const SurveyRules rules{
-        .format = table_.definition.format, .mend_blocks = true, .no_header = !table_.name.empty()};
+        .format = definition.format, .mend_blocks = true, .no_header = !table_.name.empty()};
     SKEP_ASSIGN(SurveyedFiles surveyed,
-                SurveyFiles(*context_.store, *merger_, std::move(files), rules));
+                SurveyFiles(*context_.store, own ? *own : *merger_, std::move(files), rules));
     counts.Add({.blocks = surveyed.blocks, .tiny_blocks = surveyed.tiny_blocks});
     report_.left.append_range(surveyed.left);
     for (MergeGroup& group : surveyed.groups) {

@@ -5,6 +5,7 @@
 #include "skep/commit/propose.h"
 #include "skep/commit/publish.h"
 #include "skep/ops/internal/summary.h"
+#include "skep/commit/reconcile.h"
 #include "skep/ops/internal/write_setup.h"
 
 namespace skep {
@@ -76,7 +77,10 @@ Result<RecoverSummary> Recover(const Context& context, const RecoverOptions& opt
     }
     summary.write.commit_time = context.runtime->Uptime() - began;
   }
-  if (!context.dry_run) SKEP_TRY(OpenForWriting(context, table));
+  if (context.dry_run) return summary;
+  // Before anything expires.
+  SKEP_TRY(Reconcile(log));
+  SKEP_TRY(OpenForWriting(context, table));
   return summary;
 }
 

@@ -1,7 +1,6 @@
 #include "skep/ops/undo.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 
@@ -17,6 +16,8 @@
 #include "skep/ops/internal/write_setup.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
+#include "skep/ops/internal/carrying.h"
+#include "skep/commit/moves.h"
 #include "skep/table/attach.h"
 
 namespace skep {
@@ -56,23 +57,30 @@ Result<void> CheckNotIngested(const Entry& target) {
 // partition again.
 Result<void> CheckNotRefilled(const Log& log, const Reversal& reversal) {
   std::set<std::string> emptied;
-  for (const RestoredFile& file : reversal.restored) emptied.insert(ParentOf(file.former_path));
-  for (const TableFile& file : reversal.removed) emptied.erase(ParentOf(file.path));
+  for (const RestoredFile& file : reversal.restored) emptied.insert(file.folder);
+  for (const TableFile& file : reversal.removed) emptied.erase(FolderOf(file));
   if (emptied.empty()) return {};
   SKEP_ASSIGN(const Head head, log.ReadHead());
   SKEP_ASSIGN(const auto later, log.CommitsAfter(reversal.target.id.number, head.commit));
   std::set<std::string> explained;
   for (const Entry& entry : later) {
-    for (const AddedFile& file : entry.added) explained.insert(file.path);
+    for (const AddedFile& file : entry.added) explained.insert(log.InTable(file.path));
   }
-  for (const std::string& directory : emptied) {
-    SKEP_ASSIGN(const auto entries, ListIfPresent(*log.store, log.InTable(directory)));
-    for (const FileInfo& entry : entries) {
-      const std::string path = JoinPath(directory, entry.name);
-      if (entry.is_directory || IsHiddenName(entry.name) || explained.contains(path)) continue;
+  for (const AddedFile& file : reversal.target.added) explained.insert(log.InTable(file.path));
+  for (const std::string& folder : emptied) {
+    std::string directory = folder;
+    if (log.registry) {
+      const std::string name = log.registry->PartitionOf(folder);
+      SKEP_ASSIGN(auto registered, log.registry->Find(std::vector{name}));
+      if (!registered.contains(name)) continue;
+      directory = registered[name].location;
+    }
+    SKEP_ASSIGN(const auto present, ListData(log, log.InTable(directory)));
+    for (const TableFile& file : present) {
+      if (explained.contains(file.path)) continue;
       return Fail(ErrorCode::kConflict,
                   fmt::format("another tool has written {} since commit {} emptied that partition",
-                              log.InTable(path), reversal.target.id.number),
+                              file.path, reversal.target.id.number),
                   "pass --force to bring the old rows back beside the new ones");
     }
   }
@@ -81,9 +89,9 @@ Result<void> CheckNotRefilled(const Log& log, const Reversal& reversal) {
 
 void WarnIfAdopted(const Context& context, const Entry& target) {
   const auto is_outside = [](const AddedFile& file) {
-    return !file.source.empty() && !file.source.starts_with("retired/");
+    return !file.source.empty();
   };
-  if (!target.absorbed.empty() || std::ranges::any_of(target.added, is_outside)) {
+  if (!target.absorbed.empty() || (!target.reverts && std::ranges::any_of(target.added, is_outside))) {
     context.notify(
         "warning: the adopted files do not go back to where they came from; they are deleted when "
         "they expire");
@@ -109,6 +117,9 @@ Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
   }
   SKEP_ASSIGN(const Log log, context.dry_run ? *table.identity.log : Attach(context, table));
   SKEP_ASSIGN(const Reversal reversal, PlanAtTip(context, log, options.commit));
+  if (!table.registry && !reversal.target.partitions.empty()) {
+    return Fail(ErrorCode::kRefused, fmt::format("commit {} was made through a metastore", options.commit), "give the table's name and --metastore");
+  }
   if (!options.force) {
     SKEP_TRY(CheckNotIngested(reversal.target));
     SKEP_TRY(CheckNotRefilled(log, reversal));
@@ -117,15 +128,18 @@ Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
 
   SKEP_ASSIGN(auto rows, CountRows(log, table, reversal));
   PendingCommit commit(context, table, log);
+  SKEP_ASSIGN(const bool relocates, Relocates(table, settings));
+  if (relocates) commit.Relocate();
+  commit.Restore(reversal.target);
   for (const RestoredFile& file : reversal.restored) {
     SKEP_TRY(commit.TakeOver(file.source, file.identity, rows[file.former_path],
-                             ParentOf(file.former_path), ExtensionOf(NameOf(file.former_path))));
+                             file.folder, ExtensionOf(NameOf(file.former_path))));
   }
   const Duration staged_at = context.runtime->Uptime();
   const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
     SKEP_ASSIGN(Reversal now, PlanReversal(log, parent, options.commit));
-    if (now.restored != reversal.restored) {
-      return Fail(ErrorCode::kConflict, "another undo has moved these files meanwhile",
+    if (now.restored != reversal.restored || (relocates && now.removed != reversal.removed)) {
+      return Fail(ErrorCode::kConflict, "another commit has moved these files meanwhile",
                   "see `skep history`");
     }
     next.reverts = now.target.id;
@@ -137,7 +151,14 @@ Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
     if (!context.dry_run) SKEP_TRY(RevertKey(log, next));
     return true;
   };
-  SKEP_ASSIGN(const auto entry, commit.Commit(operation::kUndo, plan));
+  std::set<std::string> partitions;
+  std::set<std::string> leaving;
+  for (const PartitionMove& move : reversal.target.partitions) partitions.insert(move.name);
+  for (const TableFile& file : reversal.removed) {
+    if (relocates) partitions.insert(table.registry->PartitionOf(FolderOf(file)));
+    leaving.insert(file.path);
+  }
+  SKEP_ASSIGN(const auto entry, CommitCarrying(context, table, commit, partitions, leaving, operation::kUndo, plan));
   WriteSummary summary = Summarize(table, *entry);
   summary.commit_time = context.runtime->Uptime() - staged_at;
   if (!context.dry_run) SweepQuietly(log);

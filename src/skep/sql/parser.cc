@@ -12,7 +12,7 @@ namespace skep {
 namespace {
 
 constexpr std::string_view kStatements =
-    "the statements are CREATE DATABASE, USE and CREATE [EXTERNAL] TABLE";
+    "the statements are CREATE DATABASE, USE, CREATE [EXTERNAL] TABLE and MSCK REPAIR TABLE";
 
 Result<CreateDatabaseStatement> ParseCreateDatabase(Lexer& lexer) {
   CreateDatabaseStatement statement{.if_not_exists = lexer.Accept("IF NOT EXISTS")};
@@ -28,6 +28,18 @@ Result<CreateDatabaseStatement> ParseCreateDatabase(Lexer& lexer) {
       return statement;
     }
   }
+}
+
+Result<RepairStatement> ParseRepair(Lexer& lexer) {
+  RepairStatement statement;
+  SKEP_ASSIGN(statement.name, ParseTableName(lexer));
+  if (lexer.Accept("DROP PARTITIONS")) {
+    statement.add = false;
+    statement.drop = true;
+  } else if (!lexer.Accept("ADD PARTITIONS")) {
+    statement.drop = lexer.Accept("SYNC PARTITIONS");
+  }
+  return statement;
 }
 
 Failure RefuseStatement(const Lexer& lexer) {
@@ -50,6 +62,8 @@ Result<Statement> ParseStatement(Lexer& lexer) {
     SKEP_ASSIGN(statement.body, ParseCreateTable(lexer, /*external=*/false));
   } else if (lexer.Accept("CREATE EXTERNAL TABLE")) {
     SKEP_ASSIGN(statement.body, ParseCreateTable(lexer, /*external=*/true));
+  } else if (lexer.Accept("MSCK REPAIR TABLE") || lexer.Accept("REPAIR TABLE")) {
+    SKEP_ASSIGN(statement.body, ParseRepair(lexer));
   } else if (lexer.Accept("USE")) {
     SKEP_ASSIGN(std::string database, ParseDatabaseName(lexer));
     statement.body = UseStatement{.database = std::move(database)};

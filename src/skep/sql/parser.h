@@ -26,9 +26,15 @@ struct CreateTableStatement {
   bool if_not_exists = false;
 };
 
+struct RepairStatement {
+  TableName name;  // The database is empty unless the statement names one.
+  bool add = true;
+  bool drop = false;
+};
+
 struct Statement {
   int line = 0;
-  std::variant<CreateDatabaseStatement, UseStatement, CreateTableStatement> body;
+  std::variant<CreateDatabaseStatement, UseStatement, CreateTableStatement, RepairStatement> body;
 };
 
 // Parses a whole HiveQL script. Fails with kBadInput, giving the line, the column and a caret.

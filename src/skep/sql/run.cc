@@ -6,6 +6,7 @@
 
 #include "skep/base/text.h"
 #include "skep/sql/parser.h"
+#include "skep/ops/repair.h"
 #include "skep/table/attach.h"
 
 namespace skep {
@@ -49,6 +50,16 @@ class Session {
     if (!created) return Failure(created.error());
     result.location = created->location;
     if (!context_.dry_run) Mark(*std::move(created));
+    return result;
+  }
+
+ Result<StatementResult> operator()(const RepairStatement& statement) {
+    TableName name = statement.name;
+    if (name.database.empty()) name.database = database_;
+    StatementResult result = Begin("repair table", name.ToString());
+    SKEP_ASSIGN(const RepairSummary repaired, Repair(context_, {.table = result.name, .add = statement.add, .drop = statement.drop}));
+    result.partitions_added = repaired.partitions_added;
+    result.partitions_dropped = repaired.partitions_dropped;
     return result;
   }
 
@@ -96,7 +107,7 @@ Result<void> RunSql(const Context& context, std::string_view script,
     auto result = std::visit(session, statement.body);
     if (!result) {
       result.error().at = fmt::format("line {}", statement.line);
-      if (done > 0) result.error().state = Count(done, "earlier statement") + " ran";
+      if (done > 0 && !result.Is(ErrorCode::kOutcomeUnknown)) result.error().state = Count(done, "earlier statement") + " ran";
       return Failure(result.error());
     }
     on_statement(*result);

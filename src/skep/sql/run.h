@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -10,11 +11,13 @@
 namespace skep {
 
 struct StatementResult {
-  std::string statement;  // "create database", "use" or "create table".
+  std::string statement;  // "create database", "use", "create table" or "repair table".
   std::string name;
   std::string location;
   std::string catalog;
   bool skipped = false;  // IF NOT EXISTS found it there.
+ std::int64_t partitions_added = 0;
+ std::int64_t partitions_dropped = 0;
 };
 
 // Parses the whole script, then runs its statements in order until one fails.

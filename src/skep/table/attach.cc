@@ -46,6 +46,23 @@ Result<void> RecordPlace(const Context& context, const Log& log) {
   return {};
 }
 
+// An external table that is dropped and created again keeps its marker and files, but not its
+// partitions. Only the missing stamp shows it.
+Result<void> DoubtIfRecreated(const Table& table, const Log& log, const Tip& tip) {
+  if (!table.registry || !table.identity.stamp.empty()) return {};
+  SKEP_ASSIGN(const TableState published, PublishedState(log, tip));
+  if (published.topics.empty() || !IsMetastoreAddress(published.catalog)) return {};
+  // The table may have been read before the commit that stamped it.
+  SKEP_ASSIGN(const CatalogTable now, table.registry->Describe());
+  if (!now.stamp.empty()) return {};
+  SKEP_TRY(Transaction(log).Commit(operation::kIdentify, [](const Entry&, Entry& next) -> Result<bool> {
+    next.note = "the table was dropped and created again in the metastore";
+    CastDoubt(next.table, next.note + ", and MSCK REPAIR TABLE may be needed to see its rows");
+    return true;
+  }));
+  return {};
+}
+
 // Makes a whole state directory, with the table's marker waiting inside it.
 Result<void> BuildState(Log& log, const Table& table, TableState state) {
   Store& store = *log.store;
@@ -130,9 +147,11 @@ Result<Log> AttachOrFail(const Context& context, const Table& table,
                   "run the command again");
     }
   }
+  identity.log->registry = table.registry;
   // Whoever placed the marker may have died before syncing it, and no commit may outlive it.
   if (identity.tip->head.commit.number == 0) SKEP_TRY(context.store->SyncDirectory(table.location));
-  if (identity.relation != Relation::kSame) SKEP_TRY(RecordPlace(context, *identity.log));
+  if (table.identity.OwnsLog()) SKEP_TRY(DoubtIfRecreated(table, *identity.log, *identity.tip));
+ if (identity.relation != Relation::kSame) SKEP_TRY(RecordPlace(context, *identity.log));
   identity.log->copied = false;
   return *identity.log;
 }

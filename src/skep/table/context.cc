@@ -15,11 +15,8 @@ int Context::PoolThreads() const {
 }
 
 Result<std::unique_ptr<Catalog>> Context::OpenCatalog() const {
-  if (!metastore.empty()) {
-    return Fail(ErrorCode::kRefused, "this version of skep cannot use a metastore",
-                "unset --metastore and SKEP_METASTORE, and use the embedded catalog");
-  }
-  return OpenEmbeddedCatalog(store, warehouse);
+  if (!metastore.empty()) return open_metastore(store, metastore);
+return OpenEmbeddedCatalog(store, warehouse);
 }
 
 }  // namespace skep

@@ -142,22 +142,6 @@ Result<void> CheckTablesAround(Store& store, std::string path) {
   return {};
 }
 
-Result<void> CheckDefinition(const Table& table) {
-  if (table.definition.buckets > 0) {
-    return Refuse(table.label(), kBucketed,
-                  fmt::format("CLUSTERED BY ({})", Join(table.definition.bucket_columns, ", ")));
-  }
-  for (const auto& [key, value] : table.definition.properties) {
-    for (const PropertySign& sign : kProperties) {
-      if (EqualsIgnoreCase(key, sign.key) &&
-          (sign.value.empty() || EqualsIgnoreCase(value, sign.value))) {
-        return Refuse(table.label(), *sign.kind, fmt::format("the property {}={}", key, value));
-      }
-    }
-  }
-  return {};
-}
-
 Result<void> CheckNotBucket(const Table& table, const std::string& directory, const FileInfo& entry,
                             bool not_bucketed) {
   if (entry.is_directory || IsHiddenName(entry.name)) return {};
@@ -172,7 +156,33 @@ Result<void> CheckNotBucket(const Table& table, const std::string& directory, co
               "CLUSTERED BY"});
 }
 
+// A partition can be given any location, such as one that has other partitions in it.
+Result<void> CheckOwnLocation(const Table& table, const Partition& partition) {
+  const auto is_other = [](const std::string& folder) { return !NameOf(folder).starts_with("HIVE_UNION_SUBDIR_"); };
+  if (partition.elsewhere.empty() || !OwnerOfRelocated(partition.elsewhere).empty() ||
+      std::ranges::none_of(partition.subdirectories, is_other)) return {};
+  return Fail(ErrorCode::kRefused,
+              fmt::format("the partition {} of {} lies at {}, which has directories that may not be part of it", partition.path, table.label(), partition.elsewhere),
+              "give the partition a directory of its own");
+}
+
 }  // namespace
+
+Result<void> CheckPlainDefinition(const Table& table) {
+  if (table.definition.buckets > 0) {
+    return Refuse(table.label(), kBucketed,
+                  fmt::format("CLUSTERED BY ({})", Join(table.definition.bucket_columns, ", ")));
+  }
+  for (const auto& [key, value] : table.definition.properties) {
+    for (const PropertySign& sign : kProperties) {
+      if (EqualsIgnoreCase(key, sign.key) &&
+          (sign.value.empty() || EqualsIgnoreCase(value, sign.value))) {
+        return Refuse(table.label(), *sign.kind, fmt::format("the property {}={}", key, value));
+      }
+    }
+  }
+  return {};
+}
 
 Result<void> CheckFilesAreRows(const std::string& location, const std::string& directory,
                                const FileInfo& entry) {
@@ -205,14 +215,15 @@ Result<void> CheckPlainPartition(const Table& table, const Partition& partition,
                           {.name = std::string(NameOf(path)), .is_directory = is_directory},
                           not_bucketed);
   };
-  for (const std::string& directory : partition.subdirectories) SKEP_TRY(check(directory, true));
+  SKEP_TRY(CheckOwnLocation(table, partition));
+ for (const std::string& directory : partition.subdirectories) SKEP_TRY(check(directory, true));
   for (const TableFile& file : partition.files) SKEP_TRY(check(file.path, false));
   return {};
 }
 
 Result<void> CheckPlainTable(Store& store, const Table& table, bool not_bucketed) {
-  SKEP_TRY(CheckDefinition(table));
-  SKEP_ASSIGN(const auto sample, SampleDirectories(store, table.location));
+  SKEP_TRY(CheckPlainDefinition(table));
+ SKEP_ASSIGN(const auto sample, SampleDirectories(store, table.location));
   SKEP_TRY(CheckFilesAreRows(store, table.location, sample));
   for (const SampledDirectory& directory : sample) {
     for (const FileInfo& entry : directory.entries) {

@@ -16,6 +16,9 @@ namespace skep {
 // without a name whose files are named like 000000_0 is refused too, unless `not_bucketed`.
 Result<void> CheckPlainTable(Store& store, const Table& table, bool not_bucketed);
 
+// The same for the definition alone.
+Result<void> CheckPlainDefinition(const Table& table);
+
 // The same for one entry, hidden or not, of the directory `directory` below the table. For those
 // who list more than a sample.
 Result<void> CheckPlainName(const Table& table, const std::string& directory, const FileInfo& entry,

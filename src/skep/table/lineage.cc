@@ -30,13 +30,6 @@ Result<std::vector<std::string>> ListStates(Store& store, const std::string& roo
   return states;
 }
 
-// The state as far as its rows are surely in the table: better to read records twice than never.
-Result<TableState> PublishedState(const Log& log, const Tip& tip) {
-  if (tip.head.phase != Phase::kCommitted || tip.entry.abandons) return tip.entry.table;
-  SKEP_ASSIGN(Entry parent, log.ReadEntry(*tip.entry.parent()));
-  return parent.table;
-}
-
 void WarnIfUnfinished(const Log& log, const Tip& tip) {
   if (tip.head.phase == Phase::kDone) return;
   log.notify(fmt::format("warning: commit {} of {} is unfinished; its files stay in {}",
@@ -72,6 +65,12 @@ Result<TableState> InheritFromMarker(const Context& context, const std::string& 
 }
 
 }  // namespace
+
+Result<TableState> PublishedState(const Log& log, const Tip& tip) {
+  if (tip.head.phase != Phase::kCommitted || tip.entry.abandons) return tip.entry.table;
+  SKEP_ASSIGN(Entry parent, log.ReadEntry(*tip.entry.parent()));
+  return parent.table;
+}
 
 Result<Predecessors> FindPredecessors(const Context& context, const std::string& location,
                                       const std::string& other_root) {
@@ -156,6 +155,15 @@ Result<TableState> InheritState(const Context& context, const std::string& locat
     state.settings = latest.tip.entry.table.settings;
   }
   SKEP_TRY(InheritPositions(predecessors, state));
+  // A metastore remembers the log even if the table has lost both its place and its marker.
+  if (!identity.stamp.empty()) {
+    const Log log = MakeLog(context, identity.stamp, location);
+    if (const auto tip = log.ReadTip(); tip) {
+      SKEP_TRY(InheritPositions({.tables = {{.log = log, .tip = *tip}}}, state));
+    } else if (state.doubt.empty()) {
+      state.doubt = "the log that the metastore names, " + identity.stamp + ", cannot be read";
+    }
+  }
   return state;
 }
 

@@ -31,6 +31,9 @@ Result<Predecessors> FindPredecessors(const Context& context, const std::string&
 // nothing where the user cannot write there.
 Result<void> LeaveTrace(const Log& log);
 
+// The state as far as its rows are surely in the table: better to read records twice than never.
+Result<TableState> PublishedState(const Log& log, const Tip& tip);
+
 // Marks every Kafka position in `state` as needing the user's word before ingest goes on.
 void CastDoubt(TableState& state, const std::string& reason);
 

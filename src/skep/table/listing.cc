@@ -1,76 +1,90 @@
 #include "skep/table/listing.h"
 
+#include <algorithm>
 #include <set>
+
+#include <fmt/format.h>
 
 #include "skep/base/text.h"
 #include "skep/storage/files.h"
+#include "skep/commit/placement.h"
 #include "skep/storage/path.h"
 
 namespace skep {
 namespace {
 
-class Lister {
- public:
-  Lister(Store& store, const Table& table, const PartitionChoice& choice)
-      : store_(store), table_(table), choice_(choice) {}
-
-  Result<std::vector<Partition>> Run() && {
-    SKEP_TRY(store_.Stat(table_.location));
-    SKEP_TRY(Descend({}));
-    return std::move(partitions_);
-  }
-
- private:
-  Result<void> Descend(Partition partition) {
-    const std::vector<Field>& keys = table_.definition.partition_keys;
-    if (partition.values.size() == keys.size()) {
-      SKEP_TRY(AddFiles(partition.path, partition));
-      partitions_.push_back(std::move(partition));
-      return {};
+// Calls `visit` with each partition that has a directory, without its files.
+Result<void> WalkDirectories(Store& store, const Table& table, const PartitionChoice& choice, Partition partition,
+                             const std::function<Result<void>(Partition)>& visit) {
+  const std::vector<Field>& keys = table.definition.partition_keys;
+  if (partition.values.size() == keys.size()) return visit(std::move(partition));
+  SKEP_ASSIGN(const auto entries, ListIfPresent(store, JoinPath(table.location, partition.path)));
+  for (const FileInfo& entry : entries) {
+    const auto segment = ParsePartitionSegment(entry.name);
+    if (!entry.is_directory || !segment ||
+        !EqualsIgnoreCase(segment->key, keys[partition.values.size()].name)) {
+      continue;
     }
-    SKEP_ASSIGN(const auto entries,
-                ListIfPresent(store_, JoinPath(table_.location, partition.path)));
-    for (const FileInfo& entry : entries) {
-      const auto segment = ParsePartitionSegment(entry.name);
-      if (!entry.is_directory || !segment ||
-          !EqualsIgnoreCase(segment->key, keys[partition.values.size()].name)) {
-        continue;
-      }
-      Partition child{.path = JoinPath(partition.path, entry.name), .values = partition.values};
-      child.values.push_back(segment->value);
-      if (choice_(child.values)) SKEP_TRY(Descend(std::move(child)));
-    }
-    return {};
+    Partition child{.path = JoinPath(partition.path, entry.name), .values = partition.values};
+    child.values.push_back(segment->value);
+    if (choice(child.values)) SKEP_TRY(WalkDirectories(store, table, choice, std::move(child), visit));
   }
+  return {};
+}
 
-  Result<void> AddFiles(const std::string& directory, Partition& partition) {
-    const std::string whole = JoinPath(table_.location, directory);
-    SKEP_ASSIGN(const auto entries, ListIfPresent(store_, whole));
-    for (const FileInfo& entry : entries) {
-      if (entry.name == kMarkerName && !directory.empty()) {
-        return Fail(ErrorCode::kRefused, whole + " is a table of its own, inside " + table_.label(),
-                    "move it out, or delete its " + entry.name + " to make it part of this one");
-      }
-      TableFile file{.path = JoinPath(directory, entry.name), .identity = entry.identity};
-      if (IsHiddenName(entry.name)) {
-        if (!entry.is_directory && (entry.name.ends_with(".crc") || entry.name == "_SUCCESS")) {
-          partition.sidecars.push_back(std::move(file));
-        }
-      } else if (entry.is_directory) {
-        SKEP_TRY(AddFiles(file.path, partition));
-        partition.subdirectories.push_back(std::move(file.path));
-      } else if (!entry.name.ends_with("._COPYING_")) {  // `hdfs dfs -put` is still writing those.
-        partition.files.push_back(std::move(file));
-      }
+// `below` is a sub-directory of the partition, or empty.
+Result<void> AddFiles(Store& store, const Table& table, Partition& partition, const std::string& below = {}) {
+  const std::string folder = JoinPath(partition.path, below);
+  const std::string directory = partition.elsewhere.empty() ? folder : JoinPath(partition.elsewhere, below);
+  const std::string whole = JoinPath(table.location, directory);
+  SKEP_ASSIGN(const auto entries, ListIfPresent(store, whole));
+  for (const FileInfo& entry : entries) {
+    if (entry.name == kMarkerName && !directory.empty()) {
+      return Fail(ErrorCode::kRefused, whole + " is a table of its own, inside " + table.label(),
+                  "move it out, or delete its " + entry.name + " to make it part of this one");
     }
-    return {};
+    TableFile file{.path = JoinPath(directory, entry.name), .identity = entry.identity};
+    if (!partition.elsewhere.empty()) file.folder = folder;
+    if (IsHiddenName(entry.name)) {
+      if (!entry.is_directory && (entry.name.ends_with(".crc") || entry.name == "_SUCCESS")) {
+        partition.sidecars.push_back(std::move(file));
+      }
+    } else if (entry.is_directory) {
+      SKEP_TRY(AddFiles(store, table, partition, JoinPath(below, entry.name)));
+      partition.subdirectories.push_back(JoinPath(folder, entry.name));
+    } else if (!entry.name.ends_with("._COPYING_")) {  // `hdfs dfs -put` is still writing those.
+      partition.files.push_back(std::move(file));
+    }
   }
+  return {};
+}
 
-  Store& store_;
-  const Table& table_;
-  const PartitionChoice& choice_;
-  std::vector<Partition> partitions_;
-};
+Result<std::vector<Partition>> ListRegistered(Store& store, const Table& table, const RegisteredPartitions& registered) {
+  std::vector<Partition> partitions;
+  for (const auto& [name, found] : registered) {
+    SKEP_TRY(CheckPartition(name, found));
+    Partition& partition = partitions.emplace_back(name, ValuesOf(name, table.registry->depth()));
+    if (found.location != JoinPath(table.location, name)) partition.elsewhere = found.location;
+    partition.own = found.own;
+    SKEP_TRY(AddFiles(store, table, partition));
+  }
+  return partitions;
+}
+
+// While `tip` is unfinished, the metastore may have any mix of its old and new locations.
+Result<std::vector<Partition>> ListAt(Store& store, const Table& table, const PartitionChoice& choice, const Tip& tip) {
+  if (!table.registry || tip.head.phase == Phase::kDone) return ListPartitions(store, table, choice);
+  SKEP_ASSIGN(const auto names, ChooseNames(table, choice));
+  SKEP_ASSIGN(RegisteredPartitions registered, table.registry->Find(names));
+  const bool is_new = tip.head.phase == Phase::kVisible || tip.entry.abandons;
+  for (const PartitionMove& move : tip.entry.partitions) {
+    const auto found = registered.find(move.name);
+    if (found == registered.end() || move.from == move.to) continue;
+    found->second.location = is_new ? move.to : move.from;
+    if (found->second.location.empty()) registered.erase(found);
+  }
+  return ListRegistered(store, table, registered);
+}
 
 // The files to look past while `tip` is unfinished: the new ones until they are all in place, and
 // the old ones from then on.
@@ -117,6 +131,25 @@ Result<void> CheckNotLinked(Store& store, const std::string& path) {
               "remove the link, or put what it leads to in its place");
 }
 
+Result<void> CheckNotBorrowed(const Context& context, const Table& table, const Partition& partition) {
+  const std::string& location = partition.elsewhere;
+  if (location.empty() || !OwnerOfRelocated(location).empty()) return {};
+  std::string owner = "another table";
+  if (IsWithin(location, table.location)) {
+    owner = location.substr(std::min(table.location.size() + 1, location.size()));
+    const std::size_t keys = table.definition.partition_keys.size();
+    if (const auto values = ValuesOf(owner, keys); values.size() < keys || values == partition.values) return {};
+    SKEP_ASSIGN(auto others, table.registry->Find(std::vector{table.registry->PartitionOf(owner)}));
+    if (others.empty() || !IsWithin(location, others.begin()->second.location)) return {};
+    owner = "the partition " + others.begin()->first;
+  } else if (CheckNotInsideTable(context, location)) {
+    return {};
+  }
+  return Fail(ErrorCode::kRefused,
+              fmt::format("the partition {} lies at {}, which belongs to {}", partition.path, location, owner),
+              "give the partition a directory of its own");
+}
+
 std::string ChecksumPath(const std::string& path) {
   return JoinPath(ParentOf(path), "." + std::string(NameOf(path)) + ".crc");
 }
@@ -134,7 +167,61 @@ std::vector<TableFile> ChecksumsOf(const Partition& partition, std::span<const T
 
 Result<std::vector<Partition>> ListPartitions(Store& store, const Table& table,
                                               const PartitionChoice& choice) {
-  return Lister(store, table, choice).Run();
+  if (table.registry) {
+    SKEP_ASSIGN(const auto names, ChooseNames(table, choice));
+    return ListNamed(store, table, names);
+  }
+  SKEP_TRY(store.Stat(table.location));
+  std::vector<Partition> partitions;
+  SKEP_TRY(WalkDirectories(store, table, choice, {}, [&](Partition partition) {
+    return AddFiles(store, table, partitions.emplace_back(std::move(partition)));
+  }));
+  return partitions;
+}
+
+Result<std::vector<Partition>> ListNamed(Store& store, const Table& table, std::span<const std::string> names, bool unregistered) {
+  SKEP_ASSIGN(RegisteredPartitions registered, table.registry->Find(names));
+  std::set<std::string> strays;
+ for (const std::string& name : names) { if (!unregistered || registered.contains(name)) continue;
+    const std::string usual = JoinPath(table.location, name);
+    SKEP_ASSIGN(const auto directory, StatIfPresent(store, usual));
+    if (!directory) continue;
+    registered[name].location = usual;
+    strays.insert(name);
+  }
+  SKEP_ASSIGN(auto partitions, ListRegistered(store, table, registered));
+  for (Partition& partition : partitions) partition.registered = !strays.contains(partition.path);
+  return partitions;
+}
+
+Result<std::vector<std::string>> ChooseNames(const Table& table, const PartitionChoice& choice) {
+  const std::vector<Field>& keys = table.definition.partition_keys;
+  SKEP_ASSIGN(const auto all, table.registry->ListNames());
+  std::vector<std::string> names;
+  for (const std::string& name : all) {
+    const std::vector<PartitionValue> values = ValuesOf(name, keys.size());
+    if (values.size() == keys.size() && (keys.empty() || choice(values))) names.push_back(PartitionPath(keys, values));
+  }
+  return names;
+}
+
+Result<std::vector<std::string>> ListPartitionDirectories(Store& store, const Table& table) {
+  std::vector<std::string> names;
+  SKEP_TRY(WalkDirectories(store, table, [](auto) { return true; }, {}, [&](Partition partition) -> Result<void> {
+    names.push_back(std::move(partition.path));
+    return {};
+  }));
+  return names;
+}
+
+std::vector<PartitionValue> ValuesOf(std::string_view folder, std::size_t keys) {
+  std::vector<PartitionValue> values;
+  for (const std::string_view name : Split(folder, '/')) {
+    const auto segment = ParsePartitionSegment(name);
+    if (!segment || values.size() == keys) break;
+    values.push_back(segment->value);
+  }
+  return values;
 }
 
 Result<std::vector<Partition>> ListSnapshot(const Context& context, const Table& table,
@@ -145,7 +232,7 @@ Result<std::vector<Partition>> ListSnapshot(const Context& context, const Table&
   const Log& log = *table.identity.log;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     SKEP_ASSIGN(const Tip tip, log.ReadTip());
-    SKEP_ASSIGN(auto partitions, ListPartitions(*context.store, table, choice));
+    SKEP_ASSIGN(auto partitions, ListAt(*context.store, table, choice, tip));
     SKEP_ASSIGN(const bool overlapped, RemovedSince(log, tip.head));
     if (overlapped) continue;
     SKEP_ASSIGN(const auto in_transit, FilesInTransit(log, tip));

@@ -14,12 +14,15 @@
 namespace skep {
 
 struct Partition {
-  std::string path;  // Below the table; empty in an unpartitioned one.
+  std::string path;  // Its name, which is its usual place below the table; empty in an unpartitioned one.
   std::vector<PartitionValue> values;
   // Those that Hive reads, sub-directories included, by path.
   std::vector<TableFile> files;
   std::vector<TableFile> sidecars;          // Hadoop's checksum files, and _SUCCESS.
-  std::vector<std::string> subdirectories;  // Below the table; children before their parents.
+  std::vector<std::string> subdirectories;  // As folders; children before their parents.
+  std::string elsewhere;  // Its location, unless that is the usual one.
+  OwnFormat own;
+ bool registered = true;  // Or the table has no metastore.
 };
 
 // Always false for a `min_age` of zero, whatever the clocks say.
@@ -29,6 +32,9 @@ bool IsYounger(const TableFile& file, Duration min_age, Time now);
 // partition or table may have the same file.
 Result<void> CheckNotLinked(Store& store, const std::string& path);
 
+// Fails with kRefused if the partition's location is inside another table, or another partition.
+Result<void> CheckNotBorrowed(const Context& context, const Table& table, const Partition& partition);
+
 // Where Hadoop keeps a file's checksums.
 std::string ChecksumPath(const std::string& path);
 // Those of the partition's sidecars that are checksums of `files`.
@@ -37,10 +43,22 @@ std::vector<TableFile> ChecksumsOf(const Partition& partition, std::span<const T
 // Whether a wanted partition can begin with these values, which are those of the first keys.
 using PartitionChoice = std::function<bool(std::span<const PartitionValue>)>;
 
-// The partitions that `choice` admits, empty ones included, by path. Not a snapshot. Fails with
-// kRefused if one of them holds another table.
+// The partitions that `choice` admits, empty ones included, by path: those that are registered, or
+// without a metastore, those that have a directory. Not a snapshot. Fails with kRefused if one of them
+// holds another table, or has an obstacle.
 Result<std::vector<Partition>> ListPartitions(Store& store, const Table& table,
                                               const PartitionChoice& choice);
+
+// The same for these partitions of a table in a metastore. With `unregistered`, one that the metastore
+// lacks is listed if its usual directory exists.
+Result<std::vector<Partition>> ListNamed(Store& store, const Table& table, std::span<const std::string> names, bool unregistered = false);
+// The names in the metastore that `choice` admits, with the keys spelled as in the table.
+Result<std::vector<std::string>> ChooseNames(const Table& table, const PartitionChoice& choice);
+// The names of all partitions' usual directories that exist, registered or not.
+Result<std::vector<std::string>> ListPartitionDirectories(Store& store, const Table& table);
+
+// The values of the first `keys` segments of a folder.
+std::vector<PartitionValue> ValuesOf(std::string_view folder, std::size_t keys);
 
 // The same, but never with both the old and the new files of one of skep's commits.
 Result<std::vector<Partition>> ListSnapshot(const Context& context, const Table& table,

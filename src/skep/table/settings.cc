@@ -15,8 +15,8 @@ Result<void> Apply(const std::string& key, const std::string& value, TableSettin
       return Fail(ErrorCode::kUsage, Quote(value) + " is not true or false");
     settings.not_bucketed = value == "true";
   } else if (key == setting::kPublish) {
-    if (value != "in-place")
-      return Fail(ErrorCode::kUsage, Quote(value) + " is not supported", "use in-place");
+    if (value != "in-place" && value != "relocate")
+      return Fail(ErrorCode::kUsage, Quote(value) + " is not in-place or relocate");
     settings.publish = value;
   } else if (key == setting::kRetain) {
     SKEP_ASSIGN(settings.retain, ParseDuration(value));
@@ -49,6 +49,13 @@ Result<Properties> StoredSettings(const Context& context, const Table& table) {
   SKEP_ASSIGN(const Predecessors predecessors, FindPredecessors(context, table.location));
   if (predecessors.tables.empty()) return {};
   return predecessors.tables.front().tip.entry.table.settings;
+}
+
+Result<bool> Relocates(const Table& table, const TableSettings& settings) {
+  if (settings.publish != "relocate") return false;
+  if (table.registry) return true;
+  return Fail(ErrorCode::kRefused, "publish=relocate needs a metastore, and none has " + table.label(),
+              "give the table's name and --metastore, or set publish=in-place");
 }
 
 Result<TableSettings> LoadSettings(const Context& context, const Table& table) {

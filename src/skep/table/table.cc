@@ -15,26 +15,59 @@
 namespace skep {
 namespace {
 
-// The table as the catalog at `address` has it now; nothing if it has no such table.
-Result<std::optional<CatalogTable>> LookUp(const Context& context, const std::string& address,
-                                           const std::string& name) {
-  SKEP_ASSIGN(const auto catalog, OpenEmbeddedCatalog(context.store, address));
-  SKEP_ASSIGN(const TableName parsed, TableName::Parse(name));
-  auto table = catalog->GetTable(parsed);
+Result<std::optional<CatalogTable>> IfPresent(Result<CatalogTable> table) {
   if (table.Is(ErrorCode::kNotFound)) return std::nullopt;
   if (!table) return Failure(table.error());
   return *std::move(table);
 }
 
+// A metastore's servers may have moved since a log recorded them, so those that the user names count.
+Result<std::unique_ptr<Catalog>> OpenRecorded(const Context& context, const std::string& address) {
+  if (!IsMetastoreAddress(address)) return OpenEmbeddedCatalog(context.store, address);
+  return context.open_metastore(context.store, context.metastore.empty() ? address : context.metastore);
+}
+
+Result<std::optional<CatalogTable>> LookUp(Catalog& catalog, const std::string& name) {
+  SKEP_ASSIGN(const TableName parsed, TableName::Parse(name));
+  return IfPresent(catalog.GetTable(parsed));
+}
+
+Result<void> TakeFrom(const Catalog& catalog, CatalogTable named, Table& table) {
+  table.catalog = catalog.address();
+  table.name = named.name.ToString();
+  table.definition = std::move(named.definition);
+  table.identity.stamp = std::move(named.stamp);
+  UseRegistry(table, std::move(named.registry));
+  if (named.obstacle.empty()) return {};
+  SKEP_TRY(CheckPlainDefinition(table));
+  return Fail(ErrorCode::kRefused, fmt::format("skep cannot work with {}: {}", table.name, named.obstacle),
+              "use the engine that made this table");
+}
+
 // Gives `table` the name that a log has on record, if the catalog still has it at this location.
 Result<bool> TakeName(const Context& context, const TableState& recorded, Table& table) {
   if (recorded.catalog.empty()) return false;
-  SKEP_ASSIGN(auto named, LookUp(context, recorded.catalog, recorded.name));
+  SKEP_ASSIGN(auto catalog, OpenRecorded(context, recorded.catalog));
+  SKEP_ASSIGN(auto named, LookUp(*catalog, recorded.name));
+  if ((!named || named->location != table.location) && IsMetastoreAddress(recorded.catalog) &&
+      catalog->address() != recorded.catalog) {
+    // The user's metastore is another one after all.
+    SKEP_ASSIGN(catalog, context.open_metastore(context.store, recorded.catalog));
+    SKEP_ASSIGN(named, LookUp(*catalog, recorded.name));
+  }
   if (!named || named->location != table.location) return false;
-  table.catalog = recorded.catalog;
-  table.name = recorded.name;
-  table.definition = std::move(named->definition);
+  SKEP_TRY(TakeFrom(*catalog, *std::move(named), table));
   return true;
+}
+
+// Without the metastore, the files in such a table's directory may be those that it has replaced.
+Result<void> CheckNotRelocated(const Context& context, const Table& table) {
+  if (table.registry) return {};
+  SKEP_ASSIGN(const auto relocated, ListIfPresent(*context.store, DataRoot(table.location)));
+  if (relocated.empty()) return {};
+  return Fail(ErrorCode::kRefused,
+              fmt::format("the table at {} has moved partitions to {}, and only its metastore knows which", table.location, DataRoot(table.location)),
+              "give the table's name and --metastore; if it was dropped, move that directory away");
 }
 
 std::string TableAbove(std::string path) {
@@ -102,6 +135,9 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
     const TableState& recorded = table.identity.tip->entry.table;
     table.definition = recorded.definition;
     SKEP_ASSIGN(const bool named, TakeName(context, recorded, table));
+    if (!named && IsMetastoreAddress(recorded.catalog) && table.identity.relation == Relation::kSame) {
+      context.notify(fmt::format("warning: the metastore no longer has {} at {}, so no partition is registered", recorded.name, location));
+    }
     if (named || !recorded.name.empty()) return table;
     return DescribeFromFiles(context, std::move(table), detail);
   }
@@ -126,6 +162,7 @@ Result<Table> FindByName(const Context& context, const TableName& name, Detail d
   SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
   auto found = catalog->GetTable(name);
   if (found) return DescribeTable(context, *catalog, *std::move(found));
+  if (!context.metastore.empty()) return Failure(found.error());
   // A table that was moved or copied within the warehouse has its definition in its log.
   if (const auto database = catalog->DatabaseLocation(name.database);
       database && found.Is(ErrorCode::kNotFound)) {
@@ -163,26 +200,35 @@ Result<Table> FindTable(const Context& context, std::string_view reference, Deta
 }
 
 Result<Table> FindTableOrPlace(const Context& context, std::string_view reference, Detail detail) {
+  Table table;
   if (reference.contains('/')) {
     SKEP_ASSIGN(const std::string location, context.store->Canonical(reference));
-    return FindByLocation(context, location, detail);
+    SKEP_ASSIGN(table, FindByLocation(context, location, detail));
+  } else {
+    SKEP_ASSIGN(const TableName name, TableName::Parse(reference));
+    SKEP_ASSIGN(table, FindByName(context, name, detail));
   }
-  SKEP_ASSIGN(const TableName name, TableName::Parse(reference));
-  return FindByName(context, name, detail);
+  SKEP_TRY(CheckNotRelocated(context, table));
+  return table;
 }
 
 Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table) {
-  SKEP_ASSIGN(Identity identity, Identify(context, table.location));
-  return Table{.location = std::move(table.location),
-               .catalog = catalog.address(),
-               .name = table.name.ToString(),
-               .definition = std::move(table.definition),
-               .identity = std::move(identity)};
+  Table described{.location = table.location};
+  if (table.obstacle.empty()) {
+    SKEP_ASSIGN(described.identity, Identify(context, table.location));
+  }
+  SKEP_TRY(TakeFrom(catalog, std::move(table), described));
+  return described;
+}
+
+void UseRegistry(Table& table, std::shared_ptr<Registry> registry) {
+  if (table.identity.OwnsLog()) table.identity.log->registry = registry;
+  table.registry = std::move(registry);
 }
 
 Result<void> CheckNotInsideTable(const Context& context, const std::string& location) {
-  for (std::string above = ParentOf(location); !above.empty(); above = ParentOf(above)) {
-    if (context.store->Stat(JoinPath(above, kMarkerName)))
+  if (const std::string owner = OwnerOfRelocated(location); !owner.empty()) return RefusePartOfTable(location, owner);
+  for (std::string above = ParentOf(location); !above.empty(); above = ParentOf(above)) { if (context.store->Stat(JoinPath(above, kMarkerName)))
       return RefusePartOfTable(location, above);
   }
   return {};
@@ -191,10 +237,17 @@ Result<void> CheckNotInsideTable(const Context& context, const std::string& loca
 Result<void> ConfirmTable(const Context& context, const Table& table, TableState& state) {
   TableDefinition now = state.definition;
   if (!table.catalog.empty()) {
-    SKEP_ASSIGN(auto named, LookUp(context, table.catalog, table.name));
+    std::optional<CatalogTable> named;
+    if (table.registry) {
+      SKEP_ASSIGN(named, IfPresent(table.registry->Describe()));
+    } else {
+      SKEP_ASSIGN(const auto catalog, OpenRecorded(context, table.catalog));
+      SKEP_ASSIGN(named, LookUp(*catalog, table.name));
+    }
     if (!named || named->location != table.location) {
       return Fail(ErrorCode::kConflict, table.name + " was dropped or moved meanwhile");
     }
+    if (!named->obstacle.empty()) return Fail(ErrorCode::kConflict, table.name + " has changed meanwhile: " + named->obstacle);
     now = std::move(named->definition);
   } else if (now == TableDefinition() ||
              (table.identity.tip && now == table.identity.tip->entry.table.definition)) {
@@ -205,9 +258,16 @@ Result<void> ConfirmTable(const Context& context, const Table& table, TableState
                 "the columns or the format of " + table.label() + " changed meanwhile",
                 "run the command again");
   }
-  if (!state.name.empty() && (state.name != table.name || state.catalog != table.catalog)) {
+  // One metastore can have several addresses.
+  const bool same_catalog = state.catalog == table.catalog || (table.registry && IsMetastoreAddress(state.catalog));
+  if (!state.name.empty() && (state.name != table.name || !same_catalog)) {
     Table twin{.location = table.location};
     SKEP_ASSIGN(const bool named, TakeName(context, state, twin));
+    if (named && twin.registry && !table.registry) {
+      return Fail(ErrorCode::kRefused,
+                  fmt::format("{} is also the table {} of the metastore {}, which would not see new partitions", table.location, twin.name, twin.catalog),
+                  "give that name and --metastore, or the location");
+    }
     if (named && !CanRead(twin.definition, now) && !CanRead(now, twin.definition)) {
       return Fail(ErrorCode::kRefused,
                   fmt::format("{} is also the table {}, which has other columns or another format",

@@ -20,6 +20,8 @@ struct Table {
   Identity identity;
   bool is_new = false;  // There is no table at the location yet; a write may make one.
 
+  std::shared_ptr<Registry> registry;  // Null unless a metastore has the table.
+
   // For messages.
   const std::string& label() const { return name.empty() ? location : name; }
 };
@@ -32,7 +34,11 @@ Result<Table> FindTable(const Context& context, std::string_view reference,
 Result<Table> FindTableOrPlace(const Context& context, std::string_view reference,
                                Detail detail = Detail::kColumns);
 
+// Fails with kRefused for a table that has an obstacle.
 Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table);
+
+// Makes `registry` that of the table and of its log.
+void UseRegistry(Table& table, std::shared_ptr<Registry> registry);
 
 // Fails with kRefused if `location` lies inside a table.
 Result<void> CheckNotInsideTable(const Context& context, const std::string& location);

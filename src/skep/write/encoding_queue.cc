@@ -12,9 +12,9 @@ constexpr std::string_view kFailure = "cannot write a data file";
 
 }  // namespace
 
-EncodingQueue::EncodingQueue(const FileTarget& target, const SpillFile& spill, ThreadPool& pool,
+EncodingQueue::EncodingQueue(const SpillFile& spill, ThreadPool& pool,
                              std::int64_t most_bytes)
-    : target_(target), spill_(spill), pool_(pool), most_bytes_(most_bytes) {}
+    :  spill_(spill), pool_(pool), most_bytes_(most_bytes) {}
 
 EncodingQueue::~EncodingQueue() {
   std::unique_lock lock(mutex_);
@@ -34,7 +34,7 @@ Result<void> EncodingQueue::Submit(Lane& lane, Portion portion, bool last) {
   pool_.Submit([this, &lane, turn, last, portion = std::move(portion)]() mutable {
     Lane::Encoded encoded{.portion_bytes = portion.bytes, .last = last};
     auto outcome = Catching(kFailure, [&]() -> Result<void> {
-      SKEP_ASSIGN(encoded.blocks, Encode(std::move(portion)));
+      SKEP_ASSIGN(encoded.blocks, Encode(std::move(portion), lane.file_.target()));
       return {};
     });
     Deliver(lane, turn, std::move(encoded), std::move(outcome));
@@ -42,14 +42,14 @@ Result<void> EncodingQueue::Submit(Lane& lane, Portion portion, bool last) {
   return {};
 }
 
-Result<EncodedBlocks> EncodingQueue::Encode(Portion portion) {
+Result<EncodedBlocks> EncodingQueue::Encode(Portion portion, const FileTarget& target) {
   SKEP_TRY(Poll());
   std::vector<RowSlice> rows;
   for (const SpilledBatch& batch : portion.spilled) {
     SKEP_ASSIGN(rows.emplace_back(), spill_.Take(batch));
   }
   rows.append_range(std::exchange(portion.held, {}));
-  return EncodeForTarget(rows, target_, pool_);
+  return EncodeForTarget(rows, target, pool_);
 }
 
 // Whichever thread finds that a portion's turn has come appends it. That portion is out of `ready_`

@@ -42,7 +42,7 @@ class EncodingQueue {
   };
 
   // The portions in the queue add up to at most `most_bytes`, unless there is only one.
-  EncodingQueue(const FileTarget& target, const SpillFile& spill, ThreadPool& pool,
+  EncodingQueue(const SpillFile& spill, ThreadPool& pool,
                 std::int64_t most_bytes);
   // Drops the work that has not begun, and waits for the rest.
   ~EncodingQueue();
@@ -57,10 +57,10 @@ class EncodingQueue {
   Result<void> Poll();
 
  private:
-  Result<EncodedBlocks> Encode(Portion portion);
+  Result<EncodedBlocks> Encode(Portion portion, const FileTarget& target);
   void Deliver(Lane& lane, std::int64_t turn, Lane::Encoded encoded, Result<void> outcome);
 
-  const FileTarget& target_;
+  
   const SpillFile& spill_;
   ThreadPool& pool_;
   const std::int64_t most_bytes_;

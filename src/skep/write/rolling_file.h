@@ -37,7 +37,8 @@ class RollingFile {
   // Finishes and closes the open file, if there is one.
   Result<void> Close();
 
-  std::int64_t closed_rows() const { return closed_rows_; }
+  const FileTarget& target() const { return target_; }
+ std::int64_t closed_rows() const { return closed_rows_; }
 
  private:
   const FileTarget& target_;

@@ -28,18 +28,38 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> Arrange(const arrow::RecordBa
   return taken.record_batch();
 }
 
+// Some rows of a chunk that has been decoded.
+class Excerpt final : public RowChunk {
+ public:
+  Excerpt(const RowChunk& whole, const std::vector<std::int32_t>& rows) : whole_(whole), rows_(rows) {}
+
+  std::int64_t bytes() const override { return 0; }
+  Result<DecodedRows> Decode() override { return Fail(ErrorCode::kUsage, "a chunk is decoded once"); }
+  std::string Locate(std::int64_t row) const override { return whole_.Locate(rows_[row]); }
+
+ private:
+  const RowChunk& whole_;
+  const std::vector<std::int32_t>& rows_;
+};
+
 }  // namespace
 
 Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner,
-                                  const FormatEncoder& format, int columns,
+                                  FileTargets& targets, int columns,
                                   const MemoryMeter& meter) {
   SKEP_ASSIGN(DecodedRows decoded, chunk.Decode());
   SplitChunk split{.rows = decoded.batch->num_rows(), .unknown_fields = decoded.unknown_fields};
   if (split.rows == 0) return split;
-  SKEP_TRY(format.CheckRows(*decoded.batch, chunk));
+  SKEP_TRY(targets.usual().format.CheckRows(*decoded.batch, chunk));
 
   SKEP_ASSIGN(std::vector<PartitionRows> partitions, partitioner.Split(decoded, chunk));
   std::erase_if(partitions, [](const PartitionRows& partition) { return partition.rows.empty(); });
+  for (const PartitionRows& partition : partitions) {
+    SKEP_ASSIGN(const FileTarget* const target, targets.Of(partition.path));
+    if (target == &targets.usual()) continue;
+    SKEP_ASSIGN(const auto own, FromArrow(Arrange(*decoded.batch, columns, partition.rows), ErrorCode::kIo, "cannot sort rows into partitions"));
+    SKEP_TRY(target->format.CheckRows(*own, Excerpt(chunk, partition.rows)));
+  }
   // Input that is already grouped by partition then needs no copy.
   std::ranges::sort(partitions, {}, [](const PartitionRows& each) { return each.rows.front(); });
   std::vector<std::int32_t> order;

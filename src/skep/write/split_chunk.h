@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "skep/base/result.h"
-#include "skep/format/file_encoder.h"
 #include "skep/format/row_slice.h"
 #include "skep/format/rows.h"
 #include "skep/write/held_rows.h"
+#include "skep/write/file_targets.h"
 #include "skep/write/partitioner.h"
 
 namespace skep {
@@ -25,10 +25,10 @@ struct SplitChunk {
   UnknownFields unknown_fields;
 };
 
-// Decodes `chunk`, keeps its first `columns` columns, checks that `format` can hold them, and
+// Decodes `chunk`, keeps its first `columns` columns, checks that their files can hold them, and
 // brings each partition's rows together.
 Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner,
-                                  const FormatEncoder& format, int columns,
+                                  FileTargets& targets, int columns,
                                   const MemoryMeter& meter);
 
 }  // namespace skep

@@ -17,6 +17,7 @@
 #include "skep/format/file_encoder.h"
 #include "skep/write/backlog.h"
 #include "skep/write/encoding_queue.h"
+#include "skep/write/file_targets.h"
 #include "skep/write/split_chunk.h"
 
 // Chunks are decoded on the pool. The caller's thread takes the results in the order of the input
@@ -57,10 +58,9 @@ class PipelinedWriter final : public TableWriter {
       : options_(std::move(options)),
         budget_(options_.memory_bytes),
         pool_(pool),
-        format_(std::move(format)),
-        target_{.format = *format_, .staging = staging, .bytes = options_.target_bytes},
+        targets_(options_, std::move(format), staging),
         spill_(ArrowSchema(options_.table.columns)),
-        queue_(target_, spill_, pool, budget_.encoding) {}
+        queue_(spill_, pool, budget_.encoding) {}
 
   ~PipelinedWriter() override {
     abandoned_ = true;
@@ -106,7 +106,8 @@ class PipelinedWriter final : public TableWriter {
 
   struct Partition {
     std::string path;
-    Backlog backlog;
+ const FileTarget* target;
+ Backlog backlog;
     std::unique_ptr<EncodingQueue::Lane> lane;  // Null while it has no file.
   };
 
@@ -124,7 +125,7 @@ class PipelinedWriter final : public TableWriter {
     pool_.Submit([this, chunk = std::move(chunk), promise = std::move(promise)]() mutable {
       auto split = Catching(kFailure, [&]() -> Result<SplitChunk> {
         if (abandoned_) return SplitChunk();
-        return DecodeAndSplit(*chunk, *options_.partitioner, *format_,
+        return DecodeAndSplit(*chunk, *options_.partitioner, targets_,
                               static_cast<int>(options_.table.columns.size()), meter_);
       });
       chunk.reset();  // What it points to may be gone once the writer is.
@@ -164,7 +165,8 @@ class PipelinedWriter final : public TableWriter {
                               Count(kMostPartitions, "partition"), Quote(path)),
                   "partition by a key with fewer values, or write the input in several parts");
     }
-    Partition& partition = partitions_.emplace_back(path);
+    SKEP_ASSIGN(const FileTarget* const target, targets_.Of(path));
+ Partition& partition = partitions_.emplace_back(path, target);
     by_path_.emplace(partition.path, &partition);
     return &partition;
   }
@@ -172,7 +174,7 @@ class PipelinedWriter final : public TableWriter {
   // Whether `partition` may be written before Finish, which keeps a file open until then.
   bool TryToStream(Partition& partition) {
     if (!partition.lane && streaming_ < kMostStreamingFiles) {
-      partition.lane = std::make_unique<EncodingQueue::Lane>(target_, partition.path);
+      partition.lane = std::make_unique<EncodingQueue::Lane>(*partition.target, partition.path);
       ++streaming_;
     }
     return partition.lane != nullptr;
@@ -216,13 +218,13 @@ class PipelinedWriter final : public TableWriter {
   // The threads here only wait, for the pool and then for the storage.
   Result<void> CloseAll() {
     const int threads =
-        std::min(std::max(target_.staging.concurrency(), pool_.threads()), kMostClosingFiles);
+        std::min(std::max(targets_.usual().staging.concurrency(), pool_.threads()), kMostClosingFiles);
     std::atomic<std::int64_t> closed_rows = 0;
     SKEP_TRY(ParallelFor(partitions_.size(), threads, [&](std::size_t i) {
       return Catching(kFailure, [&]() -> Result<void> {
         Partition& partition = partitions_[i];
         if (!partition.lane) {
-          partition.lane = std::make_unique<EncodingQueue::Lane>(target_, partition.path);
+          partition.lane = std::make_unique<EncodingQueue::Lane>(*partition.target, partition.path);
         }
         SKEP_TRY(
             Submit(partition, partition.backlog.TakeAll(spill_, budget_.largest_portion), true));
@@ -242,8 +244,7 @@ class PipelinedWriter final : public TableWriter {
   const WriterOptions options_;
   const Budget budget_;
   ThreadPool& pool_;
-  const std::unique_ptr<FormatEncoder> format_;
-  const FileTarget target_;
+  FileTargets targets_;
   MemoryMeter meter_;
   SpillFile spill_;
 

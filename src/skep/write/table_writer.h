@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <functional>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -20,6 +22,9 @@ struct WriterOptions {
   std::string timezone = "UTC";  // For formats that store wall-clock times.
   std::int64_t target_bytes = 0;
   std::int64_t memory_bytes = 0;  // For all that this writer holds, chunks in flight included.
+  // If set, gives the definition of a partition that is stored otherwise than `table`, or nothing.
+  // Called once for each partition, from any thread.
+  std::function<Result<std::optional<TableDefinition>>(const std::string& partition)> own_definition;
 };
 
 struct WrittenRows {

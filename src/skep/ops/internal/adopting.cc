@@ -141,6 +141,11 @@ Result<Adoption> AdoptFiles(const Context& context, const Table& table,
   Adoption adoption;
   Remaining remaining;
   for (const AdoptedFile& file : files) {
+    SKEP_ASSIGN(const auto own, commit.DefinitionFor(file.partition));
+    if (own) {
+      return Fail(ErrorCode::kRefused, "the partition " + file.partition + " is not stored as the rest of the table is",
+                  "leave out --adopt to have the rows written in its format");
+    }
     remaining[file.source] = &file;
     adoption.rows += file.rows;
   }

@@ -10,7 +10,7 @@ std::map<std::string, MergeGroup> FilesByDirectory(const Context& context, const
   std::map<std::string, MergeGroup> directories;
   for (const TableFile& file : partition.files) {
     if (IsYounger(file, min_age, now)) continue;
-    directories[ParentOf(file.path)].push_back(
+    directories[FolderOf(file)].push_back(
         {.path = JoinPath(table.location, file.path), .identity = file.identity});
   }
   return directories;

@@ -23,7 +23,8 @@ bool HasOnlyNullPartitions(const Entry& entry) {
     return segment && !segment->value;
   };
   return !entry.added.empty() && std::ranges::all_of(entry.added, [&](const AddedFile& file) {
-    return std::ranges::any_of(Split(file.path, '/'), is_null);
+    const std::string folder = FolderOf(file);
+ return std::ranges::any_of(Split(folder, '/'), is_null);
   });
 }
 
@@ -42,6 +43,10 @@ class Loader {
       if (earlier_) return Skipped();
     }
     PendingCommit commit(context_, table_, std::move(log));
+    if (overwrite_ != nullptr) {
+      SKEP_ASSIGN(relocates_, Relocates(table_, settings_));
+      if (relocates_) commit.Relocate();
+    }
     SKEP_TRY(options_.adopt ? Adopt(commit) : Write(commit));
     if (written_.rows == 0 && overwrite_ != nullptr && !overwrite_->allow_empty) {
       return Fail(ErrorCode::kBadInput, "the input has no rows, as when its producer has died",
@@ -92,6 +97,7 @@ class Loader {
         ReplacementRules{.fixed = partitioner.fixed_keys(),
                          .drop_missing = overwrite_->drop_missing,
                          .not_bucketed = settings_.not_bucketed,
+ .relocates = relocates_,
                          .may_read_table = !options_.input.run.empty() ||
                                            !std::ranges::all_of(options_.inputs, is_other_file)});
     return replacement_->Begin(context_.dry_run ? nullptr : commit.log());
@@ -101,7 +107,7 @@ class Loader {
     if (const auto name = TableName::Parse(input); name && name->ToString() == table_.name)
       return true;
     const auto path = context_.store->Canonical(input);
-    return path && (IsWithin(*path, table_.location) || IsWithin(table_.location, *path));
+    return path && (IsWithin(*path, table_.location) || IsWithin(table_.location, *path) || OwnerOfRelocated(*path) == table_.location);
   }
 
   Result<void> Write(PendingCommit& commit) {
@@ -114,8 +120,11 @@ class Loader {
       SKEP_ASSIGN(table_.definition,
                   InferTable(options_.write, ChooseValues(options_.write, settings_), *inputs));
     }
-    SKEP_ASSIGN(const WriteSetup setup, SetUpWrite(context_, table_, options_.write, settings_,
+    SKEP_ASSIGN(WriteSetup setup, SetUpWrite(context_, table_, options_.write, settings_,
                                                    /*has_record_times=*/false));
+    if (table_.registry) {
+      setup.writer.own_definition = [&](const std::string& partition) { return commit.DefinitionFor(partition); };
+    }
     SKEP_TRY(BeginReplacement(commit, *setup.writer.partitioner));
     if (!inputs) {
       SKEP_ASSIGN(inputs, open());
@@ -193,6 +202,7 @@ class Loader {
   const OverwriteOptions* overwrite_;
   Table table_;
   TableSettings settings_;
+ bool relocates_ = false;
   std::optional<Replacement> replacement_;
   WrittenRows written_;
   std::vector<TableFile> absorbed_;

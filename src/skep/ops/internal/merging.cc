@@ -7,19 +7,19 @@
 namespace skep {
 
 Merging::Merging(const Context& context, const FormatMerger& merger, bool verify)
-    : context_(context), merger_(merger), verify_(verify), pool_(context.PoolThreads()) {}
+    : context_(context), merger_(&merger), verify_(verify), pool_(context.PoolThreads()) {}
 
 Result<Digest> Merging::ReadDigest(const MergeFile& file) const {
   SKEP_TRY(context_.CheckStop());
   SKEP_ASSIGN(auto input, context_.store->Open(file.path));
-  return merger_.ReadDigest(std::move(input), file.path);
+  return merger_->ReadDigest(std::move(input), file.path);
 }
 
 Result<void> Merging::CheckOutput(std::span<const MergeFile> inputs, std::int64_t rows,
                                   const PendingCommit& commit) const {
   const std::string name = "the merged file" + inputs.front().extension;
   SKEP_ASSIGN(auto output, commit.OpenNewest());
-  SKEP_ASSIGN(const std::int64_t found, merger_.CountRows(std::move(output), name));
+  SKEP_ASSIGN(const std::int64_t found, merger_->CountRows(std::move(output), name));
   if (found != rows) {
     return Fail(ErrorCode::kCorrupt,
                 fmt::format("{} has {} instead of {}", name, Count(found, "row"), rows));
@@ -34,7 +34,7 @@ Result<void> Merging::CheckOutput(std::span<const MergeFile> inputs, std::int64_
           return {};
         }
         SKEP_ASSIGN(auto again, commit.OpenNewest());
-        SKEP_ASSIGN(digests[0], merger_.ReadDigest(std::move(again), name));
+        SKEP_ASSIGN(digests[0], merger_->ReadDigest(std::move(again), name));
         return {};
       }));
   Digest expected;
@@ -57,7 +57,7 @@ Result<std::int64_t> Merging::Stage(std::span<const MergeFile> inputs, const std
     return context_.CheckStop();
   };
   SKEP_ASSIGN(const auto output, commit.NewFile(directory, inputs.front().extension));
-  SKEP_ASSIGN(const std::int64_t rows, merger_.Merge(files, *output, pool_, watch));
+  SKEP_ASSIGN(const std::int64_t rows, merger_->Merge(files, *output, pool_, watch));
   SKEP_TRY(output->Close(rows));
   SKEP_TRY(CheckOutput(inputs, rows, commit));
   SKEP_ASSIGN(const auto staged, commit.OpenNewest());

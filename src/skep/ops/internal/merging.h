@@ -9,10 +9,14 @@
 
 namespace skep {
 
-// Writes merged files into commits, and checks them. `context` and `merger` must outlive it.
+// Writes merged files into commits, and checks them. `context` must outlive it.
 class Merging {
  public:
   Merging(const Context& context, const FormatMerger& merger, bool verify);
+
+  // For files of another format. It must outlive its use.
+  void Use(const FormatMerger& merger) { merger_ = &merger; }
+  const FormatMerger& merger() const { return *merger_; }
 
   // Adds to the bytes that progress is measured against, or takes from them.
   void Expect(std::int64_t bytes) { progress_.total_bytes += bytes; }
@@ -31,7 +35,7 @@ class Merging {
                            const PendingCommit& commit) const;
 
   const Context& context_;
-  const FormatMerger& merger_;
+  const FormatMerger* merger_;
   const bool verify_;
   ThreadPool pool_;
   Progress progress_;

@@ -10,7 +10,16 @@ Result<Transaction*> PendingCommit::Begin() {
   if (!log_) {
     SKEP_ASSIGN(log_, OpenForWriting(context_, table_));
   }
-  return &transaction_.emplace(*log_);
+  Placement& placement = transaction_.emplace(*log_).placement();
+  if (relocates_) placement.Relocate();
+  if (restored_ != nullptr) placement.Restore(*restored_);
+  return &*transaction_;
+}
+
+Result<std::optional<TableDefinition>> PendingCommit::DefinitionFor(const std::string& partition) {
+  if (!table_.registry || context_.dry_run) return std::nullopt;
+  SKEP_ASSIGN(Transaction* const transaction, Begin());
+  return transaction->placement().DefinitionFor(partition, table_.definition);
 }
 
 Result<std::unique_ptr<StagedFile>> PendingCommit::NewFile(std::string_view partition,
@@ -33,7 +42,7 @@ Result<void> PendingCommit::TakeOver(const std::string& source, const FileIdenti
 
 Result<std::optional<Entry>> PendingCommit::Rehearse(const Plan& plan) const {
   const Entry parent = table_.identity.OwnsLog() ? table_.identity.tip->entry : Entry();
-  Entry next{.added = discarded_.files(), .table = parent.table};
+  Entry next{.added = discarded_.files(), .relocates = relocates_, .table = parent.table};
   SKEP_ASSIGN(const bool wanted, plan(parent, next));
   return wanted ? std::optional(std::move(next)) : std::nullopt;
 }

@@ -29,7 +29,15 @@ class PendingCommit final : public Staging {
   Result<void> TakeOver(const std::string& source, const FileIdentity& identity, std::int64_t rows,
                         std::string_view partition, std::string_view extension);
 
-  // Not in a dry run.
+  // As in Placement. These two come before the first file.
+  void Relocate() { relocates_ = true; }
+  void Restore(const Entry& target) { restored_ = &target; }
+  bool relocates() const { return relocates_; }
+  Result<std::optional<TableDefinition>> DefinitionFor(const std::string& partition);
+
+  // Begins it if need be. Not in a dry run.
+  Result<Transaction*> Begin();
+  // The same, once there is a file.
   Result<std::unique_ptr<InputFile>> OpenNewest() const { return transaction_->OpenNewest(); }
 
   // As Transaction::Commit, and checks that the table is still the one that the files were made
@@ -40,7 +48,6 @@ class PendingCommit final : public Staging {
   const Log* log() const { return log_ ? &*log_ : nullptr; }
 
  private:
-  Result<Transaction*> Begin();
   Result<std::optional<Entry>> Rehearse(const Plan& plan) const;
 
   const Context& context_;
@@ -49,6 +56,8 @@ class PendingCommit final : public Staging {
   std::optional<Log> log_;
   std::optional<Transaction> transaction_;
   DiscardingStaging discarded_;
+ bool relocates_ = false;
+ const Entry* restored_ = nullptr;
 };
 
 }  // namespace skep

@@ -25,6 +25,11 @@ std::string EncodeValue(const Field& key, const PartitionValue& value) {
   return fmt::format("{}{}:{}", typed ? 't' : 'r', bytes.size(), bytes);
 }
 
+bool HasOneSpelling(const Field& key) {
+  const TypeKind kind = key.type.kind;
+  return kind == TypeKind::kString || kind == TypeKind::kVarchar || kind == TypeKind::kDate;
+}
+
 Failure Lost(const std::string& what) {
   return Fail(ErrorCode::kConflict, what + " since this overwrite began",
               "run the command again if those rows are to be replaced too");
@@ -48,14 +53,11 @@ std::string Replacement::Encode(std::span<const PartitionValue> values) const {
   return encoded;
 }
 
-std::vector<PartitionValue> Replacement::ValuesOf(const std::string& path) const {
+std::string Replacement::FixedName() const {
   std::vector<PartitionValue> values;
-  for (const std::string_view name : Split(path, '/')) {
-    const auto segment = ParsePartitionSegment(name);
-    if (!segment || values.size() == keys_.size()) break;
-    values.push_back(segment->value);
-  }
-  return values;
+  values.reserve(keys_.size());
+  for (const PartitionKeyValue& fixed : rules_.fixed) values.push_back(fixed.value);
+  return PartitionPath(keys_, values);
 }
 
 bool Replacement::IsUnderFixedKeys(std::span<const PartitionValue> values) const {
@@ -74,7 +76,16 @@ bool Replacement::IsInScope(std::span<const PartitionValue> values, const Filled
   return IsDynamic() ? filled.contains(Encode(values)) : IsUnderFixedKeys(values);
 }
 
-Result<std::vector<Partition>> Replacement::List(const PartitionChoice& choice) const {
+Result<std::vector<Partition>> Replacement::List(const PartitionChoice& choice, const std::set<std::string>& written, bool is_all) const {
+  if (table_.registry) {
+    std::set<std::string> names = written;
+    if (!is_all || !std::ranges::all_of(keys_, HasOneSpelling)) {
+      SKEP_ASSIGN(const auto chosen, ChooseNames(table_, choice));
+      names.insert_range(chosen);
+    }
+    // Registering a directory would bring back whatever lies in it.
+    return ListNamed(*context_.store, table_, std::vector(names.begin(), names.end()), /*unregistered=*/!rules_.relocates);
+  }
   auto partitions = ListPartitions(*context_.store, table_, choice);
   if (table_.is_new && partitions.Is(ErrorCode::kNotFound)) return {};
   return partitions;
@@ -89,11 +100,11 @@ Result<void> Replacement::Begin(const Log* log) {
       began_after_ = tip.head.commit.number;
     }
     if (context_.dry_run || (IsDynamic() && !rules_.may_read_table)) break;
-    SKEP_ASSIGN(const auto partitions, List([&](auto values) { return IsUnderFixedKeys(values); }));
+    SKEP_ASSIGN(const auto partitions, List([&](auto values) { return IsUnderFixedKeys(values); }, IsAllFixed() ? std::set{FixedName()} : std::set<std::string>(), IsAllFixed()));
     Files& files = baseline_.emplace();
     for (const Partition& partition : partitions) {
-      for (const TableFile& file : partition.files) files[file.path] = file.identity;
-    }
+      for (const TableFile& file : partition.files) files[file.path] = file;
+ }
     if (log == nullptr) break;
     SKEP_ASSIGN(const Head head, log->ReadHead());
     if (head.commit.number == began_after_) break;
@@ -103,7 +114,7 @@ Result<void> Replacement::Begin(const Log* log) {
 
 Result<void> Replacement::FollowCommits(const Log& log, const Entry& parent, const Filled& filled,
                                         Files& expected) const {
-  const auto in_scope = [&](const auto& file) { return IsInScope(ValuesOf(file.path), filled); };
+  const auto in_scope = [&](const auto& file) { return IsInScope(ValuesOf(file), filled); };
   SKEP_ASSIGN(const auto commits, log.CommitsAfter(began_after_, parent.id));
   for (std::size_t i = 0; i < commits.size(); ++i) {
     const Entry& commit = commits[i];
@@ -117,9 +128,9 @@ Result<void> Replacement::FollowCommits(const Log& log, const Entry& parent, con
     for (const TableFile& file : commit.removed) {
       if (!in_scope(file) || IsHiddenName(NameOf(file.path))) continue;
       const auto known = expected.extract(file.path);
-      if (!known || known.mapped() != file.identity) return LostToOtherTool(log.InTable(file.path));
+      if (!known || known.mapped().identity != file.identity) return LostToOtherTool(log.InTable(file.path));
     }
-    for (const AddedFile& file : commit.added) expected[file.path] = file.identity;
+    for (const AddedFile& file : commit.added) expected[file.path] = {.path = file.path, .identity = file.identity, .folder = file.folder};
   }
   return {};
 }
@@ -130,13 +141,14 @@ Result<void> Replacement::CheckUnchanged(const Log& log, const Entry& parent, co
   SKEP_TRY(FollowCommits(log, parent, filled, expected));
   if (!baseline_) return {};
   for (const Partition& partition : now) {
+    // Its files were no rows of the table, so they were not listed.
+    if (!partition.registered && !IsAllFixed()) continue;
     for (const TableFile& file : partition.files) {
       const auto known = expected.extract(file.path);
-      if (!known || known.mapped() != file.identity) return LostToOtherTool(log.InTable(file.path));
+      if (!known || known.mapped().identity != file.identity) return LostToOtherTool(log.InTable(file.path));
     }
   }
-  for (const auto& [path, identity] : expected) {
-    if (IsInScope(ValuesOf(path), filled)) return LostToOtherTool(log.InTable(path));
+  for (const auto& [path, file] : expected) { if (IsInScope(ValuesOf(file), filled)) return LostToOtherTool(log.InTable(path));
   }
   return {};
 }
@@ -171,7 +183,8 @@ Result<void> Replacement::CheckPartOfTable(const std::string& path) const {
 
 Result<void> Replacement::CheckRemovable(const Partition& partition) const {
   SKEP_TRY(CheckPlainPartition(table_, partition, rules_.not_bucketed));
-  if (table_.name.empty() && !partition.subdirectories.empty()) {
+  SKEP_TRY(CheckNotBorrowed(context_, table_, partition));
+if (table_.name.empty() && !partition.subdirectories.empty()) {
     return Fail(ErrorCode::kRefused,
                 JoinPath(table_.location, partition.subdirectories.back()) +
                     " is not a partition, and may not be part of the table",
@@ -191,35 +204,31 @@ Result<void> Replacement::Plan(const Log* log, const Entry& parent, Entry& next)
   Filled filled;
   std::set<std::string> staying;
   for (const AddedFile& file : next.added) {
-    if (!staying.insert(ParentOf(file.path)).second) continue;
-    const std::vector<PartitionValue> values = ValuesOf(file.path);
+    if (!staying.insert(FolderOf(file)).second) continue;
+    const std::vector<PartitionValue> values = ValuesOf(file);
     for (std::size_t depth = 1; depth <= values.size(); ++depth) {
       filled.insert(Encode(std::span(values).first(depth)));
     }
   }
-  SKEP_ASSIGN(const auto partitions, List([&](auto values) { return IsInScope(values, filled); }));
+  const bool empties = IsAllFixed() && next.added.empty();
+  if (empties) staying.insert(FixedName());
+  SKEP_ASSIGN(const auto partitions, List([&](auto values) { return IsInScope(values, filled); }, staying, IsAllFixed() || IsDynamic()));
   if (log != nullptr) SKEP_TRY(CheckUnchanged(*log, parent, filled, partitions));
 
-  if (IsAllFixed() && next.added.empty()) {
-    std::vector<PartitionValue> values;
-    values.reserve(keys_.size());
-    for (const PartitionKeyValue& fixed : rules_.fixed) values.push_back(fixed.value);
-    const std::string path = PartitionPath(keys_, values);
-    staying.insert(path);
-    if (!path.empty() && !std::ranges::contains(partitions, path, &Partition::path)) {
-      next.created_partitions.push_back(path);
-    }
-  }
+  const auto emptied = std::ranges::find(partitions, empties ? FixedName() : "", &Partition::path);
+  if (empties && !keys_.empty() && (emptied == partitions.end() || !emptied->registered))
+    next.created_partitions.push_back(FixedName());
+  std::set<std::string> locations;
   for (const Partition& partition : partitions) {
     SKEP_TRY(CheckRemovable(partition));
+    if (!locations.insert(JoinPath(table_.location, partition.elsewhere.empty() ? partition.path : partition.elsewhere)).second) {
+      return Fail(ErrorCode::kRefused, "the partition " + partition.path + " shares its location with another", "give each partition a directory of its own");
+    }
     next.removed.append_range(partition.files);
     next.dropped_partitions.append_range(partition.subdirectories);
-    if (staying.contains(partition.path)) {
-      next.removed.append_range(ChecksumsOf(partition, partition.files));
-    } else {
-      next.removed.append_range(partition.sidecars);
-      next.dropped_partitions.push_back(partition.path);
-    }
+    const bool stays = staying.contains(partition.path);
+    next.removed.append_range(stays && !rules_.relocates ? ChecksumsOf(partition, partition.files) : partition.sidecars);
+    if (!stays) next.dropped_partitions.push_back(partition.path);
   }
   return {};
 }

@@ -1,5 +1,6 @@
 #include "skep/ops/internal/summary.h"
 
+#include <set>
 #include <map>
 
 #include <fmt/format.h>
@@ -11,20 +12,25 @@
 namespace skep {
 
 WriteSummary Summarize(const Table& table, const Entry& entry) {
-  WriteSummary summary{
-      .table = table.label(), .rows = entry.rows(), .files_added = std::ssize(entry.added)};
+  WriteSummary summary{.table = table.label(), .rows = entry.rows()};
+ std::set<std::string> copied;
   std::map<std::string, PartitionChange> changes;
   for (const AddedFile& file : entry.added) {
-    summary.bytes_added += file.identity.size;
-    PartitionChange& change = changes[ParentOf(file.path)];
+    if (!file.copy_of.empty()) {
+ copied.insert(file.copy_of);
+ continue;
+}
+summary.files_added += 1;
+summary.bytes_added += file.identity.size;
+    PartitionChange& change = changes[FolderOf(file)];
     change.rows += file.rows;
     change.files_added += 1;
   }
   summary.partitions = std::ssize(changes) - (changes.contains("") ? 1 : 0);
   for (const TableFile& file : entry.removed) {
-    if (IsHiddenName(NameOf(file.path))) continue;
+    if (IsHiddenName(NameOf(file.path)) || copied.contains(file.path)) continue;
     summary.files_removed += 1;
-    changes[ParentOf(file.path)].files_removed += 1;
+    changes[FolderOf(file)].files_removed += 1;
   }
   for (const std::string& path : entry.dropped_partitions) changes[path].dropped = true;
   for (auto& [path, change] : changes) {
@@ -65,7 +71,8 @@ bool ReportNullPartitions(const Context& context, const Entry& entry) {
   std::int64_t rows = 0;
   std::string key;
   for (const AddedFile& file : entry.added) {
-    for (const std::string_view name : Split(file.path, '/')) {
+    const std::string folder = FolderOf(file);
+ for (const std::string_view name : Split(folder, '/')) {
       if (const auto segment = ParsePartitionSegment(name); segment && !segment->value) {
         rows += file.rows;
         key = segment->key;
