@@ -33,7 +33,7 @@ def require(program: str) -> str:
     path = shutil.which(program)
     if path is None:
         raise RuntimeError(
-            f"{program} is not on the PATH; on Debian: apt-get install default-jre-headless maven"
+            f"{program} is not on the PATH; on Debian: apt-get install default-jdk-headless maven"
         )
     return path
 

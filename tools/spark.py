@@ -1,7 +1,7 @@
 """A local Spark session with an in-memory Hive metastore, as a reader, a writer and a peer."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -34,7 +34,7 @@ class Spark:
     """
 
     def __init__(
-        self, folder: Path, extra_jars: Sequence[Path] = (), for_speed: bool = False
+        self, folder: Path, extra_jars: Sequence[Path] = (), for_speed: bool = False, extra_settings: Mapping[str, str] | None = None
     ) -> None:
         """By default the JVM is set up to start quickly rather than to run at its best."""
         folder.mkdir(parents=True, exist_ok=True)
@@ -66,6 +66,7 @@ class Spark:
             "spark.hadoop.hive.exec.scratchdir": str(folder / "scratch"),
             "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
             "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:spark;create=true",
+            **(extra_settings or {}),
         }
         self.session: Any = SparkSession.builder.config(map=settings).getOrCreate()
 

@@ -5,14 +5,19 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from hive import Hive
+from proxy import Proxy
 from support import Skep, records
 
 from tools.servers.kafka import KafkaBroker
+from tools.servers.metastore import VERSIONS, Metastore
 from tools.spark import Spark
+from tools.spark_process import SparkProcess
 from tools.topic import Topic
 
 SEED = int(os.environ.get("SKEP_TEST_SEED") or random.randrange(1 << 32))
 TOPIC_NUMBERS = itertools.count()
+DATABASE_NUMBERS = itertools.count()
 
 
 def pytest_report_header():
@@ -52,6 +57,27 @@ def kafka(tmp_path_factory):
 def spark(tmp_path_factory):
     with Spark(tmp_path_factory.mktemp("spark")) as session:
         yield session
+
+
+@pytest.fixture(scope="session", params=VERSIONS)
+def metastore(request, tmp_path_factory):
+    with Metastore(tmp_path_factory.mktemp("metastore"), request.param) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def metastore_spark(metastore, tmp_path_factory):
+    with SparkProcess(tmp_path_factory.mktemp("spark"), metastore.spark_settings()) as process:
+        yield process
+
+
+@pytest.fixture
+def hive(skep, metastore, metastore_spark):
+    with Proxy(metastore.port) as proxy:
+        skep.variables["SKEP_METASTORE"] = proxy.uri
+        skep.database = f"db{next(DATABASE_NUMBERS)}"
+        skep.run("sql", f"CREATE DATABASE {skep.database} LOCATION '{skep.warehouse}/db.db'")
+        yield Hive(skep, metastore_spark, proxy)
 
 
 @pytest.fixture

@@ -181,6 +181,8 @@ class Skep:
     def __init__(self, folder, shim):
         self.folder = folder
         self.warehouse = folder / "warehouse"
+        self.database = "db"
+        self.variables = {}
         self._shim = shim
         self._started = []
         self._input_numbers = itertools.count()
@@ -221,7 +223,9 @@ class Skep:
         """`definition` is what follows the table's name, without the format."""
         table = Table(self, name, f"{definition} STORED AS {stored_as}")
         self.run(
-            "sql", f"CREATE DATABASE IF NOT EXISTS db; CREATE TABLE db.{name} {table.definition}"
+            "sql",
+            f"CREATE DATABASE IF NOT EXISTS {self.database};"
+            f"CREATE TABLE {table.name} {table.definition}",
         )
         return table
 
@@ -237,6 +241,7 @@ class Skep:
             "TZ": "UTC",
             "SKEP_WAREHOUSE": str(self.warehouse),
             "AWS_EC2_METADATA_DISABLED": "true",
+            **self.variables,
         }
         if fault:
             env["LD_PRELOAD"] = str(self._shim)
@@ -248,7 +253,7 @@ class Table:
     def __init__(self, skep, name, definition):
         self.skep = skep
         self.definition = definition
-        self.name = f"db.{name}"
+        self.name = f"{skep.database}.{name}"
         self.path: Path = skep.warehouse / "db.db" / name
 
     def sibling(self, name):
@@ -327,3 +332,9 @@ class Table:
 
     def ids(self):
         return [row[0] for row in self.query("id", "ORDER BY id")] if self.files() else []
+
+    @staticmethod
+    def ids_in(patterns):
+        with duck.connect() as connection:
+            query = "SELECT id FROM read_parquet(?, hive_partitioning = false) ORDER BY id"
+            return [row[0] for row in connection.execute(query, [patterns]).fetchall()]

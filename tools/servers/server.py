@@ -3,6 +3,7 @@
 import socket
 import subprocess
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
@@ -19,9 +20,17 @@ def free_ports(count: int) -> list[int]:
         return [held.getsockname()[1] for held in sockets]
 
 
-def java(class_path: Path, main_class: str, *arguments: str | Path) -> list[str | Path]:
-    options = ["-Xmx1g", "-XX:+UseSerialGC", "-Djava.net.preferIPv4Stack=true"]
-    return [jars.require("java"), *options, "-cp", class_path / "*", main_class, *arguments]
+def java(
+    libraries: Path,
+    main_class: str,
+    *arguments: str | Path,
+    first: Path | None = None,
+    options: Sequence[str] = (),
+) -> list[str | Path]:
+    """`first` is a folder of settings and classes that go before the jars in `libraries`."""
+    common = ["-Xmx1g", "-XX:+UseSerialGC", "-Djava.net.preferIPv4Stack=true"]
+    class_path = f"{first}:{libraries}/*" if first else f"{libraries}/*"
+    return [jars.require("java"), *common, *options, "-cp", class_path, main_class, *arguments]
 
 
 class Server(ABC):

@@ -1,0 +1,63 @@
+"""Stands between skep and a metastore, to count calls and to lose them."""
+
+import select
+import socket
+import socketserver
+import struct
+import threading
+
+from tools.servers.server import HOST
+
+
+class Relay(socketserver.BaseRequestHandler):
+    """Calls and replies take turns, so a call begins with the first byte after a reply."""
+
+    def handle(self):
+        proxy, client = self.server, self.request
+        with socket.create_connection((HOST, proxy.target_port)) as server:
+            for end in (client, server):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            replied, fate = True, None
+            while True:
+                source = select.select([client, server], [], [])[0][0]
+                data = source.recv(1 << 16)
+                if data and source is client and replied:
+                    (length,) = struct.unpack_from(">i", data, 4)
+                    fate = proxy.decide(data[8 : 8 + length].decode())
+                replied = source is server
+                if not data or fate == ("reply" if replied else "request"):
+                    return
+                proxy.reply_bytes += len(data) if replied else 0
+                (client if replied else server).sendall(data)
+
+
+class Proxy(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+
+    def __init__(self, target_port):
+        super().__init__((HOST, 0), Relay)
+        self.target_port = target_port
+        self.uri = f"thrift://{HOST}:{self.server_address[1]}"
+        self.reset()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def reset(self):
+        self.calls, self.reply_bytes, self.struck = [], 0, False
+        self._is_victim, self._part, self._stay_down = lambda _: False, None, False
+
+    def drop(self, part, call, stay_down=True):
+        """Loses the "request" or the "reply" of a call, given by its index or its method."""
+        self.reset()
+        self._is_victim = lambda method: call in (method, len(self.calls) - 1)
+        self._part, self._stay_down = part, stay_down
+
+    def decide(self, method):
+        self.calls.append(method)
+        if self.struck:
+            return "request" if self._stay_down else None
+        self.struck = self._is_victim(method)
+        return self._part if self.struck else None
+
+    def __exit__(self, *details):
+        self.shutdown()
+        super().__exit__(*details)
