@@ -148,6 +148,14 @@ Context World::Start(StoreHook hook) {
                   .notify = [this](std::string_view line) { notices.emplace_back(line); },
                   .store = disk,
                   .runtime = std::make_shared<Process>(*this, processes_++)};
+  if (hook) {
+    // The storage and the metastore must share the hook's state.
+    hook = [shared = std::make_shared<StoreHook>(std::move(hook))](const StoreCall& call) { return (*shared)(call); };
+  }
+  if (metastore_) {
+    context.metastore = "thrift://fake";
+    context.open_metastore = [this, hook](const auto&, auto) { return OpenFakeMetastore(disk, *metastore_, hook); };
+  }
   if (hook) context.store = std::make_shared<HookedStore>(disk, std::move(hook));
   return context;
 }
@@ -201,6 +209,12 @@ Ids World::VisibleIds(const std::string& directory) {
   for (const auto& [path, bytes] : disk->Files(directory)) {
     if (!IsHiddenName(NameOf(path))) ids.merge(ReadIds(bytes));
   }
+  return ids;
+}
+
+Ids World::RegisteredIds() {
+  Ids ids;
+  for (const auto& [name, location] : metastore_->locations) ids.merge(VisibleIds(location));
   return ids;
 }
 

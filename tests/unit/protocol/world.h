@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/fake_metastore.h"
 #include "skep/ops/append.h"
 #include "skep/ops/ingest.h"
 #include "skep/ops/overwrite.h"
@@ -31,7 +32,10 @@ class World {
 
   explicit World(std::uint64_t seed);
 
-  // A new process, whose storage calls `hook` sees.
+  // From now on, the table is in a metastore. It must still be empty.
+ void UseMetastore() { metastore_.emplace(); }
+
+ // A new process, whose storage calls `hook` sees.
   Context Start(StoreHook hook = {});
   // Ends all processes, and with `power_loss` forgets what they had not synced.
   void Restart(bool power_loss);
@@ -50,7 +54,9 @@ class World {
   // What a reader finds, through the Parquet library. A file that it cannot read counts as id
   // -1.
   Ids VisibleIds(const std::string& directory = kTable);
-  // The files in transactions' directories.
+  // The same for a reader that goes by the metastore.
+ Ids RegisteredIds();
+ // The files in transactions' directories.
   std::vector<std::string> StagedFiles();
 
   std::shared_ptr<MemoryStore> disk = std::make_shared<MemoryStore>();
@@ -69,6 +75,7 @@ class World {
   int processes_ = 0;
   int first_living_ = 0;
   int inputs_ = 0;
+ std::optional<MetastoreState> metastore_;
   std::vector<std::vector<std::string>> partitions_{2};
 };
 
