@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
-#include "skep/catalog/hive_site.h"
 #include "skep/base/text.h"
+#include "skep/catalog/hive_site.h"
 
 namespace skep::cli {
 namespace {
@@ -19,7 +19,9 @@ void DeclareCommonFlags(CLI::App& app, Invocation& invocation, std::int64_t& thr
   Arguments arguments(app);
   arguments.Text("--warehouse", "DIR", context.warehouse,
                  "The embedded catalog (default: $SKEP_WAREHOUSE, else ./warehouse)");
-  arguments.Text("--metastore", "URI", context.metastore, "thrift://HOST:PORT, with commas between several (default: $SKEP_METASTORE, else hive-site.xml)");
+  arguments.Text("--metastore", "URI", context.metastore,
+                 "thrift://HOST:PORT, with commas between several (default: $SKEP_METASTORE, else "
+                 "hive-site.xml)");
   arguments.Size("--memory", context.memory_bytes, "Memory budget (default: 1GiB)");
   arguments.Number("--threads", threads, "Worker threads (default: one a core)");
   arguments.Switch("--dry-run", context.dry_run, "Show what would happen, and change nothing");
@@ -30,7 +32,8 @@ void DeclareCommonFlags(CLI::App& app, Invocation& invocation, std::int64_t& thr
 Result<void> ChooseCatalog(Context& context) {
   const auto is_chosen = [&] { return !context.warehouse.empty() || !context.metastore.empty(); };
   if (!is_chosen()) {
-    for (auto [variable, value] : {std::pair("SKEP_WAREHOUSE", &context.warehouse), std::pair("SKEP_METASTORE", &context.metastore)}) {
+    for (auto [variable, value] : {std::pair("SKEP_WAREHOUSE", &context.warehouse),
+                                   std::pair("SKEP_METASTORE", &context.metastore)}) {
       if (const char* set = std::getenv(variable); set != nullptr) *value = set;
     }
   }
@@ -128,7 +131,7 @@ Result<Command*> ParseCommandLine(int argc, const char* const* argv,
                                   Invocation& invocation) {
   constexpr std::int64_t kMostThreads = 1024;
   invocation.context.warehouse.clear();
-CLI::App app("skep writes plain Hive tables, fast and without losing them.", "skep");
+  CLI::App app("skep writes plain Hive tables, fast and without losing them.", "skep");
   app.set_version_flag("--version", "skep " SKEP_VERSION);
   app.require_subcommand(0, 1);
   app.allow_extras();
@@ -163,7 +166,7 @@ CLI::App app("skep writes plain Hive tables, fast and without losing them.", "sk
     if (word != "--") return Unexpected(chosen, word);
   }
   SKEP_TRY(ChooseCatalog(invocation.context));
- invocation.context.threads = static_cast<int>(std::min(threads, kMostThreads));
+  invocation.context.threads = static_cast<int>(std::min(threads, kMostThreads));
   const auto name_of = [](const auto& command) { return command->help().name; };
   return std::ranges::find(commands, chosen.get_name(), name_of)->get();
 }

@@ -11,14 +11,18 @@ namespace {
 std::string Describe(const StatementResult& result, bool dry_run) {
   if (result.statement == "use") return {};
   if (result.statement == "repair table") {
-    return fmt::format("{}: {} {}, and {} {}", result.name, dry_run ? "would add" : "added", Count(result.partitions_added, "partition"), dry_run ? "drop" : "dropped", result.partitions_dropped);
+    return fmt::format("{}: {} {}, and {} {}", result.name, dry_run ? "would add" : "added",
+                       Count(result.partitions_added, "partition"), dry_run ? "drop" : "dropped",
+                       result.partitions_dropped);
   }
   const std::string_view kind =
       std::string_view(result.statement).substr(result.statement.find(' ') + 1);
   if (result.skipped) {
     return fmt::format("{} {} already exists in {}", kind, result.name, result.catalog);
   }
-  return fmt::format("{} {} {} in {} {}", dry_run ? "would create" : "created", kind, result.name, IsMetastoreAddress(result.catalog) ? "metastore" : "warehouse", result.catalog);
+  return fmt::format("{} {} {} in {} {}", dry_run ? "would create" : "created", kind, result.name,
+                     IsMetastoreAddress(result.catalog) ? "metastore" : "warehouse",
+                     result.catalog);
 }
 
 class SqlCommand final : public Command {
@@ -49,7 +53,9 @@ class SqlCommand final : public Command {
                 .Text("name", result.name)
                 .Text("location", result.location)
                 .Text("catalog", result.catalog)
-                .Flag("skipped", result.skipped).Number("partitions_added", result.partitions_added).Number("partitions_dropped", result.partitions_dropped),
+                .Flag("skipped", result.skipped)
+                .Number("partitions_added", result.partitions_added)
+                .Number("partitions_dropped", result.partitions_dropped),
             Describe(result, invocation.context.dry_run));
     });
     if (!outcome && !file_.empty() && !outcome.error().at.empty()) {

@@ -67,7 +67,8 @@ class Catalog {
 Result<std::unique_ptr<Catalog>> OpenEmbeddedCatalog(std::shared_ptr<Store> store,
                                                      std::string_view warehouse);
 
-// A Hive metastore. `uris` is a list of thrift://HOST:PORT, with commas. Connects at the first call.
+// A Hive metastore. `uris` is a list of thrift://HOST:PORT, with commas. Connects at the first
+// call.
 Result<std::unique_ptr<Catalog>> OpenMetastore(std::shared_ptr<Store> store, std::string_view uris);
 bool IsMetastoreAddress(std::string_view address);
 

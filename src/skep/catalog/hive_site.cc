@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <sstream>
 
-#include <boost/property_tree/xml_parser.hpp>
 #include <fmt/format.h>
+#include <boost/property_tree/xml_parser.hpp>
 
 #include "skep/base/text.h"
 #include "skep/schema/table_definition.h"
@@ -30,10 +30,10 @@ Result<Properties> ParseSite(const std::string& xml, const std::string& path) {
     }
     return properties;
   } catch (const tree::xml_parser_error& error) {
-    return Fail(ErrorCode::kBadInput,
-                fmt::format("{} is not XML in UTF-8: {} in line {}", path, error.message(),
-                            error.line()),
-                kUseFlag);
+    return Fail(
+        ErrorCode::kBadInput,
+        fmt::format("{} is not XML in UTF-8: {} in line {}", path, error.message(), error.line()),
+        kUseFlag);
   } catch (const tree::ptree_error&) {
     return Fail(ErrorCode::kBadInput, path + " has no <configuration>", kUseFlag);
   }

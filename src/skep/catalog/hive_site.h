@@ -6,8 +6,8 @@
 
 namespace skep {
 
-// The metastore's addresses in the hive-site.xml of $HIVE_CONF_DIR, else of $SPARK_CONF_DIR. Empty if
-// neither has that file.
+// The metastore's addresses in the hive-site.xml of $HIVE_CONF_DIR, else of $SPARK_CONF_DIR. Empty
+// if neither has that file.
 Result<std::string> FindConfiguredMetastore();
 
 }  // namespace skep

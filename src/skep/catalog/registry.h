@@ -48,8 +48,8 @@ struct PartitionMove {
 // A partition's name is its PartitionPath, with the keys in any letter case. An unpartitioned table
 // has one partition, named "".
 //
-// Safe to call from any thread. Every call can be repeated, and one that fails with kUnavailable may
-// have taken effect, or may yet. None deletes a file.
+// Safe to call from any thread. Every call can be repeated, and one that fails with kUnavailable
+// may have taken effect, or may yet. None deletes a file.
 class Registry {
  public:
   virtual ~Registry() = default;
@@ -63,9 +63,9 @@ class Registry {
   // Those of `names` that are registered, spelled as they were asked for.
   virtual Result<RegisteredPartitions> Find(std::span<const std::string> names) = 0;
 
-  // Readies the table and these partitions for a change of their files: takes away their statistics,
-  // gives the partitions the columns that the table has gained, and sets the table's stamp. Alters
-  // only what needs it.
+  // Readies the table and these partitions for a change of their files: takes away their
+  // statistics, gives the partitions the columns that the table has gained, and sets the table's
+  // stamp. Alters only what needs it.
   virtual Result<void> Prepare(std::span<const std::string> names, const std::string& stamp) = 0;
 
   // A partition that exists stays as it is.

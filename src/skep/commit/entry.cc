@@ -29,8 +29,8 @@ void Describe(AddedFile& value, auto&& field) {
   field("rows", value.rows);
   field("identity", value.identity);
   field("source", value.source);
- field("folder", value.folder);
- field("copy_of", value.copy_of);
+  field("folder", value.folder);
+  field("copy_of", value.copy_of);
 }
 
 void Describe(TableFile& value, auto&& field) {
@@ -96,8 +96,8 @@ void Describe(Entry& value, auto&& field) {
   field("created_partitions", value.created_partitions);
   field("dropped_partitions", value.dropped_partitions);
   field("partitions", value.partitions);
- field("relocates", value.relocates);
- field("abandons", value.abandons);
+  field("relocates", value.relocates);
+  field("abandons", value.abandons);
   field("aborted", value.aborted);
   field("expired", value.expired);
   field("consumed", value.consumed);
@@ -175,12 +175,15 @@ bool IsWellFormed(const Entry& entry) {
     return StaysBelow(path) || (IsWhole(path) && !entry.partitions.empty());
   };
   const auto is_named = [](std::string_view name) {
-    return name.empty() || (StaysBelow(name) && all_of(Split(name, '/'), [](auto segment) { return segment.contains('='); }));
+    return name.empty() || (StaysBelow(name) && all_of(Split(name, '/'), [](auto segment) {
+                              return segment.contains('=');
+                            }));
   };
   return IsId(entry.id.txn) && IsId(entry.table.id) &&
          (entry.id.number == 0 || IsId(entry.parent_txn)) && (entry.reverts || !entry.abandons) &&
          (entry.table.keys.empty() || CommitId::Parse(entry.table.keys)) &&
-         all_of(entry.partitions, is_named, &PartitionMove::name) && all_of(entry.added, is_placed, &AddedFile::path) &&
+         all_of(entry.partitions, is_named, &PartitionMove::name) &&
+         all_of(entry.added, is_placed, &AddedFile::path) &&
          all_of(entry.added, IsId, &AddedFile::staged) &&
          all_of(entry.removed, is_placed, &TableFile::path) &&
          all_of(entry.created_partitions, StaysBelow) &&
@@ -207,7 +210,7 @@ Result<std::string> ToJson(const Entry& entry) {
     Json json = Encode(described);
     json["format"] = kFormat;
     json["requires"] = Json::array();
- if (!entry.partitions.empty()) json["requires"].push_back(kMetastoreFeature);
+    if (!entry.partitions.empty()) json["requires"].push_back(kMetastoreFeature);
     return json.dump() + "\n";
   } catch (const Json::exception& error) {
     return Fail(ErrorCode::kRefused,
@@ -220,7 +223,7 @@ Result<Entry> ParseEntry(std::string_view json) {
   try {
     const Json stored = Json::parse(json);
     auto features = stored.at("requires").get<std::vector<std::string>>();
- std::erase(features, kMetastoreFeature);
+    std::erase(features, kMetastoreFeature);
     if (const int format = stored.at("format"); format != kFormat || !features.empty()) {
       return Fail(
           ErrorCode::kRefused,

@@ -9,9 +9,9 @@
 
 #include "skep/base/result.h"
 #include "skep/base/units.h"
+#include "skep/catalog/registry.h"
 #include "skep/commit/head.h"
 #include "skep/schema/table_definition.h"
-#include "skep/catalog/registry.h"
 #include "skep/storage/path.h"
 #include "skep/storage/store.h"
 
@@ -33,8 +33,8 @@ inline constexpr std::string_view kVacuum = "vacuum";
 inline constexpr std::string_view kAbandon = "abandon";
 }  // namespace operation
 
-// A file's `path` is below the table. In a partition that lies elsewhere it is whole, and `folder` is
-// the directory that the file would have had below the table.
+// A file's `path` is below the table. In a partition that lies elsewhere it is whole, and `folder`
+// is the directory that the file would have had below the table.
 
 struct AddedFile {
   std::string path;    // Never used twice.

@@ -19,7 +19,7 @@ constexpr int kPartitionAttempts = 5;
 // Never makes the table's own directory: if that is gone, so is the table.
 Result<void> MakePartition(const Log& log, const std::string& partition) {
   if (partition.empty() || partition == log.table_location) return {};
- for (int attempt = 1;; ++attempt) {
+  for (int attempt = 1;; ++attempt) {
     const auto made = log.store->MakeDirectory(log.InTable(partition), {});
     if (!made.Is(ErrorCode::kNotFound) || attempt == kPartitionAttempts) {
       return Tolerate(ErrorCode::kAlreadyExists, made);

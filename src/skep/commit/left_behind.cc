@@ -44,7 +44,8 @@ Result<std::vector<RetiredFile>> ListLeftBehind(const Log& log, const Entry& ent
 }
 
 Result<void> DeleteLeftBehind(const Log& log, const Entry& entry, bool just_switched) {
-  if (!log.registry) return Fail(ErrorCode::kRefused, "only the metastore can tell which old locations are unused");
+  if (!log.registry)
+    return Fail(ErrorCode::kRefused, "only the metastore can tell which old locations are unused");
   std::vector<std::string> names;
   if (just_switched) {
     for (const PartitionMove& move : entry.partitions) names.push_back(move.name);
@@ -70,8 +71,10 @@ Result<void> DeleteLeftBehind(const Log& log, const Entry& entry, bool just_swit
     folders.push_back(move.name);
     SKEP_ASSIGN(const auto rest, ListData(log, move.from));
     if (rest.empty()) continue;
-    log.notify(is_live(move.from) ? "kept " + move.from + ", since the metastore names it again"
-                                  : "warning: no reader sees " + rest.front().path + ": another tool wrote it after its partition had moved away");
+    log.notify(is_live(move.from)
+                   ? "kept " + move.from + ", since the metastore names it again"
+                   : "warning: no reader sees " + rest.front().path +
+                         ": another tool wrote it after its partition had moved away");
   }
   std::ranges::sort(folders, std::greater());
   folders.erase(std::ranges::unique(folders).begin(), folders.end());

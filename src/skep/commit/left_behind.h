@@ -15,8 +15,8 @@ Result<bool> HasLeftBehind(const Log& log, const std::string& retired_name);
 // Those that are still there, unchanged.
 Result<std::vector<RetiredFile>> ListLeftBehind(const Log& log, const Entry& entry);
 
-// Deletes them, their empty directories and the record. Whatever the log says, a location that the metastore names is live. Right after the switch, only
-// the commit's own partitions can name one.
+// Deletes them, their empty directories and the record. Whatever the log says, a location that the
+// metastore names is live. Right after the switch, only the commit's own partitions can name one.
 Result<void> DeleteLeftBehind(const Log& log, const Entry& entry, bool just_switched);
 
 }  // namespace skep

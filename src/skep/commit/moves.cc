@@ -70,10 +70,13 @@ Result<std::optional<std::string>> KnownFiles::FindOther(const std::string& dire
   return std::nullopt;
 }
 
-std::vector<std::string> DirectoriesOf(const Log& log, const Entry& entry, std::span<const std::string> folders, std::string PartitionMove::*side) {
+std::vector<std::string> DirectoriesOf(const Log& log, const Entry& entry,
+                                       std::span<const std::string> folders,
+                                       std::string PartitionMove::* side) {
   std::map<std::string, std::string> elsewhere;
   for (const PartitionMove& move : entry.partitions) {
-    if (!(move.*side).empty() && move.*side != log.InTable(move.name)) elsewhere[move.name] = move.*side;
+    if (!(move.*side).empty() && move.*side != log.InTable(move.name))
+      elsewhere[move.name] = move.*side;
   }
   std::vector<std::string> directories;
   for (const std::string& folder : folders) {
@@ -82,7 +85,8 @@ std::vector<std::string> DirectoriesOf(const Log& log, const Entry& entry, std::
     if (!elsewhere.contains(name)) {
       directories.push_back(folder);
     } else {
-      directories.push_back(name.empty() ? JoinPath(elsewhere[name], folder) : elsewhere[name] + folder.substr(name.size()));
+      directories.push_back(name.empty() ? JoinPath(elsewhere[name], folder)
+                                         : elsewhere[name] + folder.substr(name.size()));
     }
   }
   return directories;

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
-#include <vector>
 #include <optional>
 #include <set>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "skep/base/result.h"
 #include "skep/commit/log.h"
@@ -31,7 +31,7 @@ class KnownFiles {
  public:
   KnownFiles(const Log& log, const Entry& entry) : log_(log) { Add(entry); }
 
- void Add(const Entry& entry);
+  void Add(const Entry& entry);
 
   // A file of ListData that is not among them, or has changed; nothing if there is none.
   Result<std::optional<std::string>> FindOther(const std::string& directory) const;
@@ -42,7 +42,9 @@ class KnownFiles {
 };
 
 // Where `folders` are, in the locations that their partitions have on one `side` of the commit.
-std::vector<std::string> DirectoriesOf(const Log& log, const Entry& entry, std::span<const std::string> folders, std::string PartitionMove::*side);
+std::vector<std::string> DirectoriesOf(const Log& log, const Entry& entry,
+                                       std::span<const std::string> folders,
+                                       std::string PartitionMove::* side);
 
 // Deletes each directory if nothing is in it, and then its empty parents, as far as those are the
 // table's.

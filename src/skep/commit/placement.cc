@@ -14,9 +14,10 @@ namespace skep {
 namespace {
 
 Failure Changed(const std::string& name, std::string_view how) {
-  return Fail(ErrorCode::kConflict,
-              fmt::format("{} {} meanwhile", name.empty() ? "the table" : "the partition " + name, how),
-              "run the command again");
+  return Fail(
+      ErrorCode::kConflict,
+      fmt::format("{} {} meanwhile", name.empty() ? "the table" : "the partition " + name, how),
+      "run the command again");
 }
 
 // Spark's USING tables spell their keys with capitals, and the metastore does not.
@@ -69,19 +70,21 @@ Result<void> Placement::ReadAhead(const std::string& partition) {
   return {};
 }
 
-Result<std::optional<TableDefinition>> Placement::DefinitionFor(const std::string& partition, const TableDefinition& table) {
+Result<std::optional<TableDefinition>> Placement::DefinitionFor(const std::string& partition,
+                                                                const TableDefinition& table) {
   if (!log_.registry || partition.empty()) return {};
   const std::scoped_lock lock(mutex_);
   if (!seen_.contains(partition)) SKEP_TRY(ReadAhead(partition));
   const RegisteredPartition registered = seen_[partition].value_or(RegisteredPartition());
   SKEP_TRY(CheckPartition(partition, registered));
   if (!registered.misfit.empty()) {
-    return Fail(ErrorCode::kRefused,
-                fmt::format("new rows do not fit the partition {}: {}", partition, registered.misfit),
-                "repeat the table's last ALTER TABLE in Hive with CASCADE, or drop the partition");
+    return Fail(
+        ErrorCode::kRefused,
+        fmt::format("new rows do not fit the partition {}: {}", partition, registered.misfit),
+        "repeat the table's last ALTER TABLE in Hive with CASCADE, or drop the partition");
   }
   const OwnFormat& own = formats_.try_emplace(partition, registered.own).first->second;
-return own.empty() ? std::nullopt : std::optional(own.AppliedTo(table));
+  return own.empty() ? std::nullopt : std::optional(own.AppliedTo(table));
 }
 
 std::string Placement::NewDirectory(const std::string& partition) const {
@@ -94,8 +97,9 @@ Result<std::string> Placement::Foresee(const std::string& path) {
   if (relocates_) {
     // New directories and files then get the table's group and ACL.
     if (!has_data_root_) {
-      SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists,
-                        log_.store->MakeDirectory(DataRoot(log_.table_location), log_.table_location)));
+      SKEP_TRY(
+          Tolerate(ErrorCode::kAlreadyExists,
+                   log_.store->MakeDirectory(DataRoot(log_.table_location), log_.table_location)));
       has_data_root_ = true;
     }
     return NewDirectory(path);
@@ -200,11 +204,12 @@ Result<void> Placement::Complete(Entry& next) const {
     if (move.from.empty() && !wanted.contains(move.name)) move.to.clear();
     if (move.from == move.to && !dropped.contains(move.name)) continue;
     if (move.from.empty() && move.to.empty()) continue;
-SKEP_ASSIGN(const auto other, known.FindOther(move.from.empty() ? move.to : move.from));
+    SKEP_ASSIGN(const auto other, known.FindOther(move.from.empty() ? move.to : move.from));
     if (other && move.switches()) return Changed(move.name, "has got the file " + *other);
     if (other && move.adds() && next.operation != operation::kRepair) {
-      log_.notify(fmt::format("warning: registering {} also shows the files that were there, such as {}",
-                              move.name, *other));
+      log_.notify(
+          fmt::format("warning: registering {} also shows the files that were there, such as {}",
+                      move.name, *other));
     }
     if (move.adds()) next.created_partitions.push_back(move.name);
     if (!other && dropped.contains(move.name) && !carried.contains(move.name)) move.to.clear();

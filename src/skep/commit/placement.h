@@ -27,16 +27,18 @@ class Placement {
   void Restore(const Entry& target);
 
   // These two are for staging, from any thread.
-  // The definition for new rows in `partition`, if it is not `table`. The commit then insists on that
-// format. Fails with kRefused if such rows do not fit there.
-Result<std::optional<TableDefinition>> DefinitionFor(const std::string& partition, const TableDefinition& table);
+  // The definition for new rows in `partition`, if it is not `table`. The commit then insists on
+  // that
+  // format. Fails with kRefused if such rows do not fit there.
+  Result<std::optional<TableDefinition>> DefinitionFor(const std::string& partition,
+                                                       const TableDefinition& table);
   // The likely whole path of a new file.
   Result<std::string> Foresee(const std::string& path);
 
   // Before the plan: gives the added files their paths.
   Result<void> Place(Entry& next) const;
-  // After it: completes `next.partitions`, and keeps of the created and dropped partitions those that
-  // really come and go.
+  // After it: completes `next.partitions`, and keeps of the created and dropped partitions those
+  // that really come and go.
   Result<void> Complete(Entry& next) const;
 
  private:

@@ -87,7 +87,7 @@ Result<void> Propose(const Log& log, const Head& from, const Entry& entry) {
 Result<void> ProposeAbandon(const Log& log, const Tip& tip, std::string note) {
   Check(tip.head.phase == Phase::kCommitted && !tip.entry.abandons, "this cannot be abandoned");
   SKEP_TRY(CheckCanUnregister(log, tip.entry));
-SKEP_ASSIGN(Entry before, log.ReadEntry(*tip.entry.parent()));
+  SKEP_ASSIGN(Entry before, log.ReadEntry(*tip.entry.parent()));
   Entry entry = Successor(log, tip.entry, log.runtime->NewId(), operation::kAbandon);
   entry.note = std::move(note);
   entry.reverts = tip.entry.id;

@@ -8,10 +8,10 @@
 #include "skep/commit/expose.h"
 #include "skep/commit/moves.h"
 #include "skep/commit/propose.h"
+#include "skep/commit/reconcile.h"
+#include "skep/commit/registration.h"
 #include "skep/commit/retire.h"
 #include "skep/storage/files.h"
-#include "skep/commit/registration.h"
-#include "skep/commit/reconcile.h"
 #include "skep/storage/path.h"
 
 namespace skep {
@@ -79,7 +79,8 @@ Result<void> RemoveOld(const Log& log, const Entry& entry, const PublishOptions&
   SKEP_TRY(DropPartitions(log, entry, entry));
   SKEP_TRY(Retire(log, entry, options.discard));
   if (!entry.relocates) {
-  SKEP_TRY(DeleteEmptyPartitions(log, DirectoriesOf(log, entry, entry.dropped_partitions, &PartitionMove::from)));
+    SKEP_TRY(DeleteEmptyPartitions(
+        log, DirectoriesOf(log, entry, entry.dropped_partitions, &PartitionMove::from)));
   }
   SKEP_TRY(DeleteAbsorbed(log, entry));
   // What remains only frees space, and a later vacuum tries it again.
@@ -173,7 +174,8 @@ Result<void> Publish(const Log& log, Tip tip, const PublishOptions& options) {
     const auto head = log.ReadHead();
     if (!head || *head == tip.head) return Unfinished(log, tip, outcome.error());
     // Then this process's calls to the metastore may have come too late.
-    if (const auto mended = Reconcile(log, &tip.entry); !mended) return Unfinished(log, tip, mended.error());
+    if (const auto mended = Reconcile(log, &tip.entry); !mended)
+      return Unfinished(log, tip, mended.error());
     if (head->commit != tip.head.commit) {
       SKEP_TRY(LearnOutcome(log, tip.head.commit, *head));
       break;

@@ -22,10 +22,11 @@ struct Course {
 class Reconciler {
  public:
   // `dropped` has the partitions that this process may have dropped too late.
-Reconciler(const Log& log, const Entry* late, std::set<std::string>& dropped) : log_(log), late_(late), dropped_late_(dropped) {}
+  Reconciler(const Log& log, const Entry* late, std::set<std::string>& dropped)
+      : log_(log), late_(late), dropped_late_(dropped) {}
 
-// Whether anything was out of place.
-Result<bool> Run(const Tip& tip) {
+  // Whether anything was out of place.
+  Result<bool> Run(const Tip& tip) {
     SKEP_TRY(log_.Walk(tip.head.commit, [&](const Entry& entry) {
       Follow(entry);
       return late_ == nullptr || entry.id.number > late_->id.number;
@@ -42,18 +43,19 @@ Result<bool> Run(const Tip& tip) {
       if (move.from == move.to) continue;
       SKEP_ASSIGN(const bool is_ours, IsDoneByLateCall(course, move.from));
       if (!is_ours) continue;
-      log_.notify(fmt::format("the metastore had {} at {}, and the log at {}; it follows the log now",
-                              name.empty() ? "the table" : name, move.from.empty() ? "no place" : move.from,
-                              move.to.empty() ? "no place" : move.to));
+      log_.notify(
+          fmt::format("the metastore had {} at {}, and the log at {}; it follows the log now",
+                      name.empty() ? "the table" : name, move.from.empty() ? "no place" : move.from,
+                      move.to.empty() ? "no place" : move.to));
       if (move.adds()) adding.push_back(move);
       if (move.switches()) switching.push_back(move);
       if (move.drops()) dropping.push_back(name);
     }
     SKEP_TRY(log_.registry->Add(adding));
     SKEP_TRY(Tolerate(ErrorCode::kConflict, log_.registry->Switch(switching)));
-dropped_late_.insert_range(dropping);
-SKEP_TRY(log_.registry->Drop(dropping));
-return !adding.empty() || !switching.empty() || !dropping.empty();
+    dropped_late_.insert_range(dropping);
+    SKEP_TRY(log_.registry->Drop(dropping));
+    return !adding.empty() || !switching.empty() || !dropping.empty();
   }
 
  private:
@@ -63,7 +65,8 @@ return !adding.empty() || !switching.empty() || !dropping.empty();
     for (const PartitionMove& move : entry.partitions) {
       if (move.from == move.to) continue;
       moves_any = true;
-      courses_.try_emplace(move.name, move).first->second.former_locations.insert({move.from, move.to});
+      courses_.try_emplace(move.name, move)
+          .first->second.former_locations.insert({move.from, move.to});
     }
     if (moves_any) known_.Add(entry);
   }
@@ -85,8 +88,10 @@ return !adding.empty() || !switching.empty() || !dropping.empty();
     }
     SKEP_ASSIGN(const auto other, known_.FindOther(location));
     if (other && suspect && !course.latest.to.empty()) {
-      log_.notify(fmt::format("warning: no reader sees the rows in {}: the metastore names {}, which has rows of its own",
-                              course.latest.to, location));
+      log_.notify(
+          fmt::format("warning: no reader sees the rows in {}: the metastore names {}, which has "
+                      "rows of its own",
+                      course.latest.to, location));
     }
     return !other;
   }
@@ -94,7 +99,7 @@ return !adding.empty() || !switching.empty() || !dropping.empty();
   const Log& log_;
   const Entry* late_;
   std::set<std::string>& dropped_late_;
- std::map<std::string, Course> courses_;
+  std::map<std::string, Course> courses_;
   KnownFiles known_{log_, {}};
 };
 

@@ -5,12 +5,12 @@
 
 namespace skep {
 
-// Calls to a metastore cannot be fenced, so one of a slow or dead publisher can put a partition back
-// where an earlier commit had it. This moves such partitions on to where the log wants them, unless
-// another tool has written there since.
+// Calls to a metastore cannot be fenced, so one of a slow or dead publisher can put a partition
+// back where an earlier commit had it. This moves such partitions on to where the log wants them,
+// unless another tool has written there since.
 //
-// `late` is the commit whose calls this process may have made too late. Without it, all commits that
-// the log still has are suspected.
+// `late` is the commit whose calls this process may have made too late. Without it, all commits
+// that the log still has are suspected.
 Result<void> Reconcile(const Log& log, const Entry* late = nullptr);
 
 }  // namespace skep

@@ -25,9 +25,10 @@ std::string LocationIn(const RegisteredPartitions& registered, const std::string
 
 Result<void> NeedRegistry(const Log& log, const Entry& entry) {
   if (log.registry) return {};
-  return Fail(ErrorCode::kRefused,
-              fmt::format("the metastore {} no longer has {} at {}; if it was renamed, give its new name",
-                          entry.table.catalog, entry.table.name, log.table_location));
+  return Fail(
+      ErrorCode::kRefused,
+      fmt::format("the metastore {} no longer has {} at {}; if it was renamed, give its new name",
+                  entry.table.catalog, entry.table.name, log.table_location));
 }
 
 Failure Displaced(const PartitionMove& move) {
@@ -89,7 +90,8 @@ Result<void> DropPartitions(const Log& log, const Entry& entry, const Entry& own
   const auto moves = Those(entry, &PartitionMove::drops);
   if (moves.empty()) return {};
   if (!log.registry) {
-    log.notify("warning: emptied partitions may stay registered: " + NeedRegistry(log, entry).error().message);
+    log.notify("warning: emptied partitions may stay registered: " +
+               NeedRegistry(log, entry).error().message);
     return {};
   }
   SKEP_ASSIGN(const auto registered, log.registry->Find(NamesOf(moves)));
@@ -125,10 +127,12 @@ Result<void> CheckCanUnregister(const Log& log, const Entry& entry) {
   for (const PartitionMove& move : Those(entry, &PartitionMove::switches)) {
     SKEP_ASSIGN(const auto other, known.FindOther(move.to));
     if (other) {
-      return Fail(ErrorCode::kRefused,
-                  fmt::format("commit {} cannot be abandoned: another tool has written {} in its new location",
-                              entry.id.number, *other),
-                  "run `skep recover` to finish it");
+      return Fail(
+          ErrorCode::kRefused,
+          fmt::format(
+              "commit {} cannot be abandoned: another tool has written {} in its new location",
+              entry.id.number, *other),
+          "run `skep recover` to finish it");
     }
   }
   return {};

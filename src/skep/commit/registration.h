@@ -3,8 +3,8 @@
 #include "skep/base/result.h"
 #include "skep/commit/log.h"
 
-// The metastore's part in publishing. Anyone can repeat a step, but nothing stops one that comes too
-// late; see Reconcile.
+// The metastore's part in publishing. Anyone can repeat a step, but nothing stops one that comes
+// too late; see Reconcile.
 namespace skep {
 
 // Before any file is exposed, so that no query is answered from statistics that are out of date.
@@ -13,12 +13,12 @@ Result<void> PrepareRegistry(const Log& log, const Entry& entry);
 // Whether readers already follow the new directories of a commit that relocates.
 Result<bool> HasSwitched(const Log& log, const Entry& entry);
 
-// Adds the new partitions, then switches the others in one call. Fails with kConflict if another tool
-// has put a partition where the commit's files are not.
+// Adds the new partitions, then switches the others in one call. Fails with kConflict if another
+// tool has put a partition where the commit's files are not.
 Result<void> Register(const Log& log, const Entry& entry);
 
-// Drops the partitions that `entry` drops, unless they have moved or hold files that `owner` does not
-// name.
+// Drops the partitions that `entry` drops, unless they have moved or hold files that `owner` does
+// not name.
 Result<void> DropPartitions(const Log& log, const Entry& entry, const Entry& owner);
 
 // Takes back what `abandoned` has registered. `entry` is the commit that abandons it.

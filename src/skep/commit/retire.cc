@@ -4,9 +4,9 @@
 
 #include "skep/base/text.h"
 #include "skep/base/thread_pool.h"
+#include "skep/commit/left_behind.h"
 #include "skep/commit/moves.h"
 #include "skep/storage/files.h"
-#include "skep/commit/left_behind.h"
 #include "skep/storage/path.h"
 
 namespace skep {
@@ -105,12 +105,12 @@ Result<void> DeleteRetired(const Log& log, const Entry& entry) {
     SKEP_ASSIGN(const bool left, HasLeftBehind(log, RetiredName(entry)));
     if (left) SKEP_TRY(DeleteLeftBehind(log, entry, /*just_switched=*/false));
   } else {
-  SKEP_ASSIGN(const auto files, ListRetired(log, entry));
-  SKEP_TRY(ParallelFor(files.size(), log.store->concurrency(), [&](std::size_t i) {
-    return Tolerate(ErrorCode::kNotFound, log.store->Delete(files[i].path));
-  }));
+    SKEP_ASSIGN(const auto files, ListRetired(log, entry));
+    SKEP_TRY(ParallelFor(files.size(), log.store->concurrency(), [&](std::size_t i) {
+      return Tolerate(ErrorCode::kNotFound, log.store->Delete(files[i].path));
+    }));
   }
-const auto deleted = log.store->DeleteDirectory(log.RetiredDirectory(RetiredName(entry)));
+  const auto deleted = log.store->DeleteDirectory(log.RetiredDirectory(RetiredName(entry)));
   return Tolerate(ErrorCode::kAlreadyExists, Tolerate(ErrorCode::kNotFound, deleted));
 }
 

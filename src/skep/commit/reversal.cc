@@ -47,7 +47,7 @@ Result<std::vector<Entry>> ReadHistory(const Log& log, const Entry& newest, std:
 // One file of the commit that is undone, as later commits have moved it.
 struct Traced {
   bool added = false;  // By that commit; else removed.
-  std::string path;  // Its latest name in the table.
+  std::string path;    // Its latest name in the table.
   std::string folder;
   FileIdentity identity;
   const Entry* mover = nullptr;  // The latest commit that moved it.
@@ -63,14 +63,20 @@ class Tracer {
         copied.insert(file.copy_of);
         continue;
       }
-      files_[log.InTable(file.path)] = {
-          .added = true, .path = file.path, .folder = FolderOf(file), .identity = file.identity, .mover = &target};
+      files_[log.InTable(file.path)] = {.added = true,
+                                        .path = file.path,
+                                        .folder = FolderOf(file),
+                                        .identity = file.identity,
+                                        .mover = &target};
     }
     for (std::size_t i = 0; i < target.removed.size(); ++i) {
       const TableFile& file = target.removed[i];
       if (IsHiddenName(NameOf(file.path)) || copied.contains(file.path)) continue;
-      files_[RetiredPath(target, i)] = {
-          .path = file.path, .folder = FolderOf(file), .identity = file.identity, .mover = &target, .retired = true};
+      files_[RetiredPath(target, i)] = {.path = file.path,
+                                        .folder = FolderOf(file),
+                                        .identity = file.identity,
+                                        .mover = &target,
+                                        .retired = true};
     }
   }
 
@@ -95,8 +101,8 @@ class Tracer {
 
  private:
   std::string RetiredPath(const Entry& entry, std::size_t index) const {
- if (entry.relocates) return log_.InTable(entry.removed[index].path);
- return JoinPath(log_.RetiredDirectory(RetiredName(entry)), std::to_string(index));
+    if (entry.relocates) return log_.InTable(entry.removed[index].path);
+    return JoinPath(log_.RetiredDirectory(RetiredName(entry)), std::to_string(index));
   }
 
   void Move(const std::string& from, const std::string& to, const Entry& mover,
@@ -204,10 +210,14 @@ Result<Reversal> PlanReversal(const Log& log, const Entry& newest, std::int64_t 
                              : "write its rows again");
     }
     if (file.added) {
-      reversal.removed.push_back({.path = file.path, .identity = found->identity, .folder = IsWhole(file.path) ? file.folder : ""});
+      reversal.removed.push_back({.path = file.path,
+                                  .identity = found->identity,
+                                  .folder = IsWhole(file.path) ? file.folder : ""});
     } else {
-      reversal.restored.push_back(
-          {.source = place, .identity = found->identity, .former_path = file.path, .folder = file.folder});
+      reversal.restored.push_back({.source = place,
+                                   .identity = found->identity,
+                                   .former_path = file.path,
+                                   .folder = file.folder});
     }
   }
   SKEP_TRY(CheckNotOverwritten(history, reversal));

@@ -11,8 +11,8 @@ namespace skep {
 
 // A retired file that goes back into the table.
 struct RestoredFile {
-  std::string source;       // Where it waits.
-  FileIdentity identity;    // As it is there.
+  std::string source;     // Where it waits.
+  FileIdentity identity;  // As it is there.
   std::string former_path;
   std::string folder;  // As FolderOf gives it.
 

@@ -4,10 +4,10 @@
 #include <tuple>
 
 #include "skep/base/text.h"
+#include "skep/commit/left_behind.h"
 #include "skep/commit/retire.h"
 #include "skep/commit/transaction.h"
 #include "skep/storage/files.h"
-#include "skep/commit/left_behind.h"
 #include "skep/storage/path.h"
 
 namespace skep {
@@ -90,7 +90,7 @@ Result<Sweepings> Sweep(const Log& log, const SweepOptions& options) {
       if (garbage.files > 0 || HasLeftBehind(log, garbage.name).value_or(true)) return false;
       std::ignore = log.store->DeleteDirectory(log.RetiredDirectory(garbage.name));
       return true;
-});
+    });
     for (const Garbage& garbage : found.dead_transactions) next.aborted.push_back(garbage.name);
     for (const Garbage& garbage : found.expired_files) next.expired.push_back(garbage.name);
     return !next.aborted.empty() || !next.expired.empty();

@@ -105,7 +105,10 @@ class Transaction::File final : public StagedFile {
 };
 
 Transaction::Transaction(Log log)
-    : log_(std::move(log)), id_(log_.runtime->NewId()), directory_(log_.StagingDirectory(id_)), placement_(log_, id_) {}
+    : log_(std::move(log)),
+      id_(log_.runtime->NewId()),
+      directory_(log_.StagingDirectory(id_)),
+      placement_(log_, id_) {}
 
 Transaction::~Transaction() {
   if (begun_ && !may_have_committed_) std::ignore = DeleteTree(*log_.store, directory_);
@@ -165,7 +168,8 @@ Result<void> Transaction::Copy(const TableFile& original) {
   constexpr std::int64_t kPieceBytes = 4 * kMiB;
   const std::string path = log_.InTable(original.path);
   auto input = log_.store->Open(path);
-  if (input.Is(ErrorCode::kNotFound) || (input && (*input)->size() != original.identity.size)) return Changed(path);
+  if (input.Is(ErrorCode::kNotFound) || (input && (*input)->size() != original.identity.size))
+    return Changed(path);
   if (!input) return Failure(input.error());
   SKEP_ASSIGN(const auto output, NewFile(FolderOf(original), ExtensionOf(NameOf(path))));
   std::string piece;
@@ -189,7 +193,8 @@ Result<void> Transaction::DiscardSince(std::int64_t since) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(files_, [&](const AddedFile& file) { return ParseInteger(file.staged) >= since; });
   for (std::int64_t index = since; index < reserved_; ++index) {
-    const auto deleted = Tolerate(ErrorCode::kNotFound, log_.store->Delete(JoinPath(directory_, std::to_string(index))));
+    const auto deleted = Tolerate(ErrorCode::kNotFound,
+                                  log_.store->Delete(JoinPath(directory_, std::to_string(index))));
     if (!deleted) return Failure(Explain(deleted.error()));
   }
   return {};

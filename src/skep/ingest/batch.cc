@@ -16,7 +16,8 @@ Result<std::unique_ptr<Batch>> Batch::Open(const StreamTarget& target, ThreadPoo
   std::unique_ptr<Batch> batch(new Batch(target, std::move(topic), std::move(from)));
   WriterOptions writer = target.writer;
   if (target.log.registry) {
-    writer.own_definition = [&target, &transaction = batch->transaction_](const std::string& partition) {
+    writer.own_definition = [&target,
+                             &transaction = batch->transaction_](const std::string& partition) {
       return transaction.placement().DefinitionFor(partition, target.writer.table);
     };
   }

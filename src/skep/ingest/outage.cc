@@ -11,16 +11,31 @@ constexpr Duration kPause(500);
 
 class PatientRegistry final : public Registry {
  public:
-  PatientRegistry(const Context& context, std::shared_ptr<Registry> inner, bool bounded) : context_(context), inner_(std::move(inner)), bounded_(bounded) {}
+  PatientRegistry(const Context& context, std::shared_ptr<Registry> inner, bool bounded)
+      : context_(context), inner_(std::move(inner)), bounded_(bounded) {}
 
   std::size_t depth() const override { return inner_->depth(); }
-  Result<CatalogTable> Describe() override { return Repeat<CatalogTable>([&] { return inner_->Describe(); }); }
-  Result<std::vector<std::string>> ListNames() override { return Repeat<std::vector<std::string>>([&] { return inner_->ListNames(); }); }
-  Result<RegisteredPartitions> Find(std::span<const std::string> names) override { return Repeat<RegisteredPartitions>([&] { return inner_->Find(names); }); }
-  Result<void> Prepare(std::span<const std::string> names, const std::string& stamp) override { return Repeat<void>([&] { return inner_->Prepare(names, stamp); }); }
-  Result<void> Add(std::span<const PartitionMove> moves) override { return Repeat<void>([&] { return inner_->Add(moves); }); }
-  Result<void> Switch(std::span<const PartitionMove> moves) override { return Repeat<void>([&] { return inner_->Switch(moves); }); }
-  Result<void> Drop(std::span<const std::string> names) override { return Repeat<void>([&] { return inner_->Drop(names); }); }
+  Result<CatalogTable> Describe() override {
+    return Repeat<CatalogTable>([&] { return inner_->Describe(); });
+  }
+  Result<std::vector<std::string>> ListNames() override {
+    return Repeat<std::vector<std::string>>([&] { return inner_->ListNames(); });
+  }
+  Result<RegisteredPartitions> Find(std::span<const std::string> names) override {
+    return Repeat<RegisteredPartitions>([&] { return inner_->Find(names); });
+  }
+  Result<void> Prepare(std::span<const std::string> names, const std::string& stamp) override {
+    return Repeat<void>([&] { return inner_->Prepare(names, stamp); });
+  }
+  Result<void> Add(std::span<const PartitionMove> moves) override {
+    return Repeat<void>([&] { return inner_->Add(moves); });
+  }
+  Result<void> Switch(std::span<const PartitionMove> moves) override {
+    return Repeat<void>([&] { return inner_->Switch(moves); });
+  }
+  Result<void> Drop(std::span<const std::string> names) override {
+    return Repeat<void>([&] { return inner_->Drop(names); });
+  }
 
  private:
   template <typename T>
@@ -30,7 +45,8 @@ class PatientRegistry final : public Registry {
     while (true) {
       Result<T> result = call();
       if (result) outage.End();
-      if (result || context_.StopRequested() || !outage.Endure(result.error(), since)) return result;
+      if (result || context_.StopRequested() || !outage.Endure(result.error(), since))
+        return result;
       context_.runtime->Sleep(kPause);
     }
   }
@@ -59,7 +75,8 @@ void Outage::End() {
   complained_at_.reset();
 }
 
-std::shared_ptr<Registry> WaitOutOutages(const Context& context, std::shared_ptr<Registry> registry, bool bounded) {
+std::shared_ptr<Registry> WaitOutOutages(const Context& context, std::shared_ptr<Registry> registry,
+                                         bool bounded) {
   return std::make_shared<PatientRegistry>(context, std::move(registry), bounded);
 }
 

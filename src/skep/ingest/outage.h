@@ -14,7 +14,8 @@ namespace skep {
 class Outage {
  public:
   // With `bounded`, it waits for 20 seconds.
-  Outage(const Context& context, std::string server, bool bounded) : context_(context), server_(std::move(server)), bounded_(bounded) {}
+  Outage(const Context& context, std::string server, bool bounded)
+      : context_(context), server_(std::move(server)), bounded_(bounded) {}
 
   // Passes on an error that is not worth waiting out. `since` is when the server last answered.
   Result<void> Endure(const Error& error, Duration since);
@@ -27,7 +28,9 @@ class Outage {
   std::optional<Duration> complained_at_;
 };
 
-// Repeats each call through an outage, until a stop is requested. `context` must outlive the result.
-std::shared_ptr<Registry> WaitOutOutages(const Context& context, std::shared_ptr<Registry> registry, bool bounded);
+// Repeats each call through an outage, until a stop is requested. `context` must outlive the
+// result.
+std::shared_ptr<Registry> WaitOutOutages(const Context& context, std::shared_ptr<Registry> registry,
+                                         bool bounded);
 
 }  // namespace skep

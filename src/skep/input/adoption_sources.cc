@@ -62,8 +62,9 @@ class SourceLister {
     if (IsWithin(path, table_.location) || IsWithin(table_.location, path)) {
       return Refuse(path, "it overlaps the table " + table_.label(), kCopyInstead);
     }
-    if (const std::string owner = OwnerOfRelocated(path); !owner.empty()) return Refuse(path, "that would take files out of the table " + owner, kCopyInstead);
-if (!checked_.insert(directory).second) return {};
+    if (const std::string owner = OwnerOfRelocated(path); !owner.empty())
+      return Refuse(path, "that would take files out of the table " + owner, kCopyInstead);
+    if (!checked_.insert(directory).second) return {};
     for (std::string above = directory; !above.empty(); above = ParentOf(above)) {
       if (store_.Stat(JoinPath(above, kMarkerName))) {
         return Refuse(path, "that would take files out of the table " + above, kCopyInstead);

@@ -181,12 +181,14 @@ class SourceLister {
       for (const TableFile& file : partition.files) {
         source.address = JoinPath(table.location, file.path);
         const std::string folder = FolderOf(file);
-        if (file.identity.size == 0 || !IsWithin(JoinPath(table.location, folder), part.address)) continue;
+        if (file.identity.size == 0 || !IsWithin(JoinPath(table.location, folder), part.address))
+          continue;
         const std::string below = JoinPath(folder, NameOf(file.path));
         for (const std::string_view name : Split(below, '/')) {
           SKEP_TRY(RefuseVersioned(name, table.label()));
         }
-        source.name = IsWhole(file.path) ? file.path : part.name + source.address.substr(part.address.size());
+        source.name =
+            IsWhole(file.path) ? file.path : part.name + source.address.substr(part.address.size());
         source.size = file.identity.size;
         sources_.push_back(source);
       }

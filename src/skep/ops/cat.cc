@@ -29,7 +29,7 @@ Result<void> Cat(const Context& context, const CatOptions& options,
   };
   for (const Partition& partition : partitions) {
     const TableDefinition definition = partition.own.AppliedTo(table.definition);
- for (const TableFile& file : partition.files) {
+    for (const TableFile& file : partition.files) {
       if (file.identity.size == 0 || IsYounger(file, options.min_age, now)) continue;
       const std::string path = JoinPath(table.location, file.path);
       SKEP_ASSIGN(auto input, context.store->Open(path));

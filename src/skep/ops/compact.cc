@@ -5,12 +5,12 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/ops/internal/carrying.h"
 #include "skep/ops/internal/compaction_scope.h"
 #include "skep/ops/internal/merging.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
 #include "skep/storage/path.h"
-#include "skep/ops/internal/carrying.h"
 #include "skep/table/kinds.h"
 
 namespace skep {
@@ -19,12 +19,14 @@ namespace {
 class Compaction {
  public:
   Compaction(const Context& context, const CompactOptions& options, const Table& table,
-             const TableSettings& settings, const MergeOptions& merge, const FormatMerger& merger, CompactSummary& total)
+             const TableSettings& settings, const MergeOptions& merge, const FormatMerger& merger,
+             CompactSummary& total)
       : context_(context),
         options_(options),
         table_(table),
         settings_(settings),
-        merge_(merge), merger_(merger),
+        merge_(merge),
+        merger_(merger),
         goal_{
             .target_bytes = options.target_bytes > 0 ? options.target_bytes : settings.target_bytes,
             .files = options.files},
@@ -35,13 +37,13 @@ class Compaction {
     SKEP_ASSIGN(const auto filter,
                 PartitionFilter::Parse(options_.where, table_.definition.partition_keys));
     SKEP_ASSIGN(relocates_, Relocates(table_, settings_));
- if (table_.identity.OwnsLog() && !context_.dry_run) {
+    if (table_.identity.OwnsLog() && !context_.dry_run) {
       SKEP_ASSIGN(log_, OpenForWriting(context_, table_));
     }
     SKEP_ASSIGN(const auto partitions, ListSnapshot(context_, table_, filter));
     for (const Partition& partition : partitions) {
       SKEP_TRY(CheckPlainPartition(table_, partition, settings_.not_bucketed));
- SKEP_TRY(CheckNotBorrowed(context_, table_, partition));
+      SKEP_TRY(CheckNotBorrowed(context_, table_, partition));
       for (const auto& [directory, files] : Candidates(partition))
         merging_.Expect(TotalBytes(files));
     }
@@ -75,10 +77,13 @@ class Compaction {
   }
 
   Result<void> CompactPartition(const Partition& partition) {
-    const auto is_young = [&](const TableFile& file) { return IsYounger(file, options_.min_age, context_.runtime->Now()); };
+    const auto is_young = [&](const TableFile& file) {
+      return IsYounger(file, options_.min_age, context_.runtime->Now());
+    };
     // Its copy would miss what its writer is still to add.
     if (relocates_ && std::ranges::any_of(partition.files, is_young)) {
-      context_.notify("passed over " + (partition.path.empty() ? table_.label() : partition.path) + ", which would move along with a file that is younger than --min-age");
+      context_.notify("passed over " + (partition.path.empty() ? table_.label() : partition.path) +
+                      ", which would move along with a file that is younger than --min-age");
       return {};
     }
     const TableDefinition definition = partition.own.AppliedTo(table_.definition);
@@ -95,7 +100,8 @@ class Compaction {
     return CommitMerged(partition);
   }
 
-  Result<void> CompactDirectory(const Partition& partition, const std::string& directory, FileFormat format, MergeGroup files) {
+  Result<void> CompactDirectory(const Partition& partition, const std::string& directory,
+                                FileFormat format, MergeGroup files) {
     SKEP_TRY(context_.CheckStop());
     MergeGroup own;
     for (MergeFile& file : files) {
@@ -227,7 +233,8 @@ class Compaction {
       if (options_.not_bucketed) next.table.settings[setting::kNotBucketed] = "true";
       return true;
     };
-    SKEP_ASSIGN(const auto entry, CommitCarrying(context_, table_, *commit_, {partition.path}, leaving, operation::kCompact, plan));
+    SKEP_ASSIGN(const auto entry, CommitCarrying(context_, table_, *commit_, {partition.path},
+                                                 leaving, operation::kCompact, plan));
     WriteSummary summary = Summarize(table_, *entry);
     summary.commit_time = context_.runtime->Uptime() - staged_at;
     total_.commits += 1;
@@ -241,16 +248,16 @@ class Compaction {
   const Table& table_;
   const TableSettings& settings_;
   const MergeOptions& merge_;
- const FormatMerger& merger_;
+  const FormatMerger& merger_;
   const MergeGoal goal_;
   Merging merging_;
   CompactSummary& total_;
   std::optional<Log> log_;
- bool relocates_ = false;
- std::optional<PendingCommit> commit_;
- std::vector<TableFile> merged_;  // Into the files of `commit_`.
-  double ratio_ = 1;   // Of the latest full output's size to that of its inputs.
-  Result<void> lost_;  // The first conflict.
+  bool relocates_ = false;
+  std::optional<PendingCommit> commit_;
+  std::vector<TableFile> merged_;  // Into the files of `commit_`.
+  double ratio_ = 1;               // Of the latest full output's size to that of its inputs.
+  Result<void> lost_;              // The first conflict.
 };
 
 Result<CompactSummary> Run(const Context& context, const CompactOptions& options,

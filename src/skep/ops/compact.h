@@ -40,9 +40,9 @@ struct CompactSummary {
   std::vector<LeftFile> left;
 };
 
-// Merges small files, in one commit for each output, or under publish=relocate for each partition. The table's rows stay the same, whatever
-// fails. If another writer takes an output's inputs, the rest is still done, and the result is
-// kConflict.
+// Merges small files, in one commit for each output, or under publish=relocate for each partition.
+// The table's rows stay the same, whatever fails. If another writer takes an output's inputs, the
+// rest is still done, and the result is kConflict.
 Result<CompactSummary> Compact(const Context& context, const CompactOptions& options);
 
 }  // namespace skep

@@ -102,7 +102,7 @@ Result<ConfigSummary> Run(const Context& context, const ConfigOptions& options) 
 
   SKEP_TRY(CheckPlainTable(*context.store, table, /*not_bucketed=*/true));
   if (changes.contains(setting::kPublish)) SKEP_TRY(Relocates(table, settings));
- if (changes.contains(setting::kCodec)) {
+  if (changes.contains(setting::kCodec)) {
     const TableDefinition sample{.columns = {{.name = "c", .type = {.kind = TypeKind::kString}}},
                                  .format = table.definition.format};
     SKEP_TRY(FormatEncoder::Make(sample, {.codec = settings.codec}));

@@ -7,11 +7,11 @@
 #include "skep/base/text.h"
 #include "skep/format/json/decoder.h"
 #include "skep/ingest/kafka_source.h"
+#include "skep/ingest/outage.h"
 #include "skep/ingest/stream.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
 #include "skep/schema/time.h"
-#include "skep/ingest/outage.h"
 #include "skep/table/lineage.h"
 
 namespace skep {
@@ -90,8 +90,9 @@ Result<IngestSummary> Run(const Context& context, const IngestOptions& options,
                 "use json");
   }
   SKEP_ASSIGN(Table table, FindTable(context, options.write.table));
-  if (table.registry) UseRegistry(table, WaitOutOutages(context, table.registry, options.until_end));
- SKEP_ASSIGN(const TableSettings settings,
+  if (table.registry)
+    UseRegistry(table, WaitOutOutages(context, table.registry, options.until_end));
+  SKEP_ASSIGN(const TableSettings settings,
               PrepareTable(context, table, options.write.not_bucketed));
   SKEP_ASSIGN(const WriteSetup setup,
               SetUpWrite(context, table, options.write, settings, /*has_record_times=*/true));

@@ -91,7 +91,8 @@ class Inspection {
     const TableDefinition definition = partition.own.AppliedTo(table_.definition);
     std::unique_ptr<FormatMerger> own;
     if (!partition.own.empty()) {
-      auto made = FormatMerger::Make(*context_.store, definition, {.memory_bytes = context_.memory_bytes});
+      auto made =
+          FormatMerger::Make(*context_.store, definition, {.memory_bytes = context_.memory_bytes});
       if (!made) return NoteObstacle(Failure(made.error()));
       own = *std::move(made);
     }

@@ -4,8 +4,8 @@
 
 #include "skep/commit/propose.h"
 #include "skep/commit/publish.h"
-#include "skep/ops/internal/summary.h"
 #include "skep/commit/reconcile.h"
+#include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
 
 namespace skep {

@@ -46,7 +46,9 @@ Result<RepairSummary> Run(const Context& context, const RepairOptions& options) 
   SKEP_ASSIGN(Table table, FindTable(context, options.table));
   if (!table.registry || table.registry->depth() == 0) return RepairSummary();
   SKEP_TRY(PrepareTable(context, table, /*not_bucketed=*/true));
-  PendingCommit commit(context, table, context.dry_run && table.identity.OwnsLog() ? table.identity.log : std::nullopt);
+  PendingCommit commit(
+      context, table,
+      context.dry_run && table.identity.OwnsLog() ? table.identity.log : std::nullopt);
   const auto plan = [&](const Entry&, Entry& next) -> Result<bool> {
     SKEP_ASSIGN(const auto registered, ChooseNames(table, [](auto) { return true; }));
     if (options.add) {
@@ -58,14 +60,17 @@ Result<RepairSummary> Run(const Context& context, const RepairOptions& options) 
         if (IsProperName(name, table.definition.partition_keys)) {
           next.created_partitions.push_back(name);
         } else {
-          context.notify(fmt::format("warning: passed over {}, which is not named as a partition of {} would be", JoinPath(table.location, name), table.label()));
+          context.notify(fmt::format(
+              "warning: passed over {}, which is not named as a partition of {} would be",
+              JoinPath(table.location, name), table.label()));
         }
       }
     }
     if (options.drop) {
       SKEP_ASSIGN(const auto partitions, table.registry->Find(registered));
       for (const auto& [name, partition] : partitions) {
-        if (partition.obstacle.empty() && context.store->Stat(partition.location).Is(ErrorCode::kNotFound))
+        if (partition.obstacle.empty() &&
+            context.store->Stat(partition.location).Is(ErrorCode::kNotFound))
           next.dropped_partitions.push_back(name);
       }
     }
@@ -73,7 +78,8 @@ Result<RepairSummary> Run(const Context& context, const RepairOptions& options) 
   };
   SKEP_ASSIGN(const auto entry, commit.Commit(operation::kRepair, plan));
   if (!entry) return RepairSummary();
-  return RepairSummary{.partitions_added = std::ssize(entry->created_partitions), .partitions_dropped = std::ssize(entry->dropped_partitions)};
+  return RepairSummary{.partitions_added = std::ssize(entry->created_partitions),
+                       .partitions_dropped = std::ssize(entry->dropped_partitions)};
 }
 
 }  // namespace

@@ -8,16 +8,16 @@
 
 #include "skep/base/text.h"
 #include "skep/commit/keys.h"
+#include "skep/commit/moves.h"
 #include "skep/commit/publish.h"
 #include "skep/commit/reversal.h"
 #include "skep/format/file_traits.h"
+#include "skep/ops/internal/carrying.h"
 #include "skep/ops/internal/pending_commit.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
-#include "skep/ops/internal/carrying.h"
-#include "skep/commit/moves.h"
 #include "skep/table/attach.h"
 
 namespace skep {
@@ -88,10 +88,9 @@ Result<void> CheckNotRefilled(const Log& log, const Reversal& reversal) {
 }
 
 void WarnIfAdopted(const Context& context, const Entry& target) {
-  const auto is_outside = [](const AddedFile& file) {
-    return !file.source.empty();
-  };
-  if (!target.absorbed.empty() || (!target.reverts && std::ranges::any_of(target.added, is_outside))) {
+  const auto is_outside = [](const AddedFile& file) { return !file.source.empty(); };
+  if (!target.absorbed.empty() ||
+      (!target.reverts && std::ranges::any_of(target.added, is_outside))) {
     context.notify(
         "warning: the adopted files do not go back to where they came from; they are deleted when "
         "they expire");
@@ -118,7 +117,9 @@ Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
   SKEP_ASSIGN(const Log log, context.dry_run ? *table.identity.log : Attach(context, table));
   SKEP_ASSIGN(const Reversal reversal, PlanAtTip(context, log, options.commit));
   if (!table.registry && !reversal.target.partitions.empty()) {
-    return Fail(ErrorCode::kRefused, fmt::format("commit {} was made through a metastore", options.commit), "give the table's name and --metastore");
+    return Fail(ErrorCode::kRefused,
+                fmt::format("commit {} was made through a metastore", options.commit),
+                "give the table's name and --metastore");
   }
   if (!options.force) {
     SKEP_TRY(CheckNotIngested(reversal.target));
@@ -132,8 +133,8 @@ Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
   if (relocates) commit.Relocate();
   commit.Restore(reversal.target);
   for (const RestoredFile& file : reversal.restored) {
-    SKEP_TRY(commit.TakeOver(file.source, file.identity, rows[file.former_path],
-                             file.folder, ExtensionOf(NameOf(file.former_path))));
+    SKEP_TRY(commit.TakeOver(file.source, file.identity, rows[file.former_path], file.folder,
+                             ExtensionOf(NameOf(file.former_path))));
   }
   const Duration staged_at = context.runtime->Uptime();
   const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
@@ -158,7 +159,8 @@ Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
     if (relocates) partitions.insert(table.registry->PartitionOf(FolderOf(file)));
     leaving.insert(file.path);
   }
-  SKEP_ASSIGN(const auto entry, CommitCarrying(context, table, commit, partitions, leaving, operation::kUndo, plan));
+  SKEP_ASSIGN(const auto entry,
+              CommitCarrying(context, table, commit, partitions, leaving, operation::kUndo, plan));
   WriteSummary summary = Summarize(table, *entry);
   summary.commit_time = context.runtime->Uptime() - staged_at;
   if (!context.dry_run) SweepQuietly(log);

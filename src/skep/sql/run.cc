@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
-#include "skep/sql/parser.h"
 #include "skep/ops/repair.h"
+#include "skep/sql/parser.h"
 #include "skep/table/attach.h"
 
 namespace skep {
@@ -53,11 +53,13 @@ class Session {
     return result;
   }
 
- Result<StatementResult> operator()(const RepairStatement& statement) {
+  Result<StatementResult> operator()(const RepairStatement& statement) {
     TableName name = statement.name;
     if (name.database.empty()) name.database = database_;
     StatementResult result = Begin("repair table", name.ToString());
-    SKEP_ASSIGN(const RepairSummary repaired, Repair(context_, {.table = result.name, .add = statement.add, .drop = statement.drop}));
+    SKEP_ASSIGN(
+        const RepairSummary repaired,
+        Repair(context_, {.table = result.name, .add = statement.add, .drop = statement.drop}));
     result.partitions_added = repaired.partitions_added;
     result.partitions_dropped = repaired.partitions_dropped;
     return result;
@@ -107,7 +109,8 @@ Result<void> RunSql(const Context& context, std::string_view script,
     auto result = std::visit(session, statement.body);
     if (!result) {
       result.error().at = fmt::format("line {}", statement.line);
-      if (done > 0 && !result.Is(ErrorCode::kOutcomeUnknown)) result.error().state = Count(done, "earlier statement") + " ran";
+      if (done > 0 && !result.Is(ErrorCode::kOutcomeUnknown))
+        result.error().state = Count(done, "earlier statement") + " ran";
       return Failure(result.error());
     }
     on_statement(*result);

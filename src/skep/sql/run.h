@@ -16,8 +16,8 @@ struct StatementResult {
   std::string location;
   std::string catalog;
   bool skipped = false;  // IF NOT EXISTS found it there.
- std::int64_t partitions_added = 0;
- std::int64_t partitions_dropped = 0;
+  std::int64_t partitions_added = 0;
+  std::int64_t partitions_dropped = 0;
 };
 
 // Parses the whole script, then runs its statements in order until one fails.

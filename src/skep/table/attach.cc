@@ -55,11 +55,12 @@ Result<void> DoubtIfRecreated(const Table& table, const Log& log, const Tip& tip
   // The table may have been read before the commit that stamped it.
   SKEP_ASSIGN(const CatalogTable now, table.registry->Describe());
   if (!now.stamp.empty()) return {};
-  SKEP_TRY(Transaction(log).Commit(operation::kIdentify, [](const Entry&, Entry& next) -> Result<bool> {
-    next.note = "the table was dropped and created again in the metastore";
-    CastDoubt(next.table, next.note + ", and MSCK REPAIR TABLE may be needed to see its rows");
-    return true;
-  }));
+  SKEP_TRY(
+      Transaction(log).Commit(operation::kIdentify, [](const Entry&, Entry& next) -> Result<bool> {
+        next.note = "the table was dropped and created again in the metastore";
+        CastDoubt(next.table, next.note + ", and MSCK REPAIR TABLE may be needed to see its rows");
+        return true;
+      }));
   return {};
 }
 
@@ -151,7 +152,7 @@ Result<Log> AttachOrFail(const Context& context, const Table& table,
   // Whoever placed the marker may have died before syncing it, and no commit may outlive it.
   if (identity.tip->head.commit.number == 0) SKEP_TRY(context.store->SyncDirectory(table.location));
   if (table.identity.OwnsLog()) SKEP_TRY(DoubtIfRecreated(table, *identity.log, *identity.tip));
- if (identity.relation != Relation::kSame) SKEP_TRY(RecordPlace(context, *identity.log));
+  if (identity.relation != Relation::kSame) SKEP_TRY(RecordPlace(context, *identity.log));
   identity.log->copied = false;
   return *identity.log;
 }

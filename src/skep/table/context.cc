@@ -16,7 +16,7 @@ int Context::PoolThreads() const {
 
 Result<std::unique_ptr<Catalog>> Context::OpenCatalog() const {
   if (!metastore.empty()) return open_metastore(store, metastore);
-return OpenEmbeddedCatalog(store, warehouse);
+  return OpenEmbeddedCatalog(store, warehouse);
 }
 
 }  // namespace skep

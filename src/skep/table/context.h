@@ -23,7 +23,8 @@ struct Progress {
 // What every command shares. The defaults are those of the command line.
 struct Context {
   std::string warehouse = "warehouse";  // The embedded catalog's directory.
-  std::string metastore;  // thrift://HOST:PORT, with commas between several; empty for the embedded catalog.
+  std::string metastore;  // thrift://HOST:PORT, with commas between several; empty for the embedded
+                          // catalog.
   std::int64_t memory_bytes = kGiB;
   int threads = 0;       // 0 for one a core.
   bool dry_run = false;  // Report what would happen, and change nothing.
@@ -37,7 +38,8 @@ struct Context {
 
   std::shared_ptr<Store> store = MakeLocalStore();
   std::shared_ptr<Runtime> runtime = MakeSystemRuntime();
-  std::function<Result<std::unique_ptr<Catalog>>(std::shared_ptr<Store>, std::string_view uris)> open_metastore = OpenMetastore;
+  std::function<Result<std::unique_ptr<Catalog>>(std::shared_ptr<Store>, std::string_view uris)>
+      open_metastore = OpenMetastore;
 
   bool StopRequested() const { return stop != nullptr && stop->load(); }
   // Fails with kInterrupted once a stop is requested.

@@ -30,7 +30,7 @@ struct Identity {
   std::optional<Marker> marker;
   std::optional<Log> log;  // The one that the marker names,
   std::optional<Tip> tip;  // and its tip.
-  std::string stamp;  // The state directory that a metastore has on record for the table.
+  std::string stamp;       // The state directory that a metastore has on record for the table.
 
   bool OwnsLog() const {
     return relation == Relation::kSame || relation == Relation::kMoved ||

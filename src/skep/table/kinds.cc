@@ -158,12 +158,18 @@ Result<void> CheckNotBucket(const Table& table, const std::string& directory, co
 
 // A partition can be given any location, such as one that has other partitions in it.
 Result<void> CheckOwnLocation(const Table& table, const Partition& partition) {
-  const auto is_other = [](const std::string& folder) { return !NameOf(folder).starts_with("HIVE_UNION_SUBDIR_"); };
+  const auto is_other = [](const std::string& folder) {
+    return !NameOf(folder).starts_with("HIVE_UNION_SUBDIR_");
+  };
   if (partition.elsewhere.empty() || !OwnerOfRelocated(partition.elsewhere).empty() ||
-      std::ranges::none_of(partition.subdirectories, is_other)) return {};
-  return Fail(ErrorCode::kRefused,
-              fmt::format("the partition {} of {} lies at {}, which has directories that may not be part of it", partition.path, table.label(), partition.elsewhere),
-              "give the partition a directory of its own");
+      std::ranges::none_of(partition.subdirectories, is_other))
+    return {};
+  return Fail(
+      ErrorCode::kRefused,
+      fmt::format(
+          "the partition {} of {} lies at {}, which has directories that may not be part of it",
+          partition.path, table.label(), partition.elsewhere),
+      "give the partition a directory of its own");
 }
 
 }  // namespace
@@ -216,14 +222,14 @@ Result<void> CheckPlainPartition(const Table& table, const Partition& partition,
                           not_bucketed);
   };
   SKEP_TRY(CheckOwnLocation(table, partition));
- for (const std::string& directory : partition.subdirectories) SKEP_TRY(check(directory, true));
+  for (const std::string& directory : partition.subdirectories) SKEP_TRY(check(directory, true));
   for (const TableFile& file : partition.files) SKEP_TRY(check(file.path, false));
   return {};
 }
 
 Result<void> CheckPlainTable(Store& store, const Table& table, bool not_bucketed) {
   SKEP_TRY(CheckPlainDefinition(table));
- SKEP_ASSIGN(const auto sample, SampleDirectories(store, table.location));
+  SKEP_ASSIGN(const auto sample, SampleDirectories(store, table.location));
   SKEP_TRY(CheckFilesAreRows(store, table.location, sample));
   for (const SampledDirectory& directory : sample) {
     for (const FileInfo& entry : directory.entries) {

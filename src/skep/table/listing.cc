@@ -6,15 +6,16 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
-#include "skep/storage/files.h"
 #include "skep/commit/placement.h"
+#include "skep/storage/files.h"
 #include "skep/storage/path.h"
 
 namespace skep {
 namespace {
 
 // Calls `visit` with each partition that has a directory, without its files.
-Result<void> WalkDirectories(Store& store, const Table& table, const PartitionChoice& choice, Partition partition,
+Result<void> WalkDirectories(Store& store, const Table& table, const PartitionChoice& choice,
+                             Partition partition,
                              const std::function<Result<void>(Partition)>& visit) {
   const std::vector<Field>& keys = table.definition.partition_keys;
   if (partition.values.size() == keys.size()) return visit(std::move(partition));
@@ -27,15 +28,18 @@ Result<void> WalkDirectories(Store& store, const Table& table, const PartitionCh
     }
     Partition child{.path = JoinPath(partition.path, entry.name), .values = partition.values};
     child.values.push_back(segment->value);
-    if (choice(child.values)) SKEP_TRY(WalkDirectories(store, table, choice, std::move(child), visit));
+    if (choice(child.values))
+      SKEP_TRY(WalkDirectories(store, table, choice, std::move(child), visit));
   }
   return {};
 }
 
 // `below` is a sub-directory of the partition, or empty.
-Result<void> AddFiles(Store& store, const Table& table, Partition& partition, const std::string& below = {}) {
+Result<void> AddFiles(Store& store, const Table& table, Partition& partition,
+                      const std::string& below = {}) {
   const std::string folder = JoinPath(partition.path, below);
-  const std::string directory = partition.elsewhere.empty() ? folder : JoinPath(partition.elsewhere, below);
+  const std::string directory =
+      partition.elsewhere.empty() ? folder : JoinPath(partition.elsewhere, below);
   const std::string whole = JoinPath(table.location, directory);
   SKEP_ASSIGN(const auto entries, ListIfPresent(store, whole));
   for (const FileInfo& entry : entries) {
@@ -59,7 +63,8 @@ Result<void> AddFiles(Store& store, const Table& table, Partition& partition, co
   return {};
 }
 
-Result<std::vector<Partition>> ListRegistered(Store& store, const Table& table, const RegisteredPartitions& registered) {
+Result<std::vector<Partition>> ListRegistered(Store& store, const Table& table,
+                                              const RegisteredPartitions& registered) {
   std::vector<Partition> partitions;
   for (const auto& [name, found] : registered) {
     SKEP_TRY(CheckPartition(name, found));
@@ -72,8 +77,10 @@ Result<std::vector<Partition>> ListRegistered(Store& store, const Table& table, 
 }
 
 // While `tip` is unfinished, the metastore may have any mix of its old and new locations.
-Result<std::vector<Partition>> ListAt(Store& store, const Table& table, const PartitionChoice& choice, const Tip& tip) {
-  if (!table.registry || tip.head.phase == Phase::kDone) return ListPartitions(store, table, choice);
+Result<std::vector<Partition>> ListAt(Store& store, const Table& table,
+                                      const PartitionChoice& choice, const Tip& tip) {
+  if (!table.registry || tip.head.phase == Phase::kDone)
+    return ListPartitions(store, table, choice);
   SKEP_ASSIGN(const auto names, ChooseNames(table, choice));
   SKEP_ASSIGN(RegisteredPartitions registered, table.registry->Find(names));
   const bool is_new = tip.head.phase == Phase::kVisible || tip.entry.abandons;
@@ -131,14 +138,17 @@ Result<void> CheckNotLinked(Store& store, const std::string& path) {
               "remove the link, or put what it leads to in its place");
 }
 
-Result<void> CheckNotBorrowed(const Context& context, const Table& table, const Partition& partition) {
+Result<void> CheckNotBorrowed(const Context& context, const Table& table,
+                              const Partition& partition) {
   const std::string& location = partition.elsewhere;
   if (location.empty() || !OwnerOfRelocated(location).empty()) return {};
   std::string owner = "another table";
   if (IsWithin(location, table.location)) {
     owner = location.substr(std::min(table.location.size() + 1, location.size()));
     const std::size_t keys = table.definition.partition_keys.size();
-    if (const auto values = ValuesOf(owner, keys); values.size() < keys || values == partition.values) return {};
+    if (const auto values = ValuesOf(owner, keys);
+        values.size() < keys || values == partition.values)
+      return {};
     SKEP_ASSIGN(auto others, table.registry->Find(std::vector{table.registry->PartitionOf(owner)}));
     if (others.empty() || !IsWithin(location, others.begin()->second.location)) return {};
     owner = "the partition " + others.begin()->first;
@@ -146,7 +156,8 @@ Result<void> CheckNotBorrowed(const Context& context, const Table& table, const 
     return {};
   }
   return Fail(ErrorCode::kRefused,
-              fmt::format("the partition {} lies at {}, which belongs to {}", partition.path, location, owner),
+              fmt::format("the partition {} lies at {}, which belongs to {}", partition.path,
+                          location, owner),
               "give the partition a directory of its own");
 }
 
@@ -179,10 +190,12 @@ Result<std::vector<Partition>> ListPartitions(Store& store, const Table& table,
   return partitions;
 }
 
-Result<std::vector<Partition>> ListNamed(Store& store, const Table& table, std::span<const std::string> names, bool unregistered) {
+Result<std::vector<Partition>> ListNamed(Store& store, const Table& table,
+                                         std::span<const std::string> names, bool unregistered) {
   SKEP_ASSIGN(RegisteredPartitions registered, table.registry->Find(names));
   std::set<std::string> strays;
- for (const std::string& name : names) { if (!unregistered || registered.contains(name)) continue;
+  for (const std::string& name : names) {
+    if (!unregistered || registered.contains(name)) continue;
     const std::string usual = JoinPath(table.location, name);
     SKEP_ASSIGN(const auto directory, StatIfPresent(store, usual));
     if (!directory) continue;
@@ -200,17 +213,20 @@ Result<std::vector<std::string>> ChooseNames(const Table& table, const Partition
   std::vector<std::string> names;
   for (const std::string& name : all) {
     const std::vector<PartitionValue> values = ValuesOf(name, keys.size());
-    if (values.size() == keys.size() && (keys.empty() || choice(values))) names.push_back(PartitionPath(keys, values));
+    if (values.size() == keys.size() && (keys.empty() || choice(values)))
+      names.push_back(PartitionPath(keys, values));
   }
   return names;
 }
 
 Result<std::vector<std::string>> ListPartitionDirectories(Store& store, const Table& table) {
   std::vector<std::string> names;
-  SKEP_TRY(WalkDirectories(store, table, [](auto) { return true; }, {}, [&](Partition partition) -> Result<void> {
-    names.push_back(std::move(partition.path));
-    return {};
-  }));
+  SKEP_TRY(WalkDirectories(
+      store, table, [](auto) { return true; }, {},
+      [&](Partition partition) -> Result<void> {
+        names.push_back(std::move(partition.path));
+        return {};
+      }));
   return names;
 }
 

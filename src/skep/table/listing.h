@@ -14,15 +14,16 @@
 namespace skep {
 
 struct Partition {
-  std::string path;  // Its name, which is its usual place below the table; empty in an unpartitioned one.
+  std::string
+      path;  // Its name, which is its usual place below the table; empty in an unpartitioned one.
   std::vector<PartitionValue> values;
   // Those that Hive reads, sub-directories included, by path.
   std::vector<TableFile> files;
   std::vector<TableFile> sidecars;          // Hadoop's checksum files, and _SUCCESS.
   std::vector<std::string> subdirectories;  // As folders; children before their parents.
-  std::string elsewhere;  // Its location, unless that is the usual one.
+  std::string elsewhere;                    // Its location, unless that is the usual one.
   OwnFormat own;
- bool registered = true;  // Or the table has no metastore.
+  bool registered = true;  // Or the table has no metastore.
 };
 
 // Always false for a `min_age` of zero, whatever the clocks say.
@@ -33,7 +34,8 @@ bool IsYounger(const TableFile& file, Duration min_age, Time now);
 Result<void> CheckNotLinked(Store& store, const std::string& path);
 
 // Fails with kRefused if the partition's location is inside another table, or another partition.
-Result<void> CheckNotBorrowed(const Context& context, const Table& table, const Partition& partition);
+Result<void> CheckNotBorrowed(const Context& context, const Table& table,
+                              const Partition& partition);
 
 // Where Hadoop keeps a file's checksums.
 std::string ChecksumPath(const std::string& path);
@@ -44,14 +46,16 @@ std::vector<TableFile> ChecksumsOf(const Partition& partition, std::span<const T
 using PartitionChoice = std::function<bool(std::span<const PartitionValue>)>;
 
 // The partitions that `choice` admits, empty ones included, by path: those that are registered, or
-// without a metastore, those that have a directory. Not a snapshot. Fails with kRefused if one of them
-// holds another table, or has an obstacle.
+// without a metastore, those that have a directory. Not a snapshot. Fails with kRefused if one of
+// them holds another table, or has an obstacle.
 Result<std::vector<Partition>> ListPartitions(Store& store, const Table& table,
                                               const PartitionChoice& choice);
 
-// The same for these partitions of a table in a metastore. With `unregistered`, one that the metastore
-// lacks is listed if its usual directory exists.
-Result<std::vector<Partition>> ListNamed(Store& store, const Table& table, std::span<const std::string> names, bool unregistered = false);
+// The same for these partitions of a table in a metastore. With `unregistered`, one that the
+// metastore lacks is listed if its usual directory exists.
+Result<std::vector<Partition>> ListNamed(Store& store, const Table& table,
+                                         std::span<const std::string> names,
+                                         bool unregistered = false);
 // The names in the metastore that `choice` admits, with the keys spelled as in the table.
 Result<std::vector<std::string>> ChooseNames(const Table& table, const PartitionChoice& choice);
 // The names of all partitions' usual directories that exist, registered or not.

@@ -54,7 +54,8 @@ Result<Properties> StoredSettings(const Context& context, const Table& table) {
 Result<bool> Relocates(const Table& table, const TableSettings& settings) {
   if (settings.publish != "relocate") return false;
   if (table.registry) return true;
-  return Fail(ErrorCode::kRefused, "publish=relocate needs a metastore, and none has " + table.label(),
+  return Fail(ErrorCode::kRefused,
+              "publish=relocate needs a metastore, and none has " + table.label(),
               "give the table's name and --metastore, or set publish=in-place");
 }
 

@@ -35,7 +35,8 @@ struct TableSettings {
 // Fails with kUsage for a value that makes no sense. Unknown keys may be a later version's.
 Result<TableSettings> ParseSettings(const Properties& stored);
 
-// Whether commits that replace files move their partitions. Fails with kRefused if they should, but cannot.
+// Whether commits that replace files move their partitions. Fails with kRefused if they should, but
+// cannot.
 Result<bool> Relocates(const Table& table, const TableSettings& settings);
 
 // Those in the table's log. A table without a log has the ones that its first would start with.

@@ -21,10 +21,12 @@ Result<std::optional<CatalogTable>> IfPresent(Result<CatalogTable> table) {
   return *std::move(table);
 }
 
-// A metastore's servers may have moved since a log recorded them, so those that the user names count.
+// A metastore's servers may have moved since a log recorded them, so those that the user names
+// count.
 Result<std::unique_ptr<Catalog>> OpenRecorded(const Context& context, const std::string& address) {
   if (!IsMetastoreAddress(address)) return OpenEmbeddedCatalog(context.store, address);
-  return context.open_metastore(context.store, context.metastore.empty() ? address : context.metastore);
+  return context.open_metastore(context.store,
+                                context.metastore.empty() ? address : context.metastore);
 }
 
 Result<std::optional<CatalogTable>> LookUp(Catalog& catalog, const std::string& name) {
@@ -40,7 +42,8 @@ Result<void> TakeFrom(const Catalog& catalog, CatalogTable named, Table& table) 
   UseRegistry(table, std::move(named.registry));
   if (named.obstacle.empty()) return {};
   SKEP_TRY(CheckPlainDefinition(table));
-  return Fail(ErrorCode::kRefused, fmt::format("skep cannot work with {}: {}", table.name, named.obstacle),
+  return Fail(ErrorCode::kRefused,
+              fmt::format("skep cannot work with {}: {}", table.name, named.obstacle),
               "use the engine that made this table");
 }
 
@@ -65,9 +68,11 @@ Result<void> CheckNotRelocated(const Context& context, const Table& table) {
   if (table.registry) return {};
   SKEP_ASSIGN(const auto relocated, ListIfPresent(*context.store, DataRoot(table.location)));
   if (relocated.empty()) return {};
-  return Fail(ErrorCode::kRefused,
-              fmt::format("the table at {} has moved partitions to {}, and only its metastore knows which", table.location, DataRoot(table.location)),
-              "give the table's name and --metastore; if it was dropped, move that directory away");
+  return Fail(
+      ErrorCode::kRefused,
+      fmt::format("the table at {} has moved partitions to {}, and only its metastore knows which",
+                  table.location, DataRoot(table.location)),
+      "give the table's name and --metastore; if it was dropped, move that directory away");
 }
 
 std::string TableAbove(std::string path) {
@@ -135,8 +140,11 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
     const TableState& recorded = table.identity.tip->entry.table;
     table.definition = recorded.definition;
     SKEP_ASSIGN(const bool named, TakeName(context, recorded, table));
-    if (!named && IsMetastoreAddress(recorded.catalog) && table.identity.relation == Relation::kSame) {
-      context.notify(fmt::format("warning: the metastore no longer has {} at {}, so no partition is registered", recorded.name, location));
+    if (!named && IsMetastoreAddress(recorded.catalog) &&
+        table.identity.relation == Relation::kSame) {
+      context.notify(fmt::format(
+          "warning: the metastore no longer has {} at {}, so no partition is registered",
+          recorded.name, location));
     }
     if (named || !recorded.name.empty()) return table;
     return DescribeFromFiles(context, std::move(table), detail);
@@ -227,8 +235,10 @@ void UseRegistry(Table& table, std::shared_ptr<Registry> registry) {
 }
 
 Result<void> CheckNotInsideTable(const Context& context, const std::string& location) {
-  if (const std::string owner = OwnerOfRelocated(location); !owner.empty()) return RefusePartOfTable(location, owner);
-  for (std::string above = ParentOf(location); !above.empty(); above = ParentOf(above)) { if (context.store->Stat(JoinPath(above, kMarkerName)))
+  if (const std::string owner = OwnerOfRelocated(location); !owner.empty())
+    return RefusePartOfTable(location, owner);
+  for (std::string above = ParentOf(location); !above.empty(); above = ParentOf(above)) {
+    if (context.store->Stat(JoinPath(above, kMarkerName)))
       return RefusePartOfTable(location, above);
   }
   return {};
@@ -247,7 +257,8 @@ Result<void> ConfirmTable(const Context& context, const Table& table, TableState
     if (!named || named->location != table.location) {
       return Fail(ErrorCode::kConflict, table.name + " was dropped or moved meanwhile");
     }
-    if (!named->obstacle.empty()) return Fail(ErrorCode::kConflict, table.name + " has changed meanwhile: " + named->obstacle);
+    if (!named->obstacle.empty())
+      return Fail(ErrorCode::kConflict, table.name + " has changed meanwhile: " + named->obstacle);
     now = std::move(named->definition);
   } else if (now == TableDefinition() ||
              (table.identity.tip && now == table.identity.tip->entry.table.definition)) {
@@ -259,14 +270,18 @@ Result<void> ConfirmTable(const Context& context, const Table& table, TableState
                 "run the command again");
   }
   // One metastore can have several addresses.
-  const bool same_catalog = state.catalog == table.catalog || (table.registry && IsMetastoreAddress(state.catalog));
+  const bool same_catalog =
+      state.catalog == table.catalog || (table.registry && IsMetastoreAddress(state.catalog));
   if (!state.name.empty() && (state.name != table.name || !same_catalog)) {
     Table twin{.location = table.location};
     SKEP_ASSIGN(const bool named, TakeName(context, state, twin));
     if (named && twin.registry && !table.registry) {
-      return Fail(ErrorCode::kRefused,
-                  fmt::format("{} is also the table {} of the metastore {}, which would not see new partitions", table.location, twin.name, twin.catalog),
-                  "give that name and --metastore, or the location");
+      return Fail(
+          ErrorCode::kRefused,
+          fmt::format(
+              "{} is also the table {} of the metastore {}, which would not see new partitions",
+              table.location, twin.name, twin.catalog),
+          "give that name and --metastore, or the location");
     }
     if (named && !CanRead(twin.definition, now) && !CanRead(now, twin.definition)) {
       return Fail(ErrorCode::kRefused,

@@ -12,9 +12,8 @@ constexpr std::string_view kFailure = "cannot write a data file";
 
 }  // namespace
 
-EncodingQueue::EncodingQueue(const SpillFile& spill, ThreadPool& pool,
-                             std::int64_t most_bytes)
-    :  spill_(spill), pool_(pool), most_bytes_(most_bytes) {}
+EncodingQueue::EncodingQueue(const SpillFile& spill, ThreadPool& pool, std::int64_t most_bytes)
+    : spill_(spill), pool_(pool), most_bytes_(most_bytes) {}
 
 EncodingQueue::~EncodingQueue() {
   std::unique_lock lock(mutex_);

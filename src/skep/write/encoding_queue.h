@@ -42,8 +42,7 @@ class EncodingQueue {
   };
 
   // The portions in the queue add up to at most `most_bytes`, unless there is only one.
-  EncodingQueue(const SpillFile& spill, ThreadPool& pool,
-                std::int64_t most_bytes);
+  EncodingQueue(const SpillFile& spill, ThreadPool& pool, std::int64_t most_bytes);
   // Drops the work that has not begun, and waits for the rest.
   ~EncodingQueue();
 
@@ -60,7 +59,6 @@ class EncodingQueue {
   Result<EncodedBlocks> Encode(Portion portion, const FileTarget& target);
   void Deliver(Lane& lane, std::int64_t turn, Lane::Encoded encoded, Result<void> outcome);
 
-  
   const SpillFile& spill_;
   ThreadPool& pool_;
   const std::int64_t most_bytes_;

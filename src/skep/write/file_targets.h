@@ -15,7 +15,8 @@ namespace skep {
 // call from any thread. `options` must outlive it.
 class FileTargets {
  public:
-  FileTargets(const WriterOptions& options, std::unique_ptr<FormatEncoder> format, Staging& staging);
+  FileTargets(const WriterOptions& options, std::unique_ptr<FormatEncoder> format,
+              Staging& staging);
 
   const FileTarget& usual() const { return usual_; }
   Result<const FileTarget*> Of(const std::string& partition);

@@ -38,7 +38,7 @@ class RollingFile {
   Result<void> Close();
 
   const FileTarget& target() const { return target_; }
- std::int64_t closed_rows() const { return closed_rows_; }
+  std::int64_t closed_rows() const { return closed_rows_; }
 
  private:
   const FileTarget& target_;

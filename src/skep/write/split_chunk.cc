@@ -31,10 +31,13 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> Arrange(const arrow::RecordBa
 // Some rows of a chunk that has been decoded.
 class Excerpt final : public RowChunk {
  public:
-  Excerpt(const RowChunk& whole, const std::vector<std::int32_t>& rows) : whole_(whole), rows_(rows) {}
+  Excerpt(const RowChunk& whole, const std::vector<std::int32_t>& rows)
+      : whole_(whole), rows_(rows) {}
 
   std::int64_t bytes() const override { return 0; }
-  Result<DecodedRows> Decode() override { return Fail(ErrorCode::kUsage, "a chunk is decoded once"); }
+  Result<DecodedRows> Decode() override {
+    return Fail(ErrorCode::kUsage, "a chunk is decoded once");
+  }
   std::string Locate(std::int64_t row) const override { return whole_.Locate(rows_[row]); }
 
  private:
@@ -45,8 +48,7 @@ class Excerpt final : public RowChunk {
 }  // namespace
 
 Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner,
-                                  FileTargets& targets, int columns,
-                                  const MemoryMeter& meter) {
+                                  FileTargets& targets, int columns, const MemoryMeter& meter) {
   SKEP_ASSIGN(DecodedRows decoded, chunk.Decode());
   SplitChunk split{.rows = decoded.batch->num_rows(), .unknown_fields = decoded.unknown_fields};
   if (split.rows == 0) return split;
@@ -57,7 +59,8 @@ Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitione
   for (const PartitionRows& partition : partitions) {
     SKEP_ASSIGN(const FileTarget* const target, targets.Of(partition.path));
     if (target == &targets.usual()) continue;
-    SKEP_ASSIGN(const auto own, FromArrow(Arrange(*decoded.batch, columns, partition.rows), ErrorCode::kIo, "cannot sort rows into partitions"));
+    SKEP_ASSIGN(const auto own, FromArrow(Arrange(*decoded.batch, columns, partition.rows),
+                                          ErrorCode::kIo, "cannot sort rows into partitions"));
     SKEP_TRY(target->format.CheckRows(*own, Excerpt(chunk, partition.rows)));
   }
   // Input that is already grouped by partition then needs no copy.

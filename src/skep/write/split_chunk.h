@@ -7,8 +7,8 @@
 #include "skep/base/result.h"
 #include "skep/format/row_slice.h"
 #include "skep/format/rows.h"
-#include "skep/write/held_rows.h"
 #include "skep/write/file_targets.h"
+#include "skep/write/held_rows.h"
 #include "skep/write/partitioner.h"
 
 namespace skep {
@@ -28,7 +28,6 @@ struct SplitChunk {
 // Decodes `chunk`, keeps its first `columns` columns, checks that their files can hold them, and
 // brings each partition's rows together.
 Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner,
-                                  FileTargets& targets, int columns,
-                                  const MemoryMeter& meter);
+                                  FileTargets& targets, int columns, const MemoryMeter& meter);
 
 }  // namespace skep

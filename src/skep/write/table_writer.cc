@@ -106,8 +106,8 @@ class PipelinedWriter final : public TableWriter {
 
   struct Partition {
     std::string path;
- const FileTarget* target;
- Backlog backlog;
+    const FileTarget* target;
+    Backlog backlog;
     std::unique_ptr<EncodingQueue::Lane> lane;  // Null while it has no file.
   };
 
@@ -166,7 +166,7 @@ class PipelinedWriter final : public TableWriter {
                   "partition by a key with fewer values, or write the input in several parts");
     }
     SKEP_ASSIGN(const FileTarget* const target, targets_.Of(path));
- Partition& partition = partitions_.emplace_back(path, target);
+    Partition& partition = partitions_.emplace_back(path, target);
     by_path_.emplace(partition.path, &partition);
     return &partition;
   }
@@ -217,8 +217,8 @@ class PipelinedWriter final : public TableWriter {
 
   // The threads here only wait, for the pool and then for the storage.
   Result<void> CloseAll() {
-    const int threads =
-        std::min(std::max(targets_.usual().staging.concurrency(), pool_.threads()), kMostClosingFiles);
+    const int threads = std::min(std::max(targets_.usual().staging.concurrency(), pool_.threads()),
+                                 kMostClosingFiles);
     std::atomic<std::int64_t> closed_rows = 0;
     SKEP_TRY(ParallelFor(partitions_.size(), threads, [&](std::size_t i) {
       return Catching(kFailure, [&]() -> Result<void> {

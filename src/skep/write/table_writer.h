@@ -1,9 +1,9 @@
 #pragma once
 
-#include <optional>
-#include <functional>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "skep/base/result.h"
@@ -24,7 +24,8 @@ struct WriterOptions {
   std::int64_t memory_bytes = 0;  // For all that this writer holds, chunks in flight included.
   // If set, gives the definition of a partition that is stored otherwise than `table`, or nothing.
   // Called once for each partition, from any thread.
-  std::function<Result<std::optional<TableDefinition>>(const std::string& partition)> own_definition;
+  std::function<Result<std::optional<TableDefinition>>(const std::string& partition)>
+      own_definition;
 };
 
 struct WrittenRows {

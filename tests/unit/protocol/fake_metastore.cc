@@ -77,7 +77,8 @@ class FakeRegistry final : public Registry {
     const Interference interference =
         hook_ ? hook_({.verb = "metastore", .changes = changes}) : Interference();
     if (interference.performed) perform();
-    if (interference.reported) return Fail(ErrorCode::kUnavailable, "the metastore does not answer");
+    if (interference.reported)
+      return Fail(ErrorCode::kUnavailable, "the metastore does not answer");
     return {};
   }
 

@@ -15,8 +15,8 @@ struct MetastoreState {
   std::string stamp;
 };
 
-// `hook` sees each call as it sees those to the storage. As with a real metastore, a change is a read
-// and then a write that nothing fences.
+// `hook` sees each call as it sees those to the storage. As with a real metastore, a change is a
+// read and then a write that nothing fences.
 Result<std::unique_ptr<Catalog>> OpenFakeMetastore(std::shared_ptr<Store> disk,
                                                    MetastoreState& state, StoreHook hook);
 

@@ -34,21 +34,19 @@ std::int64_t LastCommit(bool relocate) { return relocate ? 4 : 3; }
 
 // Whatever then expires, the rows stay.
 Scenario Replacing(const Ids& before, const Ids& after) {
-  return {.check_wreck =
-              [=](World& world) -> Finding {
-                const Ids found = world.RegisteredIds();
-                const auto has = [&](std::int64_t id) { return found.contains(id); };
-                // A partition with old and with new rows shows all of one or the other.
-                if (!(has(0) && has(6)) && !has(12)) return ExpectIds(found, after);
-                return ExpectBetween({}, found, before + after);
-              },
-          .check_recovered =
-              [=](World& world, const Ending& ending) -> Finding {
-                if (const auto freed = FreeAll(world.Start()); !freed) return freed.error().ToString();
-                const Ids found = world.RegisteredIds();
-                const bool is_old = ending.failed || (!ending.succeeded && found == before);
-                return ExpectIds(found, is_old ? before : after);
-              }};
+  return {.check_wreck = [=](World& world) -> Finding {
+            const Ids found = world.RegisteredIds();
+            const auto has = [&](std::int64_t id) { return found.contains(id); };
+            // A partition with old and with new rows shows all of one or the other.
+            if (!(has(0) && has(6)) && !has(12)) return ExpectIds(found, after);
+            return ExpectBetween({}, found, before + after);
+          },
+          .check_recovered = [=](World& world, const Ending& ending) -> Finding {
+            if (const auto freed = FreeAll(world.Start()); !freed) return freed.error().ToString();
+            const Ids found = world.RegisteredIds();
+            const bool is_old = ending.failed || (!ending.succeeded && found == before);
+            return ExpectIds(found, is_old ? before : after);
+          }};
 }
 
 class WithMetastore : public testing::TestWithParam<bool> {
@@ -166,7 +164,8 @@ TEST_P(WithMetastore, WritersEndAsIfTheyHadTakenTurns) {
       std::ignore = FreeAll(context);
       std::ignore = Recover(context, {.table = "db.t", .abandon = true});
     };
-    Interleave(world, {writer(true, {12, 14}), writer(false, {18, 19}), writer(false, {24}), meddle});
+    Interleave(world,
+               {writer(true, {12, 14}), writer(false, {18, 19}), writer(false, {24}), meddle});
     Ids expected = OldIds();
     for (const auto& [number, commit] : commits)
       expected = (commit.first ? Ids() : expected) + commit.second;

@@ -150,11 +150,15 @@ Context World::Start(StoreHook hook) {
                   .runtime = std::make_shared<Process>(*this, processes_++)};
   if (hook) {
     // The storage and the metastore must share the hook's state.
-    hook = [shared = std::make_shared<StoreHook>(std::move(hook))](const StoreCall& call) { return (*shared)(call); };
+    hook = [shared = std::make_shared<StoreHook>(std::move(hook))](const StoreCall& call) {
+      return (*shared)(call);
+    };
   }
   if (metastore_) {
     context.metastore = "thrift://fake";
-    context.open_metastore = [this, hook](const auto&, auto) { return OpenFakeMetastore(disk, *metastore_, hook); };
+    context.open_metastore = [this, hook](const auto&, auto) {
+      return OpenFakeMetastore(disk, *metastore_, hook);
+    };
   }
   if (hook) context.store = std::make_shared<HookedStore>(disk, std::move(hook));
   return context;

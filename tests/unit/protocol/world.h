@@ -33,9 +33,9 @@ class World {
   explicit World(std::uint64_t seed);
 
   // From now on, the table is in a metastore. It must still be empty.
- void UseMetastore() { metastore_.emplace(); }
+  void UseMetastore() { metastore_.emplace(); }
 
- // A new process, whose storage calls `hook` sees.
+  // A new process, whose storage calls `hook` sees.
   Context Start(StoreHook hook = {});
   // Ends all processes, and with `power_loss` forgets what they had not synced.
   void Restart(bool power_loss);
@@ -55,8 +55,8 @@ class World {
   // -1.
   Ids VisibleIds(const std::string& directory = kTable);
   // The same for a reader that goes by the metastore.
- Ids RegisteredIds();
- // The files in transactions' directories.
+  Ids RegisteredIds();
+  // The files in transactions' directories.
   std::vector<std::string> StagedFiles();
 
   std::shared_ptr<MemoryStore> disk = std::make_shared<MemoryStore>();
@@ -75,7 +75,7 @@ class World {
   int processes_ = 0;
   int first_living_ = 0;
   int inputs_ = 0;
- std::optional<MetastoreState> metastore_;
+  std::optional<MetastoreState> metastore_;
   std::vector<std::vector<std::string>> partitions_{2};
 };
 

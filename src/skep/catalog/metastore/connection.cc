@@ -74,7 +74,8 @@ class Connection::Session {
     SKEP_TRY(Send(method::kSetUgi, Numbered({{UserName()}, ListOf(std::vector<std::string>())})));
     std::uint32_t length = 1;
     const std::uint8_t* first = transport_->peek() ? transport_->borrow(nullptr, &length) : nullptr;
-    if (first == nullptr) return Unavailable("it hung up, as one that demands TLS or framing would");
+    if (first == nullptr)
+      return Unavailable("it hung up, as one that demands TLS or framing would");
     constexpr std::uint8_t kSaslBad = 3;
     constexpr std::uint8_t kSaslError = 4;
     if (*first == kSaslBad || *first == kSaslError) {
@@ -104,10 +105,10 @@ class Connection::Session {
     if (!reply) return Unavailable(reply.error().message);
     protocol_.readMessageEnd();
     if (type == apache::protocol::T_EXCEPTION) {
-      return Fail(ErrorCode::kRefused,
-                  fmt::format("{} failed at {}: {}", uri, method.name,
-                              TextAt(*reply, kExceptionMessage)),
-                  "check that it is a Hive metastore of version 2.3 or later, and see its log");
+      return Fail(
+          ErrorCode::kRefused,
+          fmt::format("{} failed at {}: {}", uri, method.name, TextAt(*reply, kExceptionMessage)),
+          "check that it is a Hive metastore of version 2.3 or later, and see its log");
     }
     if (sequence != sequence_) return Unavailable("it answered another call");
     return reply;

@@ -317,7 +317,8 @@ void SetPartitionLocation(Struct& stored, const std::string& location) {
   StructIn(stored, partition::kDescriptor).Set(descriptor::kLocation, {ToUri(location)});
 }
 
-// Hadoop's paths are not percent-encoded. Without a scheme, the metastore would take its own default.
+// Hadoop's paths are not percent-encoded. Without a scheme, the metastore would take its own
+// default.
 std::string ToUri(const std::string& location) {
   return location.starts_with('/') ? "file:" + location : location;
 }

@@ -108,7 +108,8 @@ class Metastore final : public Catalog {
 
 bool IsMetastoreAddress(std::string_view address) { return address.starts_with("thrift://"); }
 
-Result<std::unique_ptr<Catalog>> OpenMetastore(std::shared_ptr<Store> store, std::string_view uris) {
+Result<std::unique_ptr<Catalog>> OpenMetastore(std::shared_ptr<Store> store,
+                                               std::string_view uris) {
   SKEP_ASSIGN(auto connection, metastore::Connection::Make(uris));
   return std::make_unique<metastore::Metastore>(std::move(store), std::move(connection));
 }

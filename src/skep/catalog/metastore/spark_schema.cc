@@ -36,7 +36,8 @@ std::string SpellType(const Json& type, int depth) {
 std::string SpellField(const Json& field, int depth) {
   const auto metadata = field.find("metadata");
   const char* const kWithLengths = "__CHAR_VARCHAR_TYPE_STRING";
-  if (metadata != field.end() && metadata->contains(kWithLengths)) return metadata->at(kWithLengths);
+  if (metadata != field.end() && metadata->contains(kWithLengths))
+    return metadata->at(kWithLengths);
   return SpellType(field.at("type"), depth);
 }
 

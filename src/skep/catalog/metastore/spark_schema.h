@@ -7,8 +7,8 @@
 
 namespace skep::metastore {
 
-// The columns and partition keys in the parameters of a table that Spark made with USING. Spark goes
-// by these alone. Fails with kRefused.
+// The columns and partition keys in the parameters of a table that Spark made with USING. Spark
+// goes by these alone. Fails with kRefused.
 Result<std::vector<Field>> ReadSparkSchema(const Properties& parameters);
 
 }  // namespace skep::metastore

@@ -128,7 +128,8 @@ class TableRegistry final : public Registry {
   Result<void> Drop(std::span<const std::string> names) override {
     constexpr FieldId kNeedResult = 8;
     for (const auto batch : names | std::views::chunk(kBatch)) {
-      const auto stored = batch | std::views::transform(ToStoredName) | std::ranges::to<std::vector>();
+      const auto stored =
+          batch | std::views::transform(ToStoredName) | std::ranges::to<std::vector>();
       Struct request =
           About({{Numbered({ListOf(stored)})}, {/*delete data*/ false}, {/*if exists*/ true}});
       request.Set(kNeedResult, {false});
@@ -243,7 +244,8 @@ Result<Struct> FetchTable(Connection& connection, const TableName& name) {
 
 std::shared_ptr<Registry> MakeRegistry(std::shared_ptr<Connection> connection,
                                        std::shared_ptr<Store> store, Struct stored) {
-  return std::make_shared<TableRegistry>(std::move(connection), std::move(store), std::move(stored));
+  return std::make_shared<TableRegistry>(std::move(connection), std::move(store),
+                                         std::move(stored));
 }
 
 }  // namespace skep::metastore

@@ -143,7 +143,8 @@ Result<Adoption> AdoptFiles(const Context& context, const Table& table,
   for (const AdoptedFile& file : files) {
     SKEP_ASSIGN(const auto own, commit.DefinitionFor(file.partition));
     if (own) {
-      return Fail(ErrorCode::kRefused, "the partition " + file.partition + " is not stored as the rest of the table is",
+      return Fail(ErrorCode::kRefused,
+                  "the partition " + file.partition + " is not stored as the rest of the table is",
                   "leave out --adopt to have the rows written in its format");
     }
     remaining[file.source] = &file;

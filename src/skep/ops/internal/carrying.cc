@@ -4,8 +4,10 @@
 
 namespace skep {
 
-Result<std::optional<Entry>> CommitCarrying(const Context& context, const Table& table, PendingCommit& commit,
-                                            const std::set<std::string>& partitions, const std::set<std::string>& leaving,
+Result<std::optional<Entry>> CommitCarrying(const Context& context, const Table& table,
+                                            PendingCommit& commit,
+                                            const std::set<std::string>& partitions,
+                                            const std::set<std::string>& leaving,
                                             std::string_view operation, const Plan& plan) {
   if (!commit.relocates() || context.dry_run) return commit.Commit(operation, plan);
   // A stream may add files meanwhile. Each round copies only those, so the rounds get shorter.

@@ -24,7 +24,7 @@ bool HasOnlyNullPartitions(const Entry& entry) {
   };
   return !entry.added.empty() && std::ranges::all_of(entry.added, [&](const AddedFile& file) {
     const std::string folder = FolderOf(file);
- return std::ranges::any_of(Split(folder, '/'), is_null);
+    return std::ranges::any_of(Split(folder, '/'), is_null);
   });
 }
 
@@ -97,7 +97,7 @@ class Loader {
         ReplacementRules{.fixed = partitioner.fixed_keys(),
                          .drop_missing = overwrite_->drop_missing,
                          .not_bucketed = settings_.not_bucketed,
- .relocates = relocates_,
+                         .relocates = relocates_,
                          .may_read_table = !options_.input.run.empty() ||
                                            !std::ranges::all_of(options_.inputs, is_other_file)});
     return replacement_->Begin(context_.dry_run ? nullptr : commit.log());
@@ -107,7 +107,8 @@ class Loader {
     if (const auto name = TableName::Parse(input); name && name->ToString() == table_.name)
       return true;
     const auto path = context_.store->Canonical(input);
-    return path && (IsWithin(*path, table_.location) || IsWithin(table_.location, *path) || OwnerOfRelocated(*path) == table_.location);
+    return path && (IsWithin(*path, table_.location) || IsWithin(table_.location, *path) ||
+                    OwnerOfRelocated(*path) == table_.location);
   }
 
   Result<void> Write(PendingCommit& commit) {
@@ -121,9 +122,11 @@ class Loader {
                   InferTable(options_.write, ChooseValues(options_.write, settings_), *inputs));
     }
     SKEP_ASSIGN(WriteSetup setup, SetUpWrite(context_, table_, options_.write, settings_,
-                                                   /*has_record_times=*/false));
+                                             /*has_record_times=*/false));
     if (table_.registry) {
-      setup.writer.own_definition = [&](const std::string& partition) { return commit.DefinitionFor(partition); };
+      setup.writer.own_definition = [&](const std::string& partition) {
+        return commit.DefinitionFor(partition);
+      };
     }
     SKEP_TRY(BeginReplacement(commit, *setup.writer.partitioner));
     if (!inputs) {
@@ -202,7 +205,7 @@ class Loader {
   const OverwriteOptions* overwrite_;
   Table table_;
   TableSettings settings_;
- bool relocates_ = false;
+  bool relocates_ = false;
   std::optional<Replacement> replacement_;
   WrittenRows written_;
   std::vector<TableFile> absorbed_;

@@ -56,8 +56,8 @@ class PendingCommit final : public Staging {
   std::optional<Log> log_;
   std::optional<Transaction> transaction_;
   DiscardingStaging discarded_;
- bool relocates_ = false;
- const Entry* restored_ = nullptr;
+  bool relocates_ = false;
+  const Entry* restored_ = nullptr;
 };
 
 }  // namespace skep

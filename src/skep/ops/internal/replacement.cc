@@ -76,7 +76,9 @@ bool Replacement::IsInScope(std::span<const PartitionValue> values, const Filled
   return IsDynamic() ? filled.contains(Encode(values)) : IsUnderFixedKeys(values);
 }
 
-Result<std::vector<Partition>> Replacement::List(const PartitionChoice& choice, const std::set<std::string>& written, bool is_all) const {
+Result<std::vector<Partition>> Replacement::List(const PartitionChoice& choice,
+                                                 const std::set<std::string>& written,
+                                                 bool is_all) const {
   if (table_.registry) {
     std::set<std::string> names = written;
     if (!is_all || !std::ranges::all_of(keys_, HasOneSpelling)) {
@@ -84,7 +86,8 @@ Result<std::vector<Partition>> Replacement::List(const PartitionChoice& choice, 
       names.insert_range(chosen);
     }
     // Registering a directory would bring back whatever lies in it.
-    return ListNamed(*context_.store, table_, std::vector(names.begin(), names.end()), /*unregistered=*/!rules_.relocates);
+    return ListNamed(*context_.store, table_, std::vector(names.begin(), names.end()),
+                     /*unregistered=*/!rules_.relocates);
   }
   auto partitions = ListPartitions(*context_.store, table_, choice);
   if (table_.is_new && partitions.Is(ErrorCode::kNotFound)) return {};
@@ -100,11 +103,13 @@ Result<void> Replacement::Begin(const Log* log) {
       began_after_ = tip.head.commit.number;
     }
     if (context_.dry_run || (IsDynamic() && !rules_.may_read_table)) break;
-    SKEP_ASSIGN(const auto partitions, List([&](auto values) { return IsUnderFixedKeys(values); }, IsAllFixed() ? std::set{FixedName()} : std::set<std::string>(), IsAllFixed()));
+    SKEP_ASSIGN(const auto partitions,
+                List([&](auto values) { return IsUnderFixedKeys(values); },
+                     IsAllFixed() ? std::set{FixedName()} : std::set<std::string>(), IsAllFixed()));
     Files& files = baseline_.emplace();
     for (const Partition& partition : partitions) {
       for (const TableFile& file : partition.files) files[file.path] = file;
- }
+    }
     if (log == nullptr) break;
     SKEP_ASSIGN(const Head head, log->ReadHead());
     if (head.commit.number == began_after_) break;
@@ -128,9 +133,11 @@ Result<void> Replacement::FollowCommits(const Log& log, const Entry& parent, con
     for (const TableFile& file : commit.removed) {
       if (!in_scope(file) || IsHiddenName(NameOf(file.path))) continue;
       const auto known = expected.extract(file.path);
-      if (!known || known.mapped().identity != file.identity) return LostToOtherTool(log.InTable(file.path));
+      if (!known || known.mapped().identity != file.identity)
+        return LostToOtherTool(log.InTable(file.path));
     }
-    for (const AddedFile& file : commit.added) expected[file.path] = {.path = file.path, .identity = file.identity, .folder = file.folder};
+    for (const AddedFile& file : commit.added)
+      expected[file.path] = {.path = file.path, .identity = file.identity, .folder = file.folder};
   }
   return {};
 }
@@ -145,10 +152,12 @@ Result<void> Replacement::CheckUnchanged(const Log& log, const Entry& parent, co
     if (!partition.registered && !IsAllFixed()) continue;
     for (const TableFile& file : partition.files) {
       const auto known = expected.extract(file.path);
-      if (!known || known.mapped().identity != file.identity) return LostToOtherTool(log.InTable(file.path));
+      if (!known || known.mapped().identity != file.identity)
+        return LostToOtherTool(log.InTable(file.path));
     }
   }
-  for (const auto& [path, file] : expected) { if (IsInScope(ValuesOf(file), filled)) return LostToOtherTool(log.InTable(path));
+  for (const auto& [path, file] : expected) {
+    if (IsInScope(ValuesOf(file), filled)) return LostToOtherTool(log.InTable(path));
   }
   return {};
 }
@@ -184,7 +193,7 @@ Result<void> Replacement::CheckPartOfTable(const std::string& path) const {
 Result<void> Replacement::CheckRemovable(const Partition& partition) const {
   SKEP_TRY(CheckPlainPartition(table_, partition, rules_.not_bucketed));
   SKEP_TRY(CheckNotBorrowed(context_, table_, partition));
-if (table_.name.empty() && !partition.subdirectories.empty()) {
+  if (table_.name.empty() && !partition.subdirectories.empty()) {
     return Fail(ErrorCode::kRefused,
                 JoinPath(table_.location, partition.subdirectories.back()) +
                     " is not a partition, and may not be part of the table",
@@ -212,7 +221,8 @@ Result<void> Replacement::Plan(const Log* log, const Entry& parent, Entry& next)
   }
   const bool empties = IsAllFixed() && next.added.empty();
   if (empties) staying.insert(FixedName());
-  SKEP_ASSIGN(const auto partitions, List([&](auto values) { return IsInScope(values, filled); }, staying, IsAllFixed() || IsDynamic()));
+  SKEP_ASSIGN(const auto partitions, List([&](auto values) { return IsInScope(values, filled); },
+                                          staying, IsAllFixed() || IsDynamic()));
   if (log != nullptr) SKEP_TRY(CheckUnchanged(*log, parent, filled, partitions));
 
   const auto emptied = std::ranges::find(partitions, empties ? FixedName() : "", &Partition::path);
@@ -221,13 +231,19 @@ Result<void> Replacement::Plan(const Log* log, const Entry& parent, Entry& next)
   std::set<std::string> locations;
   for (const Partition& partition : partitions) {
     SKEP_TRY(CheckRemovable(partition));
-    if (!locations.insert(JoinPath(table_.location, partition.elsewhere.empty() ? partition.path : partition.elsewhere)).second) {
-      return Fail(ErrorCode::kRefused, "the partition " + partition.path + " shares its location with another", "give each partition a directory of its own");
+    if (!locations
+             .insert(JoinPath(table_.location,
+                              partition.elsewhere.empty() ? partition.path : partition.elsewhere))
+             .second) {
+      return Fail(ErrorCode::kRefused,
+                  "the partition " + partition.path + " shares its location with another",
+                  "give each partition a directory of its own");
     }
     next.removed.append_range(partition.files);
     next.dropped_partitions.append_range(partition.subdirectories);
     const bool stays = staying.contains(partition.path);
-    next.removed.append_range(stays && !rules_.relocates ? ChecksumsOf(partition, partition.files) : partition.sidecars);
+    next.removed.append_range(stays && !rules_.relocates ? ChecksumsOf(partition, partition.files)
+                                                         : partition.sidecars);
     if (!stays) next.dropped_partitions.push_back(partition.path);
   }
   return {};

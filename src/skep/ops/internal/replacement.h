@@ -17,7 +17,7 @@ struct ReplacementRules {
   std::vector<PartitionKeyValue> fixed;
   bool drop_missing = false;
   bool not_bucketed = false;
- bool relocates = false;
+  bool relocates = false;
   // The rows may come from the table itself, so a file that another tool adds while they are read
   // must not be replaced unread.
   bool may_read_table = false;
@@ -45,13 +45,16 @@ class Replacement {
   bool IsAllFixed() const { return rules_.fixed.size() == keys_.size(); }
   bool IsDynamic() const { return !IsAllFixed() && !rules_.drop_missing; }
   std::string Encode(std::span<const PartitionValue> values) const;
-  std::vector<PartitionValue> ValuesOf(const auto& file) const { return skep::ValuesOf(FolderOf(file), keys_.size()); }
- std::string FixedName() const;
+  std::vector<PartitionValue> ValuesOf(const auto& file) const {
+    return skep::ValuesOf(FolderOf(file), keys_.size());
+  }
+  std::string FixedName() const;
   bool IsUnderFixedKeys(std::span<const PartitionValue> values) const;
   bool IsInScope(std::span<const PartitionValue> values, const Filled& filled) const;
   // `written` has the partitions that the overwrite fills or empties. `is_all` says that `choice`
-// admits those alone, but for other spellings of their values.
-Result<std::vector<Partition>> List(const PartitionChoice& choice, const std::set<std::string>& written, bool is_all) const;
+  // admits those alone, but for other spellings of their values.
+  Result<std::vector<Partition>> List(const PartitionChoice& choice,
+                                      const std::set<std::string>& written, bool is_all) const;
   Result<void> CheckPartOfTable(const std::string& path) const;
   Result<void> CheckRemovable(const Partition& partition) const;
   Result<void> FollowCommits(const Log& log, const Entry& parent, const Filled& filled,

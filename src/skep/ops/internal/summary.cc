@@ -1,7 +1,7 @@
 #include "skep/ops/internal/summary.h"
 
-#include <set>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -13,15 +13,15 @@ namespace skep {
 
 WriteSummary Summarize(const Table& table, const Entry& entry) {
   WriteSummary summary{.table = table.label(), .rows = entry.rows()};
- std::set<std::string> copied;
+  std::set<std::string> copied;
   std::map<std::string, PartitionChange> changes;
   for (const AddedFile& file : entry.added) {
     if (!file.copy_of.empty()) {
- copied.insert(file.copy_of);
- continue;
-}
-summary.files_added += 1;
-summary.bytes_added += file.identity.size;
+      copied.insert(file.copy_of);
+      continue;
+    }
+    summary.files_added += 1;
+    summary.bytes_added += file.identity.size;
     PartitionChange& change = changes[FolderOf(file)];
     change.rows += file.rows;
     change.files_added += 1;
@@ -72,7 +72,7 @@ bool ReportNullPartitions(const Context& context, const Entry& entry) {
   std::string key;
   for (const AddedFile& file : entry.added) {
     const std::string folder = FolderOf(file);
- for (const std::string_view name : Split(folder, '/')) {
+    for (const std::string_view name : Split(folder, '/')) {
       if (const auto segment = ParsePartitionSegment(name); segment && !segment->value) {
         rows += file.rows;
         key = segment->key;
