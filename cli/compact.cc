@@ -45,7 +45,7 @@ class CompactCommand final : public Command {
     arguments.Switch("--verify", options_.verify,
                      "Compare all values before each commit, not only the row count");
     arguments.Switch("--no-header", options_.no_header,
-                     "Equal first lines of .csv and .tsv files are rows");
+                     "First lines of text files that look like a header are rows");
     DeclareNotBucketed(arguments, options_.not_bucketed);
     DeclareRetain(arguments, options_.retain);
   }

@@ -100,6 +100,42 @@ def test_files_with_a_header_line_are_not_merged_unasked(skep):
     assert skep.run("compact", folder, "--no-header", "--json").summary["rows"] == 6
 
 
+def test_files_that_end_without_their_crlf_get_one(skep):
+    folder = skep.folder / "export"
+    folder.mkdir()
+    for i in (1, 3):
+        (folder / f"part-{i}.csv").write_bytes(b"%d,a\r\n%d,b" % (i, i + 1))
+    skep.run("compact", folder)
+    assert [path.read_bytes() for path in folder.glob("*.csv")] == [b"1,a\r\n2,b\r\n3,a\r\n4,b\r\n"]
+
+
+def test_a_reader_by_path_finds_the_same_columns_afterwards(skep):
+    table = at_location(skep)
+    write_foreign(table.path / "c.parquet", [2])
+    for i, name in enumerate("ab"):
+        pq.write_table(pa.table({"id": pa.array([i], pa.int32()), "x": [name]}), table.path / f"{name}.parquet")
+    before = pq.read_table(table.path)
+    assert table.run("compact").says("not merged with each other").summary["files_removed"] == 2
+    assert pq.read_table(table.path) == before
+
+
+def test_files_whose_rows_would_suffer_are_left(lake):
+    folder = lake.path / "p=c"
+    write_foreign(folder / "FlumeData.1.tmp", [12])
+    ranged = '{"index_columns": [{"kind": "range", "name": "key", "start": 7, "stop": 8, "step": 1}]}'
+    for name in "ab":
+        rows = pa.table({"id": pa.array([13], pa.int32())}, metadata={"pandas": ranged})
+        pq.write_table(rows, folder / f"{name}.parquet")
+    with unchanged(folder):
+        lake.run("compact", status=5).says("still being written", "pandas index")
+
+
+def test_a_table_with_a_summary_of_its_files_is_refused(lake):
+    (lake.path / "_metadata").write_bytes(b"PAR1")
+    with unchanged(lake.path.parent):
+        lake.run("compact", status=1).says("_metadata")
+
+
 def test_a_file_that_is_written_again_meanwhile_makes_that_output_lose(lake):
     running = lake.skep.start("compact", lake.name, fault=Fault.before_commit("stop"))
     running.wait_until_stopped()

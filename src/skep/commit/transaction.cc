@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -124,7 +125,7 @@ Result<AddedFile> Transaction::Reserve(std::string_view partition, std::string_v
   }
   const std::int64_t index = reserved_++;
   return AddedFile{
-      .path = JoinPath(partition, fmt::format("part-{}-{:05}{}", id_, index, extension)),
+      .path = JoinPath(partition, fmt::format("{}part-{}-{:05}{}", std::exchange(next_prefix_, {}), id_, index, extension)),
       .staged = std::to_string(index)};
 }
 
@@ -182,6 +183,14 @@ Result<void> Transaction::Copy(const TableFile& original) {
   const std::scoped_lock lock(mutex_);
   files_.back().copy_of = original.path;
   return {};
+}
+
+void Transaction::SortNextBeside(std::string_view name) {
+  // Names must not grow with each compaction, nor be cut within a character.
+  std::size_t length = std::min({name.size(), name.find("-part-"), std::size_t{150}});
+  while (length < name.size() && length > 0 && (name[length] & 0xC0) == 0x80) --length;
+  const std::scoped_lock lock(mutex_);
+  next_prefix_ = std::string(name.substr(0, length)) + "-";
 }
 
 std::int64_t Transaction::mark() const {

@@ -40,6 +40,9 @@ class Transaction final : public Staging {
   // Not while other files are being closed.
   Result<void> Copy(const TableFile& original);
 
+  // Makes the next file's name sort right after `name`.
+  void SortNextBeside(std::string_view name);
+
   // Deletes the files that were begun after `mark` returned `since`. None may be open.
   std::int64_t mark() const;
   Result<void> DiscardSince(std::int64_t since);
@@ -80,6 +83,7 @@ class Transaction final : public Staging {
   bool begun_ = false;  // The directory is made with the first file.
   bool may_have_committed_ = false;
   std::int64_t reserved_ = 0;
+ std::string next_prefix_;
   std::vector<AddedFile> files_;
 };
 

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "skep/base/text.h"
+#include "skep/storage/path.h"
 #include "skep/format/file_traits.h"
 
 namespace skep {
@@ -15,6 +16,9 @@ constexpr std::int64_t kManyTinyBlocks = 16;
 
 Result<FileSurvey> SurveyOne(Store& store, const FormatMerger& merger, const MergeFile& file,
                              FileFormat format) {
+  // As Flume and Flink name the files that they are still writing.
+  if (file.path.ends_with(".tmp") || NameOf(file.path).contains(".inprogress"))
+    return Fail(ErrorCode::kRefused, file.path + " is named like a file that is still being written");
   // Anything passes for lines of text.
   if (format == FileFormat::kText) {
     SKEP_ASSIGN(const auto input, store.Open(file.path));

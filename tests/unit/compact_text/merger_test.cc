@@ -253,8 +253,13 @@ TEST_F(TextMergerTest, SurveyGroupsByNameAndRefusesWhatIsNotLines) {
   EXPECT_NE(Must(survey(".csv.gz", "a")).group, Must(survey(".txt.gz", "a")).group);
   EXPECT_EQ(Must(survey(".1700000000", "ORCHID")).extension, ".txt");
   EXPECT_EQ(Must(survey(".c000.json.lz4", "{}\r\n{}")).extension, ".json.lz4");
-  EXPECT_EQ(Must(survey(".csv.gz", kMark + "id,name\r\n1,a")).heading, "id,name");
-  EXPECT_EQ(Must(survey(".txt", "id,name\n")).heading, "");
+  EXPECT_EQ(Must(survey(".csv.gz", kMark + "id,name\r\nx,a")).heading, "id,name");
+  EXPECT_EQ(Must(survey(".txt", "id,name\n")).heading, "id,name");
+  EXPECT_EQ(Must(survey(".txt", "1,name\n")).heading, "");
+  EXPECT_EQ(Must(survey(".csv", "# 1\nid,name\n1,a")).heading, Must(survey(".csv", "name,id\nb,2")).heading);
+  EXPECT_NE(Must(survey(".csv", "1\r\n2")).group, Must(survey(".csv", "1\n2")).group);
+  EXPECT_TRUE(FailsWith(survey(".json", "[{}, {}]"), ErrorCode::kRefused, "JSON"));
+  EXPECT_TRUE(FailsWith(survey("_0", std::string("a\0b\0", 4)), ErrorCode::kRefused, "binary"));
   EXPECT_TRUE(FailsWith(survey(".json", "{\n  \"a\": 1\n}"), ErrorCode::kRefused, "JSON"));
   EXPECT_TRUE(FailsWith(survey(".csv", "\xff\xfex"), ErrorCode::kRefused, "UTF-16"));
   EXPECT_TRUE(FailsWith(survey("_0", Pack(kGzip, "a")), ErrorCode::kRefused, "gzip"));

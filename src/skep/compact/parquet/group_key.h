@@ -11,4 +11,7 @@ namespace skep::parquet_merge {
 // its row groups and row count.
 std::string GroupKey(thrift::Struct fields);
 
+// pandas stores a named index of consecutive numbers as a range in the footer, and not as a column.
+bool HasIndexOnlyInFooter(const thrift::Struct& fields);
+
 }  // namespace skep::parquet_merge

@@ -82,7 +82,7 @@ class TextJoiner {
 
   // For a file whose text has been added, or has gone out in another way.
   void End(const LineTally& tally) {
-    if (tally.needs_line_feed()) text_ += '\n';
+    if (tally.needs_line_feed()) text_ += tally.line_end();
     counts_.Add(tally);
   }
 

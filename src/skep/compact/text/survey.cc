@@ -11,6 +11,7 @@
 #include "skep/base/units.h"
 #include "skep/compact/text/lines.h"
 #include "skep/format/file_traits.h"
+#include "skep/compact/text/heading.h"
 #include "skep/format/text/line_reader.h"
 
 namespace skep {
@@ -33,7 +34,8 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"\x1f\x8b", "gzip under another extension"},
     {"\x28\xb5\x2f\xfd", "zstd under another extension"},
     {"BZh91AY&SY", "bzip2 under another extension"},
-    {"\xff\xfe", "UTF-16"},
+    {"\x04\x22\x4d\x18", "an LZ4 frame"},
+{"\xff\xfe", "UTF-16"},
     {"\xfe\xff", "UTF-16"},
 });
 
@@ -55,12 +57,13 @@ Failure NotText(const MergeInput& file, std::string_view kind) {
       fmt::format("{} seems to be {}, not lines of text that can be joined", file.path, kind));
 }
 
-// An indented document is read file by file, so that two in one file would lose the second.
+// An array or an indented document is read file by file, so that two in one file would lose the
+// second.
 bool HoldsJsonLines(std::string_view start) {
-  const std::size_t end = start.find('\n', start.find_first_not_of(" \t\r\n"));
-  if (end == std::string_view::npos) return true;
-  const char last = start[start.find_last_not_of(" \t\r\n", end)];
-  return last == '}' || last == ']';
+  const std::size_t begin = start.find_first_not_of(" \t\r\n");
+  if (begin != std::string_view::npos && start[begin] == '[') return false;
+  const std::size_t end = start.find('\n', begin);
+  return end == std::string_view::npos || start[start.find_last_not_of(" \t\r\n", end)] == '}';
 }
 
 }  // namespace
@@ -96,9 +99,12 @@ Result<FileSurvey> SurveyText(Store& store, const MergeInput& file,
   for (const Signature& signature : kSignatures) {
     if (start.starts_with(signature.start)) return NotText(file, signature.kind);
   }
-  if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
+  if (start.contains('\0')) return NotText(file, "binary or UTF-16");
+if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
   if (kind == ".json" && !HoldsJsonLines(start)) return NotText(file, "one JSON document");
-  if (may_have_heading) survey.heading = start.substr(0, start.find_first_of("\r\n"));
+  if (kind != ".json") survey.heading = FindHeading(start, /*is_likely=*/may_have_heading);
+  // Some readers of CSV insist on one kind of line end in a file.
+  if (may_have_heading && start.contains("\r\n")) survey.group += " CRLF";
   return survey;
 }
 
