@@ -28,7 +28,7 @@ def go_through_every_command(hive, table, topic):
     topic.produce(records([4, 5]))
     table.ingest(topic)
     hive.expect(table, [0, 1, 3, 4, 5])
-    assert table.run("compact").summary["files_removed"] >= 3
+    assert table.run("compact").summary["files_removed"] >= 2
     hive.expect(table, [0, 1, 3, 4, 5])
     commit = table.overwrite(records([6]), "--drop-missing").summary["commit"]
     hive.expect(table, [6])

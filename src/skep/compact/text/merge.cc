@@ -186,7 +186,7 @@ class TextMerge {
 
   // On any thread.
   Result<Prepared> Prepare(Run run) const {
-    const Prepared too_large{.run = run, .too_large = true};
+    Prepared too_large{.run = run, .too_large = true};
     const bool large = run[0].bytes > kRunBytes;
     if (large && !MayKeep(run[0])) return too_large;
 
