@@ -230,11 +230,13 @@ def test_many_partitions_go_in_batches_and_one_is_read_alone(hive):
     assert len(hive.proxy.calls) < 30 + count / 50
     assert hive.spark.sql(f"SHOW PARTITIONS {table.name}").num_rows == count
 
-    for write in (table.append, table.overwrite):
+    source = hive.skep.input_file(records([0], "v7"))
+    for command in (["append", source], ["overwrite", source], ["compact", "--where", "p=v7"]):
         hive.proxy.reset()
-        write(records([0], "v7"))
-        assert "get_partition_names" not in hive.proxy.calls
-        assert hive.proxy.reply_bytes < 20_000
+        table.run(*command)
+        names = hive.proxy.calls.count("get_partition_names")
+        assert names == (command[0] == "compact")
+        assert hive.proxy.reply_bytes < 20_000 + names * count * 12
 
 
 def test_the_metastore_comes_from_hive_site_and_fails_over(hive, skep):

@@ -175,10 +175,6 @@ Result<void> CheckOwnLocation(const Table& table, const Partition& partition) {
 }  // namespace
 
 Result<void> CheckPlainDefinition(const Table& table) {
-  if (table.definition.buckets > 0) {
-    return Refuse(table.label(), kBucketed,
-                  fmt::format("CLUSTERED BY ({})", Join(table.definition.bucket_columns, ", ")));
-  }
   for (const auto& [key, value] : table.definition.properties) {
     for (const PropertySign& sign : kProperties) {
       if (EqualsIgnoreCase(key, sign.key) &&
@@ -186,6 +182,10 @@ Result<void> CheckPlainDefinition(const Table& table) {
         return Refuse(table.label(), *sign.kind, fmt::format("the property {}={}", key, value));
       }
     }
+  }
+  if (table.definition.buckets > 0) {
+    return Refuse(table.label(), kBucketed,
+                  fmt::format("CLUSTERED BY ({})", Join(table.definition.bucket_columns, ", ")));
   }
   return {};
 }

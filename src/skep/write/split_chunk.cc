@@ -45,6 +45,23 @@ class Excerpt final : public RowChunk {
   const std::vector<std::int32_t>& rows_;
 };
 
+Result<void> CheckRows(const arrow::RecordBatch& batch, int columns, const RowChunk& chunk,
+                       std::span<const PartitionRows> partitions, FileTargets& targets) {
+  std::vector<const FileTarget*> chosen;
+  for (const PartitionRows& partition : partitions) {
+    SKEP_ASSIGN(chosen.emplace_back(), targets.Of(partition.path));
+  }
+  if (std::ranges::all_of(chosen,
+                          [&](const FileTarget* target) { return target == &targets.usual(); }))
+    return targets.usual().format.CheckRows(batch, chunk);
+  for (std::size_t i = 0; i < partitions.size(); ++i) {
+    SKEP_ASSIGN(const auto own, FromArrow(Arrange(batch, columns, partitions[i].rows),
+                                          ErrorCode::kIo, "cannot sort rows into partitions"));
+    SKEP_TRY(chosen[i]->format.CheckRows(*own, Excerpt(chunk, partitions[i].rows)));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner,
@@ -52,17 +69,10 @@ Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitione
   SKEP_ASSIGN(DecodedRows decoded, chunk.Decode());
   SplitChunk split{.rows = decoded.batch->num_rows(), .unknown_fields = decoded.unknown_fields};
   if (split.rows == 0) return split;
-  SKEP_TRY(targets.usual().format.CheckRows(*decoded.batch, chunk));
 
   SKEP_ASSIGN(std::vector<PartitionRows> partitions, partitioner.Split(decoded, chunk));
   std::erase_if(partitions, [](const PartitionRows& partition) { return partition.rows.empty(); });
-  for (const PartitionRows& partition : partitions) {
-    SKEP_ASSIGN(const FileTarget* const target, targets.Of(partition.path));
-    if (target == &targets.usual()) continue;
-    SKEP_ASSIGN(const auto own, FromArrow(Arrange(*decoded.batch, columns, partition.rows),
-                                          ErrorCode::kIo, "cannot sort rows into partitions"));
-    SKEP_TRY(target->format.CheckRows(*own, Excerpt(chunk, partition.rows)));
-  }
+  SKEP_TRY(CheckRows(*decoded.batch, columns, chunk, partitions, targets));
   // Input that is already grouped by partition then needs no copy.
   std::ranges::sort(partitions, {}, [](const PartitionRows& each) { return each.rows.front(); });
   std::vector<std::int32_t> order;
