@@ -34,7 +34,11 @@ class Spark:
     """
 
     def __init__(
-        self, folder: Path, extra_jars: Sequence[Path] = (), for_speed: bool = False, extra_settings: Mapping[str, str] | None = None
+        self,
+        folder: Path,
+        extra_jars: Sequence[Path] = (),
+        for_speed: bool = False,
+        extra_settings: Mapping[str, str] | None = None,
     ) -> None:
         """By default the JVM is set up to start quickly rather than to run at its best."""
         folder.mkdir(parents=True, exist_ok=True)

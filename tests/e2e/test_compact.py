@@ -113,7 +113,9 @@ def test_a_reader_by_path_finds_the_same_columns_afterwards(skep):
     table = at_location(skep)
     write_foreign(table.path / "c.parquet", [2])
     for i, name in enumerate("ab"):
-        pq.write_table(pa.table({"id": pa.array([i], pa.int32()), "x": [name]}), table.path / f"{name}.parquet")
+        pq.write_table(
+            pa.table({"id": pa.array([i], pa.int32()), "x": [name]}), table.path / f"{name}.parquet"
+        )
     before = pq.read_table(table.path)
     assert table.run("compact").says("not merged with each other").summary["files_removed"] == 2
     assert pq.read_table(table.path) == before
@@ -122,7 +124,9 @@ def test_a_reader_by_path_finds_the_same_columns_afterwards(skep):
 def test_files_whose_rows_would_suffer_are_left(lake):
     folder = lake.path / "p=c"
     write_foreign(folder / "FlumeData.1.tmp", [12])
-    ranged = '{"index_columns": [{"kind": "range", "name": "key", "start": 7, "stop": 8, "step": 1}]}'
+    ranged = (
+        '{"index_columns": [{"kind": "range", "name": "key", "start": 7, "stop": 8, "step": 1}]}'
+    )
     for name in "ab":
         rows = pa.table({"id": pa.array([13], pa.int32())}, metadata={"pandas": ranged})
         pq.write_table(rows, folder / f"{name}.parquet")

@@ -125,7 +125,8 @@ Result<AddedFile> Transaction::Reserve(std::string_view partition, std::string_v
   }
   const std::int64_t index = reserved_++;
   return AddedFile{
-      .path = JoinPath(partition, fmt::format("{}part-{}-{:05}{}", std::exchange(next_prefix_, {}), id_, index, extension)),
+      .path = JoinPath(partition, fmt::format("{}part-{}-{:05}{}", std::exchange(next_prefix_, {}),
+                                              id_, index, extension)),
       .staged = std::to_string(index)};
 }
 

@@ -83,7 +83,7 @@ class Transaction final : public Staging {
   bool begun_ = false;  // The directory is made with the first file.
   bool may_have_committed_ = false;
   std::int64_t reserved_ = 0;
- std::string next_prefix_;
+  std::string next_prefix_;
   std::vector<AddedFile> files_;
 };
 

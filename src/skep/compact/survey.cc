@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "skep/base/text.h"
-#include "skep/storage/path.h"
 #include "skep/format/file_traits.h"
+#include "skep/storage/path.h"
 
 namespace skep {
 namespace {
@@ -18,7 +18,8 @@ Result<FileSurvey> SurveyOne(Store& store, const FormatMerger& merger, const Mer
                              FileFormat format) {
   // As Flume and Flink name the files that they are still writing.
   if (file.path.ends_with(".tmp") || NameOf(file.path).contains(".inprogress"))
-    return Fail(ErrorCode::kRefused, file.path + " is named like a file that is still being written");
+    return Fail(ErrorCode::kRefused,
+                file.path + " is named like a file that is still being written");
   // Anything passes for lines of text.
   if (format == FileFormat::kText) {
     SKEP_ASSIGN(const auto input, store.Open(file.path));

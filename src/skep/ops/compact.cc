@@ -122,9 +122,12 @@ class Compaction {
     // Readers that go by path take a table's columns from the file whose name comes first.
     keeps_order_ = surveyed.groups.size() > 1 && format != FileFormat::kText;
     if (surveyed.groups.size() > 1) {
-      context_.notify(fmt::format("{} and {} differ in their {}, so they are not merged with each other; their directory has {} such kinds",
+      context_.notify(fmt::format(
+          "{} and {} differ in their {}, so they are not merged with each other; their directory "
+          "has {} such kinds",
           surveyed.groups[0].front().path, NameOf(surveyed.groups[1].front().path),
-          format == FileFormat::kText ? "extension or line ends" : "columns, writer or footer", surveyed.groups.size()));
+          format == FileFormat::kText ? "extension or line ends" : "columns, writer or footer",
+          surveyed.groups.size()));
     }
     for (Batcher& batcher : PlanMerges(std::move(surveyed.groups), goal_)) {
       while (!batcher.Peek(ratio_).empty()) SKEP_TRY(Step(partition, directory, batcher));
@@ -195,7 +198,7 @@ class Compaction {
       log_ = *commit_->log();
       const std::int64_t mark = transaction->mark();
       if (keeps_order_) transaction->SortNextBeside(NameOf(run.front().path));
- const auto bytes = merging_.Stage(run, directory, *commit_);
+      const auto bytes = merging_.Stage(run, directory, *commit_);
       const bool too_small = bytes && !may_be_small && goal_.IsSmall(*bytes);
       if (!bytes || too_small) SKEP_TRY(transaction->DiscardSince(mark));
       if (!bytes) return Failure(bytes.error());
@@ -262,7 +265,7 @@ class Compaction {
   CompactSummary& total_;
   std::optional<Log> log_;
   bool relocates_ = false;
- bool keeps_order_ = false;
+  bool keeps_order_ = false;
   std::optional<PendingCommit> commit_;
   std::vector<TableFile> merged_;  // Into the files of `commit_`.
   double ratio_ = 1;               // Of the latest full output's size to that of its inputs.
@@ -276,9 +279,12 @@ Result<CompactSummary> Run(const Context& context, const CompactOptions& options
   }
   SKEP_ASSIGN(Table table, FindTable(context, options.table, Detail::kLayout));
   SKEP_ASSIGN(const TableSettings settings, PrepareTable(context, table, options.not_bucketed));
-  if (const std::string summary = JoinPath(table.location, "_metadata"); context.store->Stat(summary)) {
-    return Fail(ErrorCode::kRefused, summary + " lists the table's files, and its readers would not find them afterwards",
-                "delete it; readers then list the directory");
+  if (const std::string summary = JoinPath(table.location, "_metadata");
+      context.store->Stat(summary)) {
+    return Fail(
+        ErrorCode::kRefused,
+        summary + " lists the table's files, and its readers would not find them afterwards",
+        "delete it; readers then list the directory");
   }
   const bool copies = options.method == MergeMethod::kCopy;
   const MergeOptions merge{

@@ -256,7 +256,8 @@ TEST_F(TextMergerTest, SurveyGroupsByNameAndRefusesWhatIsNotLines) {
   EXPECT_EQ(Must(survey(".csv.gz", kMark + "id,name\r\nx,a")).heading, "id,name");
   EXPECT_EQ(Must(survey(".txt", "id,name\n")).heading, "id,name");
   EXPECT_EQ(Must(survey(".txt", "1,name\n")).heading, "");
-  EXPECT_EQ(Must(survey(".csv", "# 1\nid,name\n1,a")).heading, Must(survey(".csv", "name,id\nb,2")).heading);
+  EXPECT_EQ(Must(survey(".csv", "# 1\nid,name\n1,a")).heading,
+            Must(survey(".csv", "name,id\nb,2")).heading);
   EXPECT_NE(Must(survey(".csv", "1\r\n2")).group, Must(survey(".csv", "1\n2")).group);
   EXPECT_TRUE(FailsWith(survey(".json", "[{}, {}]"), ErrorCode::kRefused, "JSON"));
   EXPECT_TRUE(FailsWith(survey("_0", std::string("a\0b\0", 4)), ErrorCode::kRefused, "binary"));

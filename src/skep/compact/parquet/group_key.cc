@@ -46,9 +46,12 @@ arrow::Result<std::string> WithoutKeys(const std::string& arrow_schema) {
 }  // namespace
 
 bool HasIndexOnlyInFooter(const Struct& fields) {
-  return std::ranges::any_of(fields.Items(file_field::kKeyValues, thrift::Type::kStruct), [](const thrift::Value& pair) {
-    return KeyOf(pair) == "pandas" && pair.As<Struct>().Or<std::string>(key_value_field::kValue, "").contains(R"({"kind": "range", "name": ")");
-  });
+  return std::ranges::any_of(
+      fields.Items(file_field::kKeyValues, thrift::Type::kStruct), [](const thrift::Value& pair) {
+        return KeyOf(pair) == "pandas" && pair.As<Struct>()
+                                              .Or<std::string>(key_value_field::kValue, "")
+                                              .contains(R"({"kind": "range", "name": ")");
+      });
 }
 
 std::string GroupKey(Struct fields) {

@@ -81,7 +81,9 @@ class ParquetMerger final : public FormatMerger {
     SKEP_TRY(ParseWithLibrary(footer, input.path));
     SKEP_TRY(CheckMethod(footer, input.path));
     if (HasIndexOnlyInFooter(footer.fields)) {
-      return Fail(ErrorCode::kRefused, input.path + " has a pandas index in its footer alone, which merging would lose; write it with index=True");
+      return Fail(ErrorCode::kRefused, input.path +
+                                           " has a pandas index in its footer alone, which merging "
+                                           "would lose; write it with index=True");
     }
     const auto other_codec = [&](const RowGroup& group) { return HasOtherCodec(group); };
     return FileSurvey{.group = GroupKey(footer.fields),

@@ -21,7 +21,7 @@ void LineTally::Add(std::string_view text) {
   }
   for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
     ended_in_crlf_ = (at == 0 ? last_ : text[at - 1]) == '\r';
- if (!ended_in_crlf_) ++line_ends_;
+    if (!ended_in_crlf_) ++line_ends_;
   }
   bytes_ += std::ssize(text);
   last_ = text.back();

@@ -26,7 +26,7 @@ class LineTally {
   // Also after a CR, which would swallow an LF at the start of the next file.
   bool needs_line_feed() const { return !has_no_text() && last_ != '\n'; }
 
- // The one to add: that of the file's last whole line.
+  // The one to add: that of the file's last whole line.
   std::string_view line_end() const { return ended_in_crlf_ && last_ != '\r' ? "\r\n" : "\n"; }
 
  private:
@@ -36,7 +36,7 @@ class LineTally {
   std::int64_t bytes_ = 0;
   std::int64_t line_ends_ = 0;
   char last_ = '\n';
- bool ended_in_crlf_ = false;
+  bool ended_in_crlf_ = false;
 };
 
 // The text of a file, decompressed as its name says.

@@ -9,9 +9,9 @@
 
 #include "skep/base/text.h"
 #include "skep/base/units.h"
+#include "skep/compact/text/heading.h"
 #include "skep/compact/text/lines.h"
 #include "skep/format/file_traits.h"
-#include "skep/compact/text/heading.h"
 #include "skep/format/text/line_reader.h"
 
 namespace skep {
@@ -35,7 +35,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"\x28\xb5\x2f\xfd", "zstd under another extension"},
     {"BZh91AY&SY", "bzip2 under another extension"},
     {"\x04\x22\x4d\x18", "an LZ4 frame"},
-{"\xff\xfe", "UTF-16"},
+    {"\xff\xfe", "UTF-16"},
     {"\xfe\xff", "UTF-16"},
 });
 
@@ -100,7 +100,7 @@ Result<FileSurvey> SurveyText(Store& store, const MergeInput& file,
     if (start.starts_with(signature.start)) return NotText(file, signature.kind);
   }
   if (start.contains('\0')) return NotText(file, "binary or UTF-16");
-if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
+  if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
   if (kind == ".json" && !HoldsJsonLines(start)) return NotText(file, "one JSON document");
   if (kind != ".json") survey.heading = FindHeading(start, /*is_likely=*/may_have_heading);
   // Some readers of CSV insist on one kind of line end in a file.
