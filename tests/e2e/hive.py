@@ -1,5 +1,9 @@
 """A real metastore, seen through Spark and through Hive's own client."""
 
+import socket
+import struct
+from urllib.parse import urlsplit
+
 from support import Table
 
 READERS = ["native", "hive"]
@@ -57,7 +61,31 @@ def create_raw(spark, name, parameters=None, input_format=None, skewed=False):
     stored.setSd(described)
     stored.setPartitionKeys([])
     stored.setParameters(parameters or {})
-    client(spark).createTable(stored)
+    if "transactional" in stored.getParameters() and "4." in metastore_version(spark):
+        create_as_hive_4(spark, stored)
+    else:
+        client(spark).createTable(stored)
+
+
+def metastore_version(spark):
+    return spark.session.conf.get("spark.sql.hive.metastore.version")
+
+
+def create_as_hive_4(spark, stored):
+    """It takes ACID tables only through create_table_req, from a client that claims to know them."""
+
+    def text(value):
+        return struct.pack(">i", len(value)) + value
+
+    table = bytes(spark.session._jvm.org.apache.thrift.TSerializer().serialize(stored))
+    capabilities = struct.pack(">bhbi", 15, 9, 11, 1) + text(b"HIVEFULLACIDWRITE")
+    first_struct = struct.pack(">bh", 12, 1)
+    call = b"\x80\x01\0\x01" + text(b"create_table_req") + bytes(4)
+    address = urlsplit(spark.session.conf.get("spark.hadoop.hive.metastore.uris"))
+    with socket.create_connection((address.hostname, address.port), timeout=60) as server:
+        server.sendall(call + 2 * first_struct + table + capabilities + bytes(2))
+        reply = server.recv(1 << 16)
+    assert len(reply) == len(call) + 1, reply
 
 
 class Hive:

@@ -130,8 +130,19 @@ def test_a_partition_that_lies_in_another_table_is_not_overwritten(hive):
         table.overwrite(records([3]), status=1).says("another table")
 
 
+def test_the_directory_of_a_renamed_partition_is_not_taken(hive, skep):
+    table = hive.create(PARTITIONED, external=True)
+    table.append(records([0], "a"))
+    hive.spark.sql(f"ALTER TABLE {table.name} PARTITION (p='a') RENAME TO PARTITION (p='z')")
+    skep.run("sql", f"MSCK REPAIR TABLE {table.name}")
+    table.overwrite(records([1], "a"), "--retain", "0")
+    assert hive.rows(table) == [(0, "z"), (1, "a")]
+
+
 def test_each_partition_keeps_its_own_format(hive):
-    table = hive.create("(id BIGINT, s STRING) PARTITIONED BY (p STRING) STORED AS TEXTFILE")
+    table = hive.create(
+        "(id BIGINT, s STRING) PARTITIONED BY (p STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY ','"
+    )
     table.append(records([0]))
     hive.spark.sql(f"ALTER TABLE {table.name} SET SERDEPROPERTIES ('field.delim'='|')")
     table.append([json.dumps({"id": i, "s": "a|b" * (i == 3), "p": f"p{i % 3}"}) for i in (1, 3)])
@@ -140,7 +151,7 @@ def test_each_partition_keeps_its_own_format(hive):
     table.run("undo", commit)
     assert hive.rows(table, "id, s") == [(0, None), (1, ""), (3, "a|b")]
     assert [row["s"] for row in table.cat()] == [None, "", "a|b"]
-    table.append([json.dumps({"id": 6, "s": "a\x01b", "p": "p0"})], status=1)
+    table.append([json.dumps({"id": 6, "s": "a,b", "p": "p0"})], status=1)
 
 
 def test_statistics_go_and_all_else_stays(hive):
@@ -154,14 +165,15 @@ def test_statistics_go_and_all_else_stays(hive):
     before = hive.partitions(table)
     assert accurate.items() <= before["p0",]["parameters"].items()
 
+    table.append(records([2]))
+    described = str(hive.spark.sql(f"DESCRIBE EXTENDED {table.name}").to_pylist())
+    assert "team=web" in described and "2 rows" not in described
     table.append(records([3]))
 
     after = hive.partitions(table)
     assert after["p1",] == before["p1",]
     assert accurate.keys() & after["p0",]["parameters"].keys() == {"mine"}
     assert after["p0",]["created"] == before["p0",]["created"]
-    described = str(hive.spark.sql(f"DESCRIBE EXTENDED {table.name}").to_pylist())
-    assert "team=web" in described and "2 rows" not in described
     hive.proxy.reset()
     table.append(records([6]))
     assert not [call for call in hive.proxy.calls if call.startswith("alter")]

@@ -77,8 +77,46 @@ def test_replaced_rows_do_not_come_back_with_their_partition(hive, skep):
     table.append(records([0, 1]))
     table.overwrite(records([3]), "--drop-missing")
     skep.run("sql", f"MSCK REPAIR TABLE {table.name}")
-    table.append(records([4]))
+    hive.spark.sql(f"INSERT INTO {table.name} VALUES (4, 'p1')")
     hive.expect(table, [3, 4])
+    hive.spark.sql(f"ALTER TABLE {table.name} DROP PARTITION (p='p0')")
+    skep.run("sql", f"MSCK REPAIR TABLE {table.name}")
+    table.append(records([6]))
+    hive.expect(table, [4, 6])
+
+
+def test_a_renamed_table_keeps_its_relocated_rows(hive):
+    table = relocating(hive)
+    table.append(records([0]))
+    commit = table.overwrite(records([3])).summary["commit"]
+    renamed = table.sibling("t2")
+    hive.spark.sql(f"ALTER TABLE {table.name} RENAME TO {renamed.name}")
+    hive.expect(renamed, [3])
+    renamed.run("undo", commit)
+    assert hive.ids(renamed) == [0]
+    renamed.overwrite(records([6]))
+    renamed.run("vacuum", "--retain", "0")
+    assert hive.ids(renamed) == [6]
+    assert len(list(table.path.parent.rglob("part-*"))) == 1
+
+
+def test_msck_finds_relocated_rows_after_the_table_was_created_again(hive, skep):
+    table = relocating(hive, external=True)
+    table.append(records([0, 1]))
+    table.overwrite(records([3]))
+    hive.spark.sql(f"DROP TABLE {table.name}")
+    hive.create(PARTITIONED, external=True)
+    skep.run("sql", f"MSCK REPAIR TABLE {table.name}")
+    hive.expect(table, [1, 3])
+
+
+def test_a_table_that_shares_its_location_does_not_relocate(hive):
+    table = relocating(hive, external=True)
+    table.append(records([0]))
+    twin = table.sibling("twin")
+    hive.spark.sql(f"CREATE TABLE {twin.name} {PARTITIONED} LOCATION '{table.path}'")
+    with unchanged(table.path):
+        twin.overwrite(records([3]), status=1).says("would not follow")
 
 
 def test_recover_mends_a_location_that_a_late_call_has_put_back(hive):
@@ -95,7 +133,7 @@ def test_a_compaction_that_crashed_strands_no_row_of_sparks(hive):
     table = relocating(hive)
     for i in range(2):
         table.append(records([i], "a"))
-    table.run("compact", status=-9, fault=Fault("renameat2", ".skep-data/", "kill"))
+    table.run("compact", status=-9, fault=Fault("renameat2", "+skep-data/", "kill"))
     hive.spark.sql(f"INSERT INTO {table.name} VALUES (2, 'a')")
     assert table.recover().summary["outcome"] == "abandoned"
     hive.expect(table, range(3))

@@ -8,7 +8,9 @@
 namespace skep {
 namespace {
 
-constexpr std::string_view kDataSuffix = ".skep-data";
+// Renaming a table replaces its old path wherever that occurs in a partition's location. No table's
+// name begins with a plus, so none can be a prefix of this.
+constexpr std::string_view kDataName = "+skep-data";
 
 }  // namespace
 
@@ -28,14 +30,22 @@ std::string Registry::PartitionOf(std::string_view folder) const {
   return name;
 }
 
+Result<std::set<std::string>> Registry::AllLocations() {
+  SKEP_ASSIGN(const auto names, ListNames());
+  SKEP_ASSIGN(const RegisteredPartitions registered, Find(names));
+  std::set<std::string> locations;
+  for (const auto& [name, partition] : registered) locations.insert(partition.location);
+  return locations;
+}
+
 std::string DataRoot(std::string_view location) {
-  return std::string(location).append(kDataSuffix);
+  return JoinPath(JoinPath(ParentOf(location), kDataName), NameOf(location));
 }
 
 std::string OwnerOfRelocated(std::string_view path) {
   for (std::string above(path); !above.empty(); above = ParentOf(above)) {
-    if (above.ends_with(kDataSuffix) && !NameOf(above).contains('='))
-      return above.substr(0, above.size() - kDataSuffix.size());
+    const std::string parent = ParentOf(above);
+    if (NameOf(parent) == kDataName) return JoinPath(ParentOf(parent), NameOf(above));
   }
   return {};
 }

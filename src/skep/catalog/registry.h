@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -74,6 +75,8 @@ class Registry {
   virtual Result<void> Switch(std::span<const PartitionMove> moves) = 0;
   virtual Result<void> Drop(std::span<const std::string> names) = 0;
 
+  // Reads every partition.
+  Result<std::set<std::string>> AllLocations();
   // The name of the partition that `folder` is, or lies in.
   std::string PartitionOf(std::string_view folder) const;
 };

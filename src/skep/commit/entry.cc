@@ -37,6 +37,7 @@ void Describe(TableFile& value, auto&& field) {
   field("path", value.path);
   field("identity", value.identity);
   field("folder", value.folder);
+  field("left_behind", value.left_behind);
 }
 
 void Describe(PartitionMove& value, auto&& field) {
@@ -72,6 +73,7 @@ void Describe(TableState& value, auto&& field) {
   field("anchor", value.anchor);
   field("catalog", value.catalog);
   field("name", value.name);
+  field("twin", value.twin);
   field("definition", value.definition);
   field("settings", value.settings);
   field("topics", value.topics);

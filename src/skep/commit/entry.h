@@ -55,6 +55,8 @@ struct TableFile {
   std::string path;
   FileIdentity identity;
   std::string folder;
+  bool left_behind =
+      false;  // If it is removed: it waits where it is, for queries that are running.
 
   bool operator==(const TableFile&) const = default;
 };
@@ -100,6 +102,7 @@ struct TableState {
   FileIdentity anchor;         // Of the anchor in the state directory.
   std::string catalog;         // Its address; empty for a table without a name.
   std::string name;
+  std::string twin;  // Another name that a metastore was seen to have for this location.
   TableDefinition definition;
   Properties settings;
   std::vector<TopicPosition> topics;
@@ -132,8 +135,7 @@ struct Entry {
   std::vector<std::string> dropped_partitions;  // Their directories go if they are empty.
   // In a table of a metastore, every partition that the commit touches.
   std::vector<PartitionMove> partitions;
-  // Its partitions get new directories, and the removed files wait where they are.
-  bool relocates = false;
+  bool relocates = false;  // They get new directories.
 
   bool abandons = false;             // The added files of `reverts` are to be withdrawn.
   std::vector<std::string> aborted;  // Transactions that may no longer commit.

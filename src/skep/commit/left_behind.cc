@@ -25,6 +25,26 @@ Result<bool> HasLeftBehind(const Log& log, const std::string& retired_name) {
   return mark.has_value();
 }
 
+bool LeavesFilesBehind(const PartitionMove& move) {
+  return move.switches() || (move.drops() && !OwnerOfRelocated(move.from).empty());
+}
+
+Result<std::set<std::string>> AllLeftBehind(const Log& log) {
+  std::set<std::string> paths;
+  SKEP_ASSIGN(const auto retired, ListIfPresent(*log.store, log.RetiredDirectory()));
+  for (const FileInfo& directory : retired) {
+    const auto id = CommitId::Parse(directory.name);
+    if (!id) continue;
+    SKEP_ASSIGN(const bool left, HasLeftBehind(log, directory.name));
+    if (!left) continue;
+    SKEP_ASSIGN(const Entry entry, log.ReadEntry(*id));
+    for (const TableFile& file : entry.removed) {
+      if (file.left_behind) paths.insert(log.InTable(file.path));
+    }
+  }
+  return paths;
+}
+
 Result<void> LeaveBehind(const Log& log, const Entry& entry) {
   const auto marked = WriteFile(*log.store, LeftBehindMark(log, RetiredName(entry)), {});
   if (!marked && !marked.Is(ErrorCode::kAlreadyExists) && !marked.Is(ErrorCode::kNotFound))
@@ -35,6 +55,7 @@ Result<void> LeaveBehind(const Log& log, const Entry& entry) {
 Result<std::vector<RetiredFile>> ListLeftBehind(const Log& log, const Entry& entry) {
   std::vector<RetiredFile> files;
   for (std::size_t i = 0; i < entry.removed.size(); ++i) {
+    if (!entry.removed[i].left_behind) continue;
     const std::string path = log.InTable(entry.removed[i].path);
     SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, path));
     if (found && log.IsSameFile(entry.removed[i].identity, found->identity))
@@ -46,15 +67,16 @@ Result<std::vector<RetiredFile>> ListLeftBehind(const Log& log, const Entry& ent
 Result<void> DeleteLeftBehind(const Log& log, const Entry& entry, bool just_switched) {
   if (!log.registry)
     return Fail(ErrorCode::kRefused, "only the metastore can tell which old locations are unused");
-  std::vector<std::string> names;
-  if (just_switched) {
-    for (const PartitionMove& move : entry.partitions) names.push_back(move.name);
-  } else {
-    SKEP_ASSIGN(names, log.registry->ListNames());
-  }
-  SKEP_ASSIGN(const RegisteredPartitions registered, log.registry->Find(names));
   std::set<std::string> live;
-  for (const auto& [name, partition] : registered) live.insert(partition.location);
+  if (just_switched) {
+    std::vector<std::string> names;
+    names.reserve(entry.partitions.size());
+    for (const PartitionMove& move : entry.partitions) names.push_back(move.name);
+    SKEP_ASSIGN(const RegisteredPartitions registered, log.registry->Find(names));
+    for (const auto& [name, partition] : registered) live.insert(partition.location);
+  } else {
+    SKEP_ASSIGN(live, log.registry->AllLocations());
+  }
   const auto is_live = [&](std::string path) {
     while (!path.empty() && !live.contains(path)) path = ParentOf(path);
     return !path.empty();
@@ -67,7 +89,7 @@ Result<void> DeleteLeftBehind(const Log& log, const Entry& entry, bool just_swit
   std::vector<std::string> folders = entry.dropped_partitions;
   for (const TableFile& file : entry.removed) folders.push_back(FolderOf(file));
   for (const PartitionMove& move : entry.partitions) {
-    if (move.from.empty()) continue;
+    if (!LeavesFilesBehind(move)) continue;
     folders.push_back(move.name);
     SKEP_ASSIGN(const auto rest, ListData(log, move.from));
     if (rest.empty()) continue;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,12 @@
 
 // A commit that relocates retires its files where they are, so that running queries can finish.
 namespace skep {
+
+// Not if the partition is dropped from a directory that other tools could register again.
+bool LeavesFilesBehind(const PartitionMove& move);
+
+// The whole paths of those that wait, from all commits.
+Result<std::set<std::string>> AllLeftBehind(const Log& log);
 
 // Records that they wait. Only for an entry that is recorded as visible; anyone can repeat it.
 Result<void> LeaveBehind(const Log& log, const Entry& entry);

@@ -9,6 +9,27 @@
 #include "skep/storage/path.h"
 
 namespace skep {
+namespace {
+
+// What lay inside the table has moved with it.
+void FollowTable(const std::string& location, Entry& entry) {
+  const auto follow = [&](std::string& path) {
+    if (IsWhole(path) && IsWithin(path, entry.table.location))
+      path.replace(0, entry.table.location.size(), location);
+  };
+  for (PartitionMove& move : entry.partitions) {
+    follow(move.from);
+    follow(move.to);
+  }
+  for (AddedFile& file : entry.added) {
+    follow(file.path);
+    follow(file.source);
+    follow(file.copy_of);
+  }
+  for (TableFile& file : entry.removed) follow(file.path);
+}
+
+}  // namespace
 
 std::string Log::HeadDirectory() const { return JoinPath(directory, "head"); }
 std::string Log::EntryDirectory() const { return JoinPath(directory, "log"); }
@@ -64,6 +85,7 @@ Result<Entry> Log::ReadEntry(const CommitId& id) const {
   auto entry = ParseEntry(json);
   if (entry && entry->id != id) entry = Fail(ErrorCode::kCorrupt, "a log entry has a wrong name");
   if (!entry) entry.error().at = EntryPath(id);
+  if (entry && entry->table.location != table_location) FollowTable(table_location, *entry);
   return entry;
 }
 

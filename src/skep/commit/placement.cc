@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/commit/left_behind.h"
 #include "skep/commit/moves.h"
 #include "skep/storage/files.h"
 
@@ -97,9 +98,11 @@ Result<std::string> Placement::Foresee(const std::string& path) {
   if (relocates_) {
     // New directories and files then get the table's group and ACL.
     if (!has_data_root_) {
-      SKEP_TRY(
-          Tolerate(ErrorCode::kAlreadyExists,
-                   log_.store->MakeDirectory(DataRoot(log_.table_location), log_.table_location)));
+      const std::string root = DataRoot(log_.table_location);
+      SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists,
+                        log_.store->MakeDirectory(ParentOf(root), ParentOf(log_.table_location))));
+      SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists,
+                        log_.store->MakeDirectory(root, log_.table_location)));
       has_data_root_ = true;
     }
     return NewDirectory(path);
@@ -109,23 +112,43 @@ Result<std::string> Placement::Foresee(const std::string& path) {
   return JoinPath(found->second->location, NameOf(path));
 }
 
+// What can make a directory that exists unfit for a new partition.
+struct Placement::Claims {
+  std::set<std::string> locations;  // A partition that is renamed keeps its directory.
+  std::set<std::string> left_behind;
+};
+
 Result<std::string> Placement::ChooseUnregistered(const std::string& partition,
-                                                  bool gets_files) const {
-  if (const auto former = former_locations_.find(partition); former != former_locations_.end())
-    return former->second;
-  std::string usual = log_.InTable(partition);
-  if (!gets_files) return usual;
-  // Files that a relocation has left there must not come back to life.
-  SKEP_ASSIGN(const auto data_root, StatIfPresent(*log_.store, DataRoot(log_.table_location)));
-  if (!data_root) return usual;
-  SKEP_ASSIGN(const auto present, ListData(log_, usual));
-  return present.empty() ? usual : NewDirectory(partition);
+                                                  std::optional<Claims>& claims) const {
+  const auto former = former_locations_.find(partition);
+  std::string usual = former != former_locations_.end() ? former->second : log_.InTable(partition);
+  SKEP_ASSIGN(const auto directory, StatIfPresent(*log_.store, usual));
+  if (!directory) return usual;
+  if (!claims) {
+    SKEP_ASSIGN(claims.emplace().locations, log_.registry->AllLocations());
+    SKEP_ASSIGN(claims->left_behind, AllLeftBehind(log_));
+  }
+  if (claims->locations.contains(usual)) {
+    // Unless the partition itself has just been registered there.
+    SKEP_ASSIGN(auto now, log_.registry->Find(std::vector{partition}));
+    return now[partition].location == usual ? usual : NewDirectory(partition);
+  }
+  SKEP_ASSIGN(auto present, ListData(log_, usual));
+  if (std::erase_if(present, [&](const TableFile& file) {
+        return claims->left_behind.contains(file.path);
+      }) == 0)
+    return usual;
+  if (!present.empty())
+    log_.notify("warning: no reader sees " + present.front().path +
+                ", which lies among replaced files; add it with `skep append`");
+  return NewDirectory(partition);
 }
 
 Result<void> Placement::AddMoves(std::span<const std::string> names, bool get_files,
                                  Entry& next) const {
   SKEP_ASSIGN(const RegisteredPartitions registered, log_.registry->Find(names));
   const std::scoped_lock lock(mutex_);
+  std::optional<Claims> claims;
   for (const std::string& name : names) {
     PartitionMove& move = next.partitions.emplace_back(name);
     const auto found = registered.find(name);
@@ -138,7 +161,7 @@ Result<void> Placement::AddMoves(std::span<const std::string> names, bool get_fi
       move.from = move.to = found->second.location;
       move.own = found->second.own;
     } else if (!relocates_) {
-      SKEP_ASSIGN(move.to, ChooseUnregistered(name, get_files));
+      SKEP_ASSIGN(move.to, ChooseUnregistered(name, claims));
     }
     if (relocates_) move.to = NewDirectory(name);
   }
@@ -214,6 +237,9 @@ Result<void> Placement::Complete(Entry& next) const {
     if (move.adds()) next.created_partitions.push_back(move.name);
     if (!other && dropped.contains(move.name) && !carried.contains(move.name)) move.to.clear();
   }
+  for (TableFile& file : next.removed)
+    file.left_behind =
+        relocates_ && LeavesFilesBehind(*moves.at(registry.PartitionOf(FolderOf(file))));
   std::erase_if(next.dropped_partitions, [&](const std::string& folder) {
     return moves.contains(folder) && !moves.at(folder)->drops();
   });

@@ -26,6 +26,11 @@ class Placement {
   // dropped get their locations back.
   void Restore(const Entry& target);
 
+  // Where `partition` goes if it is not registered. Also from a plan, if it gets no files.
+  void Suggest(const std::string& partition, const std::string& location) {
+    former_locations_[partition] = location;
+  }
+
   // These two are for staging, from any thread.
   // The definition for new rows in `partition`, if it is not `table`. The commit then insists on
   // that
@@ -44,7 +49,9 @@ class Placement {
  private:
   Result<void> ReadAhead(const std::string& partition);
   std::string NewDirectory(const std::string& partition) const;
-  Result<std::string> ChooseUnregistered(const std::string& partition, bool gets_files) const;
+  struct Claims;
+  Result<std::string> ChooseUnregistered(const std::string& partition,
+                                         std::optional<Claims>& claims) const;
   Result<void> AddMoves(std::span<const std::string> names, bool get_files, Entry& next) const;
 
   const Log& log_;

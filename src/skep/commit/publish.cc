@@ -78,10 +78,8 @@ Result<void> DeleteExpired(const Log& log, const std::string& retired_name) {
 Result<void> RemoveOld(const Log& log, const Entry& entry, const PublishOptions& options) {
   SKEP_TRY(DropPartitions(log, entry, entry));
   SKEP_TRY(Retire(log, entry, options.discard));
-  if (!entry.relocates) {
-    SKEP_TRY(DeleteEmptyPartitions(
-        log, DirectoriesOf(log, entry, entry.dropped_partitions, &PartitionMove::from)));
-  }
+  SKEP_TRY(DeleteEmptyPartitions(
+      log, DirectoriesOf(log, entry, entry.dropped_partitions, &PartitionMove::from)));
   SKEP_TRY(DeleteAbsorbed(log, entry));
   // What remains only frees space, and a later vacuum tries it again.
   const auto report = [&](const Result<void>& deleted) {

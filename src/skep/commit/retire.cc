@@ -52,13 +52,17 @@ Result<std::optional<std::string>> FindChangedFile(const Log& log, const Entry& 
 
 Result<void> Retire(const Log& log, const Entry& entry, bool discard) {
   if (entry.removed.empty()) return {};
-  if (entry.relocates && (discard || entry.retain == Duration(0)))
-    return DeleteLeftBehind(log, entry, /*just_switched=*/true);
-  if (entry.relocates) return LeaveBehind(log, entry);
+  if (entry.relocates) {
+    SKEP_TRY(discard || entry.retain == Duration(0)
+                 ? DeleteLeftBehind(log, entry, /*just_switched=*/true)
+                 : LeaveBehind(log, entry));
+  }
   const std::string retired = log.RetiredDirectory(RetiredName(entry));
-  SKEP_TRY(ParallelFor(entry.removed.size(), log.store->concurrency(), [&](std::size_t i) {
-    return RetireFile(log, entry.removed[i], JoinPath(retired, std::to_string(i)), discard);
-  }));
+  SKEP_TRY(ParallelFor(
+      entry.removed.size(), log.store->concurrency(), [&](std::size_t i) -> Result<void> {
+        if (entry.removed[i].left_behind) return {};
+        return RetireFile(log, entry.removed[i], JoinPath(retired, std::to_string(i)), discard);
+      }));
   SKEP_TRY(SyncDirectories(log, {retired}));
   std::set<std::string> partitions;
   for (const TableFile& file : entry.removed) partitions.insert(ParentOf(log.InTable(file.path)));
@@ -82,10 +86,6 @@ Result<void> DeleteAbsorbed(const Log& log, const Entry& entry) {
 }
 
 Result<std::vector<RetiredFile>> ListRetired(const Log& log, const Entry& entry) {
-  if (entry.relocates) {
-    SKEP_ASSIGN(const bool left, HasLeftBehind(log, RetiredName(entry)));
-    return left ? ListLeftBehind(log, entry) : std::vector<RetiredFile>();
-  }
   const std::string directory = log.RetiredDirectory(RetiredName(entry));
   SKEP_ASSIGN(const auto files, ListIfPresent(*log.store, directory));
   std::vector<RetiredFile> named;
@@ -97,6 +97,11 @@ Result<std::vector<RetiredFile>> ListRetired(const Log& log, const Entry& entry)
           {.index = index, .path = JoinPath(directory, file.name), .identity = file.identity});
     }
   }
+  SKEP_ASSIGN(const bool left,
+              entry.relocates ? HasLeftBehind(log, RetiredName(entry)) : Result<bool>(false));
+  if (!left) return named;
+  SKEP_ASSIGN(const auto waiting, ListLeftBehind(log, entry));
+  named.append_range(waiting);
   return named;
 }
 
@@ -104,12 +109,12 @@ Result<void> DeleteRetired(const Log& log, const Entry& entry) {
   if (entry.relocates) {
     SKEP_ASSIGN(const bool left, HasLeftBehind(log, RetiredName(entry)));
     if (left) SKEP_TRY(DeleteLeftBehind(log, entry, /*just_switched=*/false));
-  } else {
-    SKEP_ASSIGN(const auto files, ListRetired(log, entry));
-    SKEP_TRY(ParallelFor(files.size(), log.store->concurrency(), [&](std::size_t i) {
-      return Tolerate(ErrorCode::kNotFound, log.store->Delete(files[i].path));
-    }));
   }
+  SKEP_ASSIGN(const auto files, ListRetired(log, entry));
+  SKEP_TRY(ParallelFor(files.size(), log.store->concurrency(), [&](std::size_t i) -> Result<void> {
+    if (entry.removed[files[i].index].left_behind) return {};
+    return Tolerate(ErrorCode::kNotFound, log.store->Delete(files[i].path));
+  }));
   const auto deleted = log.store->DeleteDirectory(log.RetiredDirectory(RetiredName(entry)));
   return Tolerate(ErrorCode::kAlreadyExists, Tolerate(ErrorCode::kNotFound, deleted));
 }

@@ -101,7 +101,7 @@ class Tracer {
 
  private:
   std::string RetiredPath(const Entry& entry, std::size_t index) const {
-    if (entry.relocates) return log_.InTable(entry.removed[index].path);
+    if (entry.removed[index].left_behind) return log_.InTable(entry.removed[index].path);
     return JoinPath(log_.RetiredDirectory(RetiredName(entry)), std::to_string(index));
   }
 

@@ -68,6 +68,19 @@ Result<void> CheckStateRoot(const Context& context, const Table& table, const st
   return CheckNotInsideTable(context, JoinPath(root, "state"));
 }
 
+Result<void> CheckPublish(const Context& context, const Table& table,
+                          const TableSettings& settings) {
+  SKEP_ASSIGN(const bool relocates, Relocates(table, settings));
+  if (!relocates || table.registry->depth() > 0) return {};
+  SKEP_ASSIGN(const CatalogTable stored, table.registry->Describe());
+  if (!stored.external && stored.definition.properties.contains("spark.sql.sources.provider")) {
+    context.notify(
+        "warning: Spark resets the location of a managed table that it renames or saves over; "
+        "after a rename, set the location again");
+  }
+  return {};
+}
+
 Result<std::optional<Entry>> CommitChanges(const Context& context, const Table& table,
                                            const Properties& changes, const std::string& root) {
   const bool moves = changes.contains(setting::kStateDir);
@@ -101,7 +114,7 @@ Result<ConfigSummary> Run(const Context& context, const ConfigOptions& options) 
   if (changes.empty()) return summary;
 
   SKEP_TRY(CheckPlainTable(*context.store, table, /*not_bucketed=*/true));
-  if (changes.contains(setting::kPublish)) SKEP_TRY(Relocates(table, settings));
+  if (changes.contains(setting::kPublish)) SKEP_TRY(CheckPublish(context, table, settings));
   if (changes.contains(setting::kCodec)) {
     const TableDefinition sample{.columns = {{.name = "c", .type = {.kind = TypeKind::kString}}},
                                  .format = table.definition.format};

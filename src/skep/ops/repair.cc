@@ -1,11 +1,14 @@
 #include "skep/ops/repair.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "skep/commit/left_behind.h"
+#include "skep/commit/moves.h"
 #include "skep/ops/internal/pending_commit.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
@@ -16,23 +19,6 @@
 namespace skep {
 namespace {
 
-// The partitions whose usual directories hold files that a relocation has replaced.
-Result<std::set<std::string>> FindLeftBehind(const Log* log) {
-  std::set<std::string> names;
-  if (log == nullptr) return names;
-  SKEP_ASSIGN(const auto retired, ListIfPresent(*log->store, log->RetiredDirectory()));
-  for (const FileInfo& directory : retired) {
-    const auto id = CommitId::Parse(directory.name);
-    SKEP_ASSIGN(const bool left, HasLeftBehind(*log, directory.name));
-    if (!id || !left) continue;
-    SKEP_ASSIGN(const Entry entry, log->ReadEntry(*id));
-    for (const PartitionMove& move : entry.partitions) {
-      if (move.from == log->InTable(move.name)) names.insert(move.name);
-    }
-  }
-  return names;
-}
-
 // Readers of the whole table would fail on a value that is not of its key's type.
 bool IsProperName(const std::string& name, const std::vector<Field>& keys) {
   const std::vector<PartitionValue> values = ValuesOf(name, keys.size());
@@ -40,6 +26,49 @@ bool IsProperName(const std::string& name, const std::vector<Field>& keys) {
     if (values[i] && !SortKey(keys[i].type.kind, *values[i])) return false;
   }
   return name == PartitionPath(keys, values);
+}
+
+// The directories that hold rows of partitions which are not registered, by partition.
+Result<std::map<std::string, std::string>> FindUnregistered(
+    const Context& context, const Table& table, const Log* log,
+    std::span<const std::string> registered) {
+  const std::set<std::string> names(registered.begin(), registered.end());
+  SKEP_ASSIGN(const auto taken, table.registry->AllLocations());
+  SKEP_ASSIGN(const auto left_behind,
+              log != nullptr ? AllLeftBehind(*log) : Result<std::set<std::string>>());
+  // Those of relocations are for a table that was dropped and created again. The newest come first.
+  SKEP_ASSIGN(const auto relocations, ListIfPresent(*context.store, DataRoot(table.location)));
+  std::vector<std::string> roots;
+  for (const FileInfo& directory : relocations | std::views::reverse)
+    roots.push_back(JoinPath(DataRoot(table.location), directory.name));
+  roots.push_back(table.location);
+
+  std::map<std::string, std::string> found;
+  for (const std::string& root : roots) {
+    SKEP_ASSIGN(const auto directories,
+                ListPartitionDirectories(*context.store,
+                                         {.location = root, .definition = table.definition}));
+    for (const std::string& name : directories) {
+      const std::string directory = JoinPath(root, name);
+      if (taken.contains(directory)) continue;
+      SKEP_ASSIGN(auto files, ListData(MakeLog(context, {}, root), directory));
+      const bool is_replaced = std::erase_if(files, [&](const TableFile& file) {
+                                 return left_behind.contains(file.path);
+                               }) > 0;
+      std::string obstacle;
+      if (is_replaced || names.contains(name) || found.contains(name)) {
+        obstacle = "its partition has moved away";
+      } else if (!IsProperName(name, table.definition.partition_keys)) {
+        obstacle = "it is not named as a partition of " + table.label() + " would be";
+      } else if (root == table.location || !files.empty()) {
+        found[name] = directory;
+      }
+      if (!obstacle.empty() && !files.empty())
+        context.notify(fmt::format("warning: passed over {}, which holds {}: {}", directory,
+                                   NameOf(files.front().path), obstacle));
+    }
+  }
+  return found;
 }
 
 Result<RepairSummary> Run(const Context& context, const RepairOptions& options) {
@@ -52,18 +81,12 @@ Result<RepairSummary> Run(const Context& context, const RepairOptions& options) 
   const auto plan = [&](const Entry&, Entry& next) -> Result<bool> {
     SKEP_ASSIGN(const auto registered, ChooseNames(table, [](auto) { return true; }));
     if (options.add) {
-      SKEP_ASSIGN(std::set<std::string> known, FindLeftBehind(commit.log()));
-      known.insert_range(registered);
-      SKEP_ASSIGN(const auto directories, ListPartitionDirectories(*context.store, table));
-      for (const std::string& name : directories) {
-        if (known.contains(name)) continue;
-        if (IsProperName(name, table.definition.partition_keys)) {
-          next.created_partitions.push_back(name);
-        } else {
-          context.notify(fmt::format(
-              "warning: passed over {}, which is not named as a partition of {} would be",
-              JoinPath(table.location, name), table.label()));
-        }
+      SKEP_ASSIGN(const auto found, FindUnregistered(context, table, commit.log(), registered));
+      for (const auto& [name, directory] : found) {
+        next.created_partitions.push_back(name);
+        if (context.dry_run) continue;
+        SKEP_ASSIGN(Transaction* const transaction, commit.Begin());
+        transaction->placement().Suggest(name, directory);
       }
     }
     if (options.drop) {

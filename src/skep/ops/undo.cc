@@ -8,6 +8,7 @@
 
 #include "skep/base/text.h"
 #include "skep/commit/keys.h"
+#include "skep/commit/left_behind.h"
 #include "skep/commit/moves.h"
 #include "skep/commit/publish.h"
 #include "skep/commit/reversal.h"
@@ -87,6 +88,20 @@ Result<void> CheckNotRefilled(const Log& log, const Reversal& reversal) {
   return {};
 }
 
+// Then the files that the undo would bring back are live.
+Result<void> CheckNotMovedBack(const Log& log, const Entry& target) {
+  if (!target.relocates) return {};
+  SKEP_ASSIGN(const auto live, log.registry->AllLocations());
+  for (const PartitionMove& move : target.partitions) {
+    if (!LeavesFilesBehind(move) || !live.contains(move.from)) continue;
+    return Fail(ErrorCode::kConflict,
+                fmt::format("the metastore names {} again, which commit {} had replaced", move.from,
+                            target.id.number),
+                "drop the partition that lies there, or run `skep recover`");
+  }
+  return {};
+}
+
 void WarnIfAdopted(const Context& context, const Entry& target) {
   const auto is_outside = [](const AddedFile& file) { return !file.source.empty(); };
   if (!target.absorbed.empty() ||
@@ -121,6 +136,7 @@ Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
                 fmt::format("commit {} was made through a metastore", options.commit),
                 "give the table's name and --metastore");
   }
+  SKEP_TRY(CheckNotMovedBack(log, reversal.target));
   if (!options.force) {
     SKEP_TRY(CheckNotIngested(reversal.target));
     SKEP_TRY(CheckNotRefilled(log, reversal));

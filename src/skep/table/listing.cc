@@ -141,7 +141,16 @@ Result<void> CheckNotLinked(Store& store, const std::string& path) {
 Result<void> CheckNotBorrowed(const Context& context, const Table& table,
                               const Partition& partition) {
   const std::string& location = partition.elsewhere;
-  if (location.empty() || !OwnerOfRelocated(location).empty()) return {};
+  if (location.empty()) return {};
+  if (const std::string maker = OwnerOfRelocated(location); !maker.empty()) {
+    if (maker == table.location) return {};
+    // The table may have been renamed since.
+    const TableState recorded =
+        table.identity.OwnsLog() ? table.identity.tip->entry.table : TableState();
+    if (maker == recorded.location || std::ranges::contains(recorded.former_locations, maker) ||
+        context.store->Stat(JoinPath(maker, kMarkerName)).Is(ErrorCode::kNotFound))
+      return {};
+  }
   std::string owner = "another table";
   if (IsWithin(location, table.location)) {
     owner = location.substr(std::min(table.location.size() + 1, location.size()));
@@ -194,11 +203,16 @@ Result<std::vector<Partition>> ListNamed(Store& store, const Table& table,
                                          std::span<const std::string> names, bool unregistered) {
   SKEP_ASSIGN(RegisteredPartitions registered, table.registry->Find(names));
   std::set<std::string> strays;
+  std::optional<std::set<std::string>> taken;
   for (const std::string& name : names) {
     if (!unregistered || registered.contains(name)) continue;
     const std::string usual = JoinPath(table.location, name);
     SKEP_ASSIGN(const auto directory, StatIfPresent(store, usual));
     if (!directory) continue;
+    if (!taken) {
+      SKEP_ASSIGN(taken, table.registry->AllLocations());
+    }
+    if (taken->contains(usual)) continue;
     registered[name].location = usual;
     strays.insert(name);
   }

@@ -52,7 +52,7 @@ Result<std::vector<Partition>> ListPartitions(Store& store, const Table& table,
                                               const PartitionChoice& choice);
 
 // The same for these partitions of a table in a metastore. With `unregistered`, one that the
-// metastore lacks is listed if its usual directory exists.
+// metastore lacks is listed if its usual directory exists and is no other partition's.
 Result<std::vector<Partition>> ListNamed(Store& store, const Table& table,
                                          std::span<const std::string> names,
                                          bool unregistered = false);

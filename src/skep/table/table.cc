@@ -11,6 +11,7 @@
 #include "skep/storage/path.h"
 #include "skep/table/kinds.h"
 #include "skep/table/lineage.h"
+#include "skep/table/settings.h"
 
 namespace skep {
 namespace {
@@ -65,9 +66,31 @@ Result<bool> TakeName(const Context& context, const TableState& recorded, Table&
 
 // Without the metastore, the files in such a table's directory may be those that it has replaced.
 Result<void> CheckNotRelocated(const Context& context, const Table& table) {
-  if (table.registry) return {};
-  SKEP_ASSIGN(const auto relocated, ListIfPresent(*context.store, DataRoot(table.location)));
-  if (relocated.empty()) return {};
+  if (table.registry && !table.identity.stamp.empty()) return {};
+  const auto relocated = context.store->List(DataRoot(table.location));
+  if (relocated.Is(ErrorCode::kNotFound) || relocated.Is(ErrorCode::kDenied)) return {};
+  if (!relocated) return Failure(relocated.error());
+  if (relocated->empty()) return {};
+  if (table.registry && table.registry->depth() > 0) {
+    context.notify(
+        fmt::format("warning: an earlier table at this location has partitions in {}; MSCK REPAIR "
+                    "TABLE in `skep sql` registers them",
+                    DataRoot(table.location)));
+    return {};
+  }
+  if (table.registry) {
+    SKEP_ASSIGN(auto whole, table.registry->Find(std::vector{std::string()}));
+    if (whole[""].location != table.location || !table.identity.OwnsLog() ||
+        table.identity.tip->head.phase != Phase::kDone)
+      return {};
+    return Fail(
+        ErrorCode::kRefused,
+        fmt::format(
+            "an earlier table at {} had moved its rows to {}, and has left only replaced ones",
+            table.location, DataRoot(table.location)),
+        "give the table the newest directory there as its LOCATION; or, to start afresh, move both "
+        "directories away");
+  }
   return Fail(
       ErrorCode::kRefused,
       fmt::format("the table at {} has moved partitions to {}, and only its metastore knows which",
@@ -128,8 +151,8 @@ Result<Table> DescribeFromFiles(const Context& context, Table table, Detail deta
     SKEP_TRY(CheckPlainTable(*context.store, table, /*not_bucketed=*/true));
     return Failure(discovered.error());
   }
-  if (*discovered) table.definition = **std::move(discovered);
   table.is_new = !*discovered && table.definition.partition_keys.empty();
+  if (*discovered) table.definition = **std::move(discovered);
   return table;
 }
 
@@ -187,6 +210,22 @@ bool StartsWithSameFields(const std::vector<Field>& whole, const std::vector<Fie
                             [](const Field& a, const Field& b) {
                               return EqualsIgnoreCase(a.name, b.name) && a.type == b.type;
                             });
+}
+
+Result<void> CheckNoTwinIsLeftBehind(const Context& context, const Table& table,
+                                     const TableState& state) {
+  const auto publish = state.settings.find(setting::kPublish);
+  if (state.twin.empty() || state.twin == table.name || publish == state.settings.end() ||
+      publish->second != "relocate")
+    return {};
+  Table twin{.location = table.location};
+  SKEP_ASSIGN(const bool named,
+              TakeName(context, {.catalog = table.catalog, .name = state.twin}, twin));
+  if (!named) return {};
+  return Fail(ErrorCode::kRefused,
+              fmt::format("{} is also the table {}, which would not follow a relocation",
+                          table.location, twin.name),
+              "drop one of the two names, or set publish=in-place");
 }
 
 // Columns may have been added at the end: older files read them as NULL.
@@ -275,6 +314,7 @@ Result<void> ConfirmTable(const Context& context, const Table& table, TableState
   if (!state.name.empty() && (state.name != table.name || !same_catalog)) {
     Table twin{.location = table.location};
     SKEP_ASSIGN(const bool named, TakeName(context, state, twin));
+    if (named && twin.registry && table.registry) state.twin = twin.name;
     if (named && twin.registry && !table.registry) {
       return Fail(
           ErrorCode::kRefused,
@@ -290,6 +330,7 @@ Result<void> ConfirmTable(const Context& context, const Table& table, TableState
                   "give each table a location of its own");
     }
   }
+  SKEP_TRY(CheckNoTwinIsLeftBehind(context, table, state));
   state.catalog = table.catalog;
   state.name = table.name;
   state.definition = std::move(now);

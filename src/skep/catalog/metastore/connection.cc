@@ -98,7 +98,7 @@ class Connection::Session {
 
   Result<Struct> Receive(const Method& method, const std::string& uri) {
     std::string name;
-    apache::protocol::TMessageType type{};
+    auto type = apache::protocol::T_REPLY;
     std::int32_t sequence = 0;
     protocol_.readMessageBegin(name, type, sequence);
     auto reply = thrift::Read(protocol_, kReplyLimits);

@@ -204,7 +204,8 @@ CatalogTable ReadTable(Store& store, const Struct& stored) {
   CatalogTable result{
       .name = {.database = TextAt(stored, table::kDatabase), .table = TextAt(stored, table::kName)},
       .location = first_location.empty() ? whole.location : first_location,
-      .external = TextAt(stored, table::kType) == "EXTERNAL_TABLE",
+      .external = TextAt(stored, table::kType) == "EXTERNAL_TABLE" &&
+                  !parameters.contains("TRANSLATED_TO_EXTERNAL"),
       .stamp = Lookup(parameters, kStampKey),
       .obstacle = whole.obstacle};
   if (const auto read = ReadDefinition(stored, result.definition); !read)
@@ -258,10 +259,13 @@ RegisteredPartition ReadPartition(Store& store, const Struct& stored, const Stru
     return result;
   }
   const Struct& usual = StructAt(stored_table, table::kDescriptor);
+  // Readers lay a partition's settings over those of its table.
+  Properties settings = SerdeParameters(described);
+  settings.merge(SerdeParameters(usual));
   if (*format != ReadFormat(usual).value_or(*format) ||
-      (*format == FileFormat::kText && SerdeParameters(described) != SerdeParameters(usual))) {
+      (*format == FileFormat::kText && settings != SerdeParameters(usual))) {
     result.own = {.format = std::string(ToString(*format)),
-                  .serde_properties = SerdeParameters(described)};
+                  .serde_properties = std::move(settings)};
   }
   if (!MissingColumns(stored, stored_table)) result.misfit = "its columns differ from the table's";
   return result;

@@ -17,7 +17,7 @@ std::string SpellField(const Json& field, int depth);
 // In HiveQL, so that one parser judges all types.
 std::string SpellType(const Json& type, int depth) {
   if (type.is_string()) return type;
-  const std::string kind = type.at("type");
+  std::string kind = type.at("type");
   if (++depth > kMaxTypeDepth) return kind;
   if (kind == "array") return fmt::format("array<{}>", SpellType(type.at("elementType"), depth));
   if (kind == "map") {

@@ -69,7 +69,7 @@ class TableRegistry final : public Registry {
     const std::scoped_lock lock(mutex_);
     SKEP_TRY(AlterTable([&](Struct& stored) -> Result<bool> {
       Properties parameters = PropertiesAt(stored, table::kParameters);
-      const bool had_statistics = !names.empty() && RemoveStatistics(parameters);
+      const bool had_statistics = RemoveStatistics(parameters);
       const bool restamped = std::exchange(parameters[kStampKey], stamp) != stamp;
       stored.Set(table::kParameters, MapOf(parameters));
       return had_statistics || restamped;
