@@ -31,29 +31,6 @@ Failure Encrypted(const std::string& name) {
   return Fail(ErrorCode::kRefused, fmt::format("{} is encrypted", name));
 }
 
-Result<std::string> ReadEncodedFooter(InputFile& file, const std::string& name) {
-  const std::int64_t size = file.size();
-  if (size == 0) return Damaged(name, "it is empty");
-  if (size < kMagicBytes + kTrailerBytes) return Damaged(name, "it is too short to have a footer");
-  const std::int64_t tail_bytes = std::min(size, kFirstReadBytes);
-  SKEP_ASSIGN(std::string tail, ReadRange(file, {size - tail_bytes, tail_bytes}));
-  if (tail.ends_with(kEncryptedMagic)) return Encrypted(name);
-  if (!tail.ends_with(kMagic)) {
-    return Damaged(name, "it does not end in PAR1, so it is cut short or of another format");
-  }
-  std::uint32_t length = 0;
-  std::memcpy(&length, &tail[tail_bytes - kTrailerBytes], sizeof length);
-  if (length > size - kMagicBytes - kTrailerBytes) {
-    return Damaged(name, "its footer claims to be larger than the file");
-  }
-  if (length > kMostFooterBytes) {
-    return Fail(ErrorCode::kRefused, fmt::format("the footer of {} is over 100 MB", name));
-  }
-  const std::int64_t from_end = length + kTrailerBytes;
-  if (from_end <= tail_bytes) return tail.substr(tail_bytes - from_end, length);
-  return ReadRange(file, {size - from_end, length});
-}
-
 // The physical type of each column.
 Result<std::vector<int>> LeafTypes(const Struct& footer, const std::string& name) {
   std::vector<int> types;
@@ -180,16 +157,44 @@ Chunk Chunk::From(Struct entry) {
 const Struct& Chunk::column() const { return *entry.Find<Struct>(chunk_field::kColumn); }
 Struct& Chunk::column() { return *entry.Find<Struct>(chunk_field::kColumn); }
 
+Result<std::string> ReadEncodedFooter(InputFile& file, const std::string& name) {
+  const std::int64_t size = file.size();
+  if (size == 0) return Damaged(name, "it is empty");
+  if (size < kMagicBytes + kTrailerBytes) return Damaged(name, "it is too short to have a footer");
+  const std::int64_t tail_bytes = std::min(size, kFirstReadBytes);
+  SKEP_ASSIGN(std::string tail, ReadRange(file, {size - tail_bytes, tail_bytes}));
+  if (tail.ends_with(kEncryptedMagic)) return Encrypted(name);
+  if (!tail.ends_with(kMagic)) {
+    return Damaged(name, "it does not end in PAR1, so it is cut short or of another format");
+  }
+  std::uint32_t length = 0;
+  std::memcpy(&length, &tail[tail_bytes - kTrailerBytes], sizeof length);
+  if (length > size - kMagicBytes - kTrailerBytes) {
+    return Damaged(name, "its footer claims to be larger than the file");
+  }
+  if (length > kMostFooterBytes) {
+    return Fail(ErrorCode::kRefused, fmt::format("the footer of {} is over 100 MB", name));
+  }
+  const std::int64_t from_end = length + kTrailerBytes;
+  if (from_end <= tail_bytes) return tail.substr(tail_bytes - from_end, length);
+  return ReadRange(file, {size - from_end, length});
+}
+
 Result<Footer> ReadFooter(InputFile& file, const std::string& name) {
+  SKEP_ASSIGN(std::string encoded, ReadEncodedFooter(file, name));
+  return ParseFooter(std::move(encoded), file.size(), name);
+}
+
+Result<Footer> ParseFooter(std::string encoded, std::int64_t file_bytes, const std::string& name) {
   Footer footer;
-  SKEP_ASSIGN(footer.encoded, ReadEncodedFooter(file, name));
+  footer.encoded = std::move(encoded);
   std::string_view rest = footer.encoded;
   auto fields = thrift::TakeCompact(rest, {.values = kMostFooterValues});
   if (!fields) return Damaged(name, "its footer is malformed: " + fields.error().message);
   if (fields->Has(file_field::kEncryption)) return Encrypted(name);
 
   SKEP_ASSIGN(std::vector<int> types, LeafTypes(*fields, name));
-  const std::int64_t body_end = file.size() - kTrailerBytes - std::ssize(footer.encoded);
+  const std::int64_t body_end = file_bytes - kTrailerBytes - std::ssize(footer.encoded);
   GroupChecker checker(name, std::move(types), {kMagicBytes, body_end - kMagicBytes});
   auto* groups = fields->Find<thrift::List>(file_field::kRowGroups);
   if (groups == nullptr || (groups->item_type != Type::kStruct && !groups->items.empty())) {

@@ -63,6 +63,9 @@ struct Footer {
 
 // kCorrupt for a damaged file; kRefused for one that is encrypted or past a limit.
 Result<Footer> ReadFooter(InputFile& file, const std::string& name);
+// Its two halves.
+Result<std::string> ReadEncodedFooter(InputFile& file, const std::string& name);
+Result<Footer> ParseFooter(std::string encoded, std::int64_t file_bytes, const std::string& name);
 
 Result<std::string> ReadRange(InputFile& file, Range range);
 

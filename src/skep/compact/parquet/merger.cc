@@ -133,9 +133,17 @@ class ParquetMerger final : public FormatMerger {
 
   Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file,
                                  const std::string& name) const override {
-    SKEP_ASSIGN(const Footer footer, ReadFooter(*file, name));
-    SKEP_ASSIGN(const auto metadata, ParseWithLibrary(footer, name));
-    return metadata->num_rows();
+    // A footer of a thousand copied row groups takes each parser a while.
+    Footer unparsed;
+    SKEP_ASSIGN(unparsed.encoded, ReadEncodedFooter(*file, name));
+    auto ours = std::async(std::launch::async, [&]() -> Result<void> {
+      SKEP_TRY(ParseFooter(unparsed.encoded, file->size(), name));
+      return {};
+    });
+    const auto metadata = ParseWithLibrary(unparsed, name);
+    SKEP_TRY(ours.get());
+    if (!metadata) return Failure(metadata.error());
+    return (*metadata)->num_rows();
   }
 
   Result<Digest> ReadDigest(std::unique_ptr<InputFile> file,

@@ -12,7 +12,7 @@
 namespace skep::parquet_merge {
 namespace {
 
-constexpr std::int64_t kFullRows = 1024 * 1024;
+constexpr std::int64_t kFullRows = 256 * 1024;
 constexpr std::int64_t kFullBytes = 128 * kMiB;
 // The footer entries of a chunk, as we and the library hold them.
 constexpr std::int64_t kChunkOverheadBytes = 4 * kKiB;
