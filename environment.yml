@@ -24,6 +24,9 @@ dependencies:
   - isa-l=2.32.1
   - zlib-ng=2.3.3
   - librdkafka=2.14.1
+  - aws-sdk-cpp=1.11.833
+  - libcurl=8.23.0
+  - krb5=1.22.2
   - simdjson=4.6.11
   - nlohmann_json=3.12.0
   - cli11=2.7.2
@@ -35,6 +38,10 @@ dependencies:
   - python-duckdb=1.5.1
   - pyspark=4.1.2
   - python-confluent-kafka=2.14.0
+  - boto3=1.43.107
+  - python-gssapi=1.12.0
+  - minio-server=2025.01.20.14.49.07
+  - openssl=3.6.5
   - psutil=7.2.2
   - pytest=9.1.1
   - ruff=0.16.9

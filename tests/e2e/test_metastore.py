@@ -8,8 +8,8 @@ import pytest
 from hive import READERS, create_raw, set_partition_parameters
 from support import Table, records, scaled, unchanged
 
-from tools.servers.metastore import write_site
 from tools.servers.server import free_ports
+from tools.servers.site import write_site
 
 PARTITIONED = "(id BIGINT) PARTITIONED BY (p STRING) STORED AS PARQUET"
 SPARKS_TABLES = {

@@ -4,13 +4,13 @@ import socket
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pyspark
 
 from tools import jars
 from tools.jars import Artifact
 from tools.servers.server import HOST, Server, free_ports, java
+from tools.servers.site import write_site
 
 VERSIONS = ["2.3.10", "4.0.1"]
 # The server refuses partitions that have this in a value, so that tests can see a real refusal.
@@ -38,21 +38,20 @@ public class HiveAuthUtils {{
 """
 
 
-def write_site(path: Path, settings: Mapping[str, str]) -> None:
-    root = ElementTree.Element("configuration")
-    for name, value in settings.items():
-        entry = ElementTree.SubElement(root, "property")
-        ElementTree.SubElement(entry, "name").text = name
-        ElementTree.SubElement(entry, "value").text = value
-    path.parent.mkdir(parents=True, exist_ok=True)
-    ElementTree.ElementTree(root).write(path, encoding="utf-8")
-
-
 class Metastore(Server):
     """Its database is in memory, so it does not outlive `stop`."""
 
-    def __init__(self, folder: Path, version: str) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        version: str,
+        storage_jars: Path | None = None,
+        storage_settings: Mapping[str, str] | None = None,
+    ) -> None:
+        """A metastore touches the tables' storage itself. Local disk and HDFS are built in."""
         super().__init__(folder)
+        self._storage_jars = storage_jars
+        self._storage_settings = storage_settings or {}
         self.version = version
         (self.port,) = free_ports(1)
         self.uri = f"thrift://{HOST}:{self.port}"
@@ -70,6 +69,7 @@ class Metastore(Server):
             "metastore.expression.proxy": f"{package}.DefaultPartitionExpressionProxy",
             "metastore.task.threads.always": f"{package}.events.EventCleanerTask",
             "metastore.housekeeping.threads.on": "false",
+            **self._storage_settings,
         }
         write_site(self._settings / "hive-site.xml", settings)
         if version == "2.3.10":
@@ -92,6 +92,9 @@ class Metastore(Server):
 
     def spark_settings(self) -> dict[str, str]:
         settings = {"spark.hadoop.hive.metastore.uris": self.uri}
+        settings |= {f"spark.hadoop.{key}": value for key, value in self._storage_settings.items()}
+        if self._storage_jars:
+            settings["spark.driver.extraClassPath"] = f"{self._storage_jars}/*"
         if self.version == "2.3.10":
             return settings
         # Spark's own client calls get_table, which is gone.
@@ -113,6 +116,7 @@ class Metastore(Server):
             "org.apache.hadoop.hive.metastore.HiveMetaStore",
             *("-p", str(self.port)),
             first=self._settings,
+            last=self._storage_jars,
             options=[
                 "--add-opens=java.base/java.net=ALL-UNNAMED",
                 "-XX:TieredStopAtLevel=1",

@@ -25,12 +25,25 @@ def java(
     main_class: str,
     *arguments: str | Path,
     first: Path | None = None,
+    last: Path | None = None,
     options: Sequence[str] = (),
 ) -> list[str | Path]:
-    """`first` is a folder of settings and classes that go before the jars in `libraries`."""
+    """`first` is a folder of settings and classes that go before the jars in `libraries`.
+
+    `last` is a folder of jars that go after them.
+    """
     common = ["-Xmx1g", "-XX:+UseSerialGC", "-Djava.net.preferIPv4Stack=true"]
-    class_path = f"{first}:{libraries}/*" if first else f"{libraries}/*"
+    places = [first, libraries / "*", last and last / "*"]
+    class_path = ":".join(str(place) for place in places if place)
     return [jars.require("java"), *common, *options, "-cp", class_path, main_class, *arguments]
+
+
+def run_tool(command: Sequence[str | Path], stdin: str = "") -> None:
+    """Runs one of a server's own programs, and shows its output only if it fails."""
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=180)
+    if result.returncode != 0:
+        output = (result.stdout + result.stderr)[-4000:]
+        raise RuntimeError(f"{subprocess.list2cmdline(command)} failed:\n{output}")
 
 
 class Server(ABC):
@@ -50,8 +63,17 @@ class Server(ABC):
         """`log` is what the server has printed since it last started."""
 
     def start(self) -> None:
+        self.launch()
+        self.wait_until_ready()
+
+    def launch(self) -> None:
+        """Returns at once, so that several servers can start side by side."""
         self._log.write_text("")
-        process = self._process = spawn(self.command(), self._log, self._log)
+        self._process = spawn(self.command(), self._log, self._log)
+
+    def wait_until_ready(self) -> None:
+        process = self._process
+        assert process, "not launched"
 
         def ready() -> bool:
             log = self._log.read_text(errors="replace")

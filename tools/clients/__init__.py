@@ -1,0 +1,1 @@
+"""Clients for remote storage that share no code with skep."""

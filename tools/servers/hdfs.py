@@ -1,0 +1,47 @@
+"""HDFS with one NameNode, which takes every user's word for their name."""
+
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
+
+from tools.clients.hdfs import HdfsClient
+from tools.servers.hdfs_cluster import NAME_NODE, SUPERUSER, Cluster
+from tools.servers.server import HOST, free_ports, run_tool
+from tools.servers.site import write_site
+
+ZONE_KEY = "zone-key"
+
+
+class Hdfs(Cluster):
+    def __init__(self, folder: Path, for_speed: bool = False) -> None:
+        rpc_port, self.http_port = free_ports(2)
+        as_superuser = [f"-DHADOOP_USER_NAME={SUPERUSER}"]
+        super().__init__(folder, f"hdfs://{HOST}:{rpc_port}", for_speed, as_superuser)
+        self.http_address = f"{HOST}:{self.http_port}"
+        self._configure(
+            {
+                "dfs.namenode.http-address": self.http_address,
+                "hadoop.security.key.provider.path": f"jceks://file{quote(str(folder))}/keys.jceks",
+            }
+        )
+        self.name_node = self._add_name_node("name-node")
+        # The NameNode reads the keys only when it starts.
+        run_tool(self._java("org.apache.hadoop.crypto.key.KeyShell", "create", ZONE_KEY))
+        run_tool(self._java(NAME_NODE, "-format", "-nonInteractive"))
+
+    @property
+    def client(self) -> HdfsClient:
+        return self.client_as(SUPERUSER)
+
+    def client_as(self, user: str) -> HdfsClient:
+        return HdfsClient(self.file_system, f"http://{self.http_address}", user)
+
+    def variables(self, folder: Path, user: str, http_address: str | None = None) -> dict[str, str]:
+        """What points skep at this cluster, or at a proxy before it. Writes to `folder`."""
+        write_site(folder / "core-site.xml", {"fs.defaultFS": self.file_system})
+        address = http_address or self.http_address
+        write_site(folder / "hdfs-site.xml", {"dfs.namenode.http-address": address})
+        return {"HADOOP_CONF_DIR": str(folder), "HADOOP_USER_NAME": user}
+
+    def make_encryption_zone(self, empty_folder: PurePosixPath) -> None:
+        arguments = ["-createZone", "-keyName", ZONE_KEY, "-path", str(empty_folder)]
+        run_tool(self._java("org.apache.hadoop.hdfs.tools.CryptoAdmin", *arguments))
