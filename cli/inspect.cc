@@ -38,23 +38,30 @@ void PrintRecords(const Invocation& invocation, const TableReport& report) {
   for (const SizeClass& size : report.histogram)
     histogram.push_back(
         Record().Number("least_bytes", size.least_bytes).Number("files", size.files));
-  Print(invocation,
-        WithCounts(Record("table")
-                       .Text("table", report.table)
-                       .Text("location", report.location)
-                       .Text("format", ToString(report.format)),
-                   report.counts)
-            .Number("partitions", std::ssize(report.partitions))
-            .List("histogram", histogram)
-            .Number("retired_files", report.retired_files)
-            .Number("retired_bytes", report.retired_bytes)
-            .Number("garbage_files", report.garbage_files)
-            .Number("garbage_bytes", report.garbage_bytes)
-            .Number("leftovers", std::ssize(report.leftovers))
-            .Flag("unfinished", report.unfinished)
-            .Text("obstacle", report.obstacle)
-            .Texts("commands", report.commands),
-        {});
+  Record table = WithCounts(Record("table")
+                                .Text("table", report.table)
+                                .Text("location", report.location)
+                                .Text("format", ToString(report.format)),
+                            report.counts)
+                     .Number("partitions", std::ssize(report.partitions))
+                     .List("histogram", histogram)
+                     .Number("retired_files", report.retired_files)
+                     .Number("retired_bytes", report.retired_bytes)
+                     .Number("garbage_files", report.garbage_files)
+                     .Number("garbage_bytes", report.garbage_bytes)
+                     .Number("leftovers", std::ssize(report.leftovers))
+                     .Flag("unfinished", report.unfinished)
+                     .Text("obstacle", report.obstacle)
+                     .Texts("commands", report.commands);
+  if (const auto& quota = report.quota) {
+    table.Object("quota", Record()
+                              .Text("path", quota->path)
+                              .Number("names_used", quota->names_used)
+                              .Number("names_limit", quota->names_limit)
+                              .Number("bytes_used", quota->bytes_used)
+                              .Number("bytes_limit", quota->bytes_limit));
+  }
+  Print(invocation, table, {});
 }
 
 std::string Row(const FileCounts& counts, std::string_view name) {
@@ -89,6 +96,15 @@ std::string Remarks(const TableReport& report, const std::string& prefix) {
     say(fmt::format(
         "{} of {} are tiny", fmt::group_digits(report.counts.tiny_blocks),
         Count(report.counts.blocks, report.format == FileFormat::kOrc ? "stripe" : "row group")));
+  }
+  if (const auto& quota = report.quota) {
+    if (quota->names_limit)
+      say(fmt::format("name quota of {}: {} of {} used", quota->path,
+                      fmt::group_digits(quota->names_used),
+                      fmt::group_digits(*quota->names_limit)));
+    if (quota->bytes_limit)
+      say(fmt::format("space quota of {}: {} of {} used, with replicas", quota->path,
+                      FormatSize(quota->bytes_used), FormatSize(*quota->bytes_limit)));
   }
   if (report.retired_files > 0)
     say(fmt::format("kept for undo: {} ({})", Count(report.retired_files, "file"),

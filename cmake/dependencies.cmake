@@ -16,6 +16,8 @@ find_package(BZip2 REQUIRED)
 find_package(zstd REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(Iconv REQUIRED)
+find_package(CURL REQUIRED)
+find_package(AWSSDK REQUIRED COMPONENTS s3)
 
 # ORC's package looks for what it depends on under these prefixes, which are its own.
 find_path(ORC_PREFIX include/orc/OrcFile.hh PATHS ${CMAKE_PREFIX_PATH} REQUIRED)

@@ -31,6 +31,7 @@ void Describe(AddedFile& value, auto&& field) {
   field("source", value.source);
   field("folder", value.folder);
   field("copy_of", value.copy_of);
+  field("source_copied", value.source_copied);
 }
 
 void Describe(TableFile& value, auto&& field) {
@@ -38,6 +39,7 @@ void Describe(TableFile& value, auto&& field) {
   field("identity", value.identity);
   field("folder", value.folder);
   field("left_behind", value.left_behind);
+  field("kept", value.kept);
 }
 
 void Describe(PartitionMove& value, auto&& field) {
@@ -181,6 +183,9 @@ bool IsWellFormed(const Entry& entry) {
                               return segment.contains('=');
                             }));
   };
+  const auto is_copy = [](std::string_view name) {
+    return name.empty() || (name.starts_with(kKeptPrefix) && IsId(name.substr(kKeptPrefix.size())));
+  };
   return IsId(entry.id.txn) && IsId(entry.table.id) &&
          (entry.id.number == 0 || IsId(entry.parent_txn)) && (entry.reverts || !entry.abandons) &&
          (entry.table.keys.empty() || CommitId::Parse(entry.table.keys)) &&
@@ -188,6 +193,7 @@ bool IsWellFormed(const Entry& entry) {
          all_of(entry.added, is_placed, &AddedFile::path) &&
          all_of(entry.added, IsId, &AddedFile::staged) &&
          all_of(entry.removed, is_placed, &TableFile::path) &&
+         all_of(entry.removed, is_copy, &TableFile::kept) &&
          all_of(entry.created_partitions, StaysBelow) &&
          all_of(entry.dropped_partitions, StaysBelow) && all_of(entry.aborted, IsId) &&
          all_of(entry.expired, StaysBelow);

@@ -46,7 +46,10 @@ struct AddedFile {
   std::string source;
   std::string folder;
   std::string copy_of;  // The path of a removed file that this one repeats in a new location.
+  // On an object store, `source` has been copied to the staged file, and is among the absorbed.
+  bool source_copied = false;
 
+  bool moves_in() const { return !source.empty() && !source_copied; }
   bool operator==(const AddedFile&) const = default;
 };
 
@@ -55,11 +58,14 @@ struct TableFile {
   std::string path;
   FileIdentity identity;
   std::string folder;
-  bool left_behind =
-      false;  // If it is removed: it waits where it is, for queries that are running.
+  // These two are for a file that is removed.
+  bool left_behind = false;  // It waits where it is, for queries that are running.
+  std::string kept;  // On an object store, the name of its copy in the transaction's directory.
 
   bool operator==(const TableFile&) const = default;
 };
+
+inline constexpr std::string_view kKeptPrefix = "kept-";
 
 // The partition's name, followed by any sub-directories.
 std::string FolderOf(const auto& file) {

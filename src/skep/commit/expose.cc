@@ -64,7 +64,7 @@ Result<void> Fetch(const Log& log, const AddedFile& file, const std::string& sta
 Result<void> ExposeFile(const Log& log, const Entry& entry, const AddedFile& file) {
   const std::string staged = JoinPath(log.StagingDirectory(entry.id.txn), file.staged);
   const std::string target = log.InTable(file.path);
-  if (!file.source.empty()) SKEP_TRY(Fetch(log, file, staged));
+  if (file.moves_in()) SKEP_TRY(Fetch(log, file, staged));
   for (int attempt = 1;; ++attempt) {
     auto renamed = log.store->Rename(staged, target);
     if (renamed) return {};
@@ -75,7 +75,7 @@ Result<void> ExposeFile(const Log& log, const Entry& entry, const AddedFile& fil
     if (!waiting) {
       return Fail(ErrorCode::kNotFound,
                   fmt::format("{} can never be published: {} is gone or has changed", target,
-                              file.source.empty() ? staged : SourcePath(log, file)));
+                              file.moves_in() ? SourcePath(log, file) : staged));
     }
     if (attempt == kPartitionAttempts || !renamed.Is(ErrorCode::kNotFound)) return renamed;
     SKEP_TRY(MakePartitions(log, {ParentOf(file.path)}));
@@ -89,7 +89,7 @@ Result<void> CloseStaging(const Log& log, const Entry& entry) {
   std::map<std::string, std::string> homes;
   std::set<std::string> exits;
   for (const AddedFile& file : entry.added) {
-    if (file.source.empty()) continue;
+    if (!file.moves_in()) continue;
     homes[file.staged] = SourcePath(log, file);
     exits.insert({ParentOf(SourcePath(log, file)), ParentOf(log.InTable(file.path))});
   }
@@ -132,7 +132,7 @@ Result<void> Withdraw(const Log& log, const Entry& entry) {
   std::set<std::string> directories;
   for (const AddedFile& file : entry.added) {
     const std::string path = log.InTable(file.path);
-    if (file.source.empty()) {
+    if (!file.moves_in()) {
       SKEP_TRY(Tolerate(ErrorCode::kNotFound, log.store->Delete(path)));
     } else {
       SKEP_TRY(PutBack(log, path, SourcePath(log, file)));

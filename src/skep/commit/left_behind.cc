@@ -10,8 +10,9 @@
 namespace skep {
 namespace {
 
-// In the retired directory of a commit that relocates. It proves that the commit became visible:
-// the directory alone may be that of one that lost or was abandoned, whose files are live.
+// In the retired directory of a commit that relocates or keeps copies. It proves that the commit
+// became visible: the directory alone may be that of one that lost or was abandoned, whose files
+// are live.
 constexpr std::string_view kLeftBehindName = "left-behind";
 
 std::string LeftBehindMark(const Log& log, const std::string& retired_name) {
@@ -103,6 +104,10 @@ Result<void> DeleteLeftBehind(const Log& log, const Entry& entry, bool just_swit
   std::vector<std::string> directories = DirectoriesOf(log, entry, folders, &PartitionMove::from);
   std::erase_if(directories, [&](const std::string& path) { return is_live(log.InTable(path)); });
   SKEP_TRY(DeleteEmptyPartitions(log, directories));
+  return ForgetLeftBehind(log, entry);
+}
+
+Result<void> ForgetLeftBehind(const Log& log, const Entry& entry) {
   return Tolerate(ErrorCode::kNotFound, log.store->Delete(LeftBehindMark(log, RetiredName(entry))));
 }
 

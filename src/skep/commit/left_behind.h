@@ -18,6 +18,7 @@ Result<std::set<std::string>> AllLeftBehind(const Log& log);
 // Records that they wait. Only for an entry that is recorded as visible; anyone can repeat it.
 Result<void> LeaveBehind(const Log& log, const Entry& entry);
 Result<bool> HasLeftBehind(const Log& log, const std::string& retired_name);
+Result<void> ForgetLeftBehind(const Log& log, const Entry& entry);
 
 // Those that are still there, unchanged.
 Result<std::vector<RetiredFile>> ListLeftBehind(const Log& log, const Entry& entry);

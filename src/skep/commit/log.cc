@@ -31,6 +31,22 @@ void FollowTable(const std::string& location, Entry& entry) {
 
 }  // namespace
 
+FileIdentity IdentityOfText(const std::string& text) {
+  return {.size = std::ssize(text), .id = text};
+}
+
+Result<std::optional<FileIdentity>> IdentifyMarker(Store& store,
+                                                   const std::string& table_location) {
+  const std::string path = JoinPath(table_location, kMarkerName);
+  const auto identity =
+      store.IsObjectStore(path)
+          ? ReadFile(store, path).transform(IdentityOfText)
+          : store.Stat(path).transform([](const FileInfo& file) { return file.identity; });
+  if (identity) return *identity;
+  if (identity.error().code == ErrorCode::kNotFound) return std::nullopt;
+  return Failure(identity.error());
+}
+
 std::string Log::HeadDirectory() const { return JoinPath(directory, "head"); }
 std::string Log::EntryDirectory() const { return JoinPath(directory, "log"); }
 std::string Log::KeysDirectory() const { return JoinPath(directory, "keys"); }
@@ -138,15 +154,15 @@ Result<std::vector<Entry>> Log::CommitsAfter(std::int64_t number, const CommitId
 }
 
 Result<void> Log::CheckTable() const {
-  SKEP_ASSIGN(const auto found, StatIfPresent(*store, InTable(kMarkerName)));
-  if (found && found->identity == marker) return {};
+  SKEP_ASSIGN(const auto found, IdentifyMarker(*store, table_location));
+  if (found == marker) return {};
   return Fail(ErrorCode::kConflict,
               table_location + " was moved, dropped or overwritten by another tool meanwhile",
               "check what the table holds now, then run the command again");
 }
 
 bool Log::IsSameFile(const FileIdentity& recorded, const FileIdentity& found) const {
-  return copied ? recorded.size == found.size : recorded == found;
+  return copied ? recorded.size == found.size : recorded.Matches(found);
 }
 
 std::string RetiredName(const Entry& entry) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "skep/base/result.h"
 #include "skep/commit/log.h"
 
@@ -15,6 +16,14 @@ namespace skep {
 
 // Where a file that the commit takes over waits until the commit point.
 std::string SourcePath(const Log& log, const AddedFile& file);
+
+// Store::StatAll, by the paths in the table that `path_of` gives.
+Result<Identities> StatInTable(const Log& log, const auto& files, const auto& path_of) {
+  std::vector<std::string> paths;
+  paths.reserve(files.size());
+  for (const auto& file : files) paths.push_back(log.InTable(std::invoke(path_of, file)));
+  return log.store->StatAll(paths);
+}
 
 // Syncs the directories side by side. One that is gone has nothing to sync.
 Result<void> SyncDirectories(const Log& log, const std::set<std::string>& directories);

@@ -6,6 +6,7 @@
 
 #include "skep/base/text.h"
 #include "skep/commit/expose.h"
+#include "skep/commit/kept.h"
 #include "skep/commit/moves.h"
 #include "skep/commit/propose.h"
 #include "skep/commit/reconcile.h"
@@ -87,6 +88,7 @@ Result<void> RemoveOld(const Log& log, const Entry& entry, const PublishOptions&
   };
   if (!entry.removed.empty() && (options.discard || entry.retain == Duration(0))) {
     report(DeleteRetired(log, entry));
+    if (KeepsCopies(entry)) report(DeleteTree(*log.store, log.StagingDirectory(entry.id.txn)));
   }
   for (const std::string& name : entry.expired) report(DeleteExpired(log, name));
   for (const std::string& txn : entry.aborted) {
@@ -114,7 +116,7 @@ Result<void> RunSteps(const Log& log, Tip& tip, const PublishOptions& options) {
     }
   }
   if (tip.head.phase == Phase::kVisible) SKEP_TRY(RemoveOld(log, tip.entry, options));
-  if (!tip.entry.added.empty()) {
+  if (!tip.entry.added.empty() || KeepsCopies(tip.entry)) {
     std::ignore = DeleteOwner(log, tip.entry.id.txn);
     std::ignore = log.store->DeleteDirectory(log.StagingDirectory(tip.entry.id.txn));
   }

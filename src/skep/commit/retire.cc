@@ -4,6 +4,7 @@
 
 #include "skep/base/text.h"
 #include "skep/base/thread_pool.h"
+#include "skep/commit/kept.h"
 #include "skep/commit/left_behind.h"
 #include "skep/commit/moves.h"
 #include "skep/storage/files.h"
@@ -12,33 +13,63 @@
 namespace skep {
 namespace {
 
-Result<void> RetireFile(const Log& log, const TableFile& file, const std::string& retired,
-                        bool discard) {
+Result<void> TakeOut(const Log& log, const TableFile& file, const FileIdentity& found,
+                     const std::string& retired, bool discard) {
   const std::string path = log.InTable(file.path);
-  SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, path));
-  if (found && !log.IsSameFile(file.identity, found->identity)) {
-    log.notify(path + " stays in the table: another tool has written it since it was listed");
-  } else if (found && discard) {
-    return Tolerate(ErrorCode::kNotFound, log.store->Delete(path));
-  } else if (found) {
+  bool same = log.IsSameFile(file.identity, found);
+  if (same && (discard || log.store->IsObjectStore(path))) {
+    SKEP_ASSIGN(same, log.store->DeleteUnchanged(path, found));
+  } else if (same) {
     if (auto renamed = log.store->Rename(path, retired); !renamed) {
       SKEP_ASSIGN(const auto left, StatIfPresent(*log.store, path));
-      if (left && left->identity == found->identity) return renamed;
+      if (left && left->identity == found) return renamed;
     }
   }
-  // Another tool may have replaced the file between the look and the rename, ours or that of a
-  // publisher that then died.
-  SKEP_ASSIGN(const auto taken, StatIfPresent(*log.store, retired));
-  if (taken && !log.IsSameFile(file.identity, taken->identity)) return PutBack(log, retired, path);
+  if (!same)
+    log.notify(path + " stays in the table: another tool has written it since it was listed");
   return {};
 }
+
+// Another tool may have replaced a file between the look and the rename, ours or that of a
+// publisher that then died.
+Result<void> PutBackOthers(const Log& log, const Entry& entry, const std::string& retired) {
+  SKEP_ASSIGN(const auto taken, ListIfPresent(*log.store, retired));
+  for (const FileInfo& file : taken) {
+    const auto index = static_cast<std::size_t>(ParseInteger(file.name).value_or(-1));
+    if (index < entry.removed.size() &&
+        !log.IsSameFile(entry.removed[index].identity, file.identity))
+      SKEP_TRY(PutBack(log, JoinPath(retired, file.name), log.InTable(entry.removed[index].path)));
+  }
+  return {};
+}
+
+// On an object store a directory that nobody has made goes with its last file.
+Result<void> KeepEmptiedPartitions(const Log& log, const Entry& entry) {
+  std::set<std::string> emptied;
+  for (const TableFile& file : entry.removed) {
+    if (!file.left_behind && log.store->IsObjectStore(log.InTable(file.path)))
+      emptied.insert(ParentOf(log.InTable(file.path)));
+  }
+  for (const AddedFile& file : entry.added) emptied.erase(ParentOf(log.InTable(file.path)));
+  for (const std::string& dropped :
+       DirectoriesOf(log, entry, entry.dropped_partitions, &PartitionMove::from))
+    emptied.erase(log.InTable(dropped));
+  for (const std::string& directory : emptied) {
+    SKEP_TRY(Tolerate(ErrorCode::kNotFound, Tolerate(ErrorCode::kAlreadyExists,
+                                                     log.store->MakeDirectory(directory, {}))));
+  }
+  return {};
+}
+
+bool IsMarked(const Entry& entry) { return entry.relocates || KeepsCopies(entry); }
 
 }  // namespace
 
 Result<std::optional<std::string>> FindChangedFile(const Log& log, const Entry& entry) {
-  for (const TableFile& file : entry.removed) {
-    SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, log.InTable(file.path)));
-    if (!found || !log.IsSameFile(file.identity, found->identity)) return file.path;
+  SKEP_ASSIGN(const Identities found, StatInTable(log, entry.removed, &TableFile::path));
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const auto& now = found[i];
+    if (!now || !log.IsSameFile(entry.removed[i].identity, *now)) return entry.removed[i].path;
   }
   if (!entry.relocates) return std::nullopt;
   const KnownFiles known(log, entry);
@@ -52,17 +83,22 @@ Result<std::optional<std::string>> FindChangedFile(const Log& log, const Entry& 
 
 Result<void> Retire(const Log& log, const Entry& entry, bool discard) {
   if (entry.removed.empty()) return {};
-  if (entry.relocates) {
-    SKEP_TRY(discard || entry.retain == Duration(0)
-                 ? DeleteLeftBehind(log, entry, /*just_switched=*/true)
-                 : LeaveBehind(log, entry));
+  if (discard || entry.retain == Duration(0)) {
+    if (entry.relocates) SKEP_TRY(DeleteLeftBehind(log, entry, /*just_switched=*/true));
+  } else if (IsMarked(entry)) {
+    SKEP_TRY(LeaveBehind(log, entry));
   }
+  SKEP_TRY(KeepEmptiedPartitions(log, entry));
   const std::string retired = log.RetiredDirectory(RetiredName(entry));
-  SKEP_TRY(ParallelFor(
-      entry.removed.size(), log.store->concurrency(), [&](std::size_t i) -> Result<void> {
-        if (entry.removed[i].left_behind) return {};
-        return RetireFile(log, entry.removed[i], JoinPath(retired, std::to_string(i)), discard);
-      }));
+  SKEP_ASSIGN(const Identities found, StatInTable(log, entry.removed, &TableFile::path));
+  auto taken_out =
+      ParallelFor(found.size(), log.store->concurrency(), [&](std::size_t i) -> Result<void> {
+        const auto& now = found[i];
+        if (!now || entry.removed[i].left_behind) return {};
+        return TakeOut(log, entry.removed[i], *now, JoinPath(retired, std::to_string(i)), discard);
+      });
+  SKEP_TRY(PutBackOthers(log, entry, retired));
+  SKEP_TRY(std::move(taken_out));
   SKEP_TRY(SyncDirectories(log, {retired}));
   std::set<std::string> partitions;
   for (const TableFile& file : entry.removed) partitions.insert(ParentOf(log.InTable(file.path)));
@@ -70,16 +106,16 @@ Result<void> Retire(const Log& log, const Entry& entry, bool discard) {
 }
 
 Result<void> DeleteAbsorbed(const Log& log, const Entry& entry) {
-  SKEP_TRY(ParallelFor(
-      entry.absorbed.size(), log.store->concurrency(), [&](std::size_t i) -> Result<void> {
-        const TableFile& file = entry.absorbed[i];
-        SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, file.path));
-        if (!found || found->identity != file.identity) return {};
-        const auto deleted = Tolerate(ErrorCode::kNotFound, log.store->Delete(file.path));
-        // Whoever finishes the commit may have no rights in another user's directory.
-        if (deleted.Is(ErrorCode::kDenied)) log.notify(deleted.error().message);
-        return Tolerate(ErrorCode::kDenied, deleted);
-      }));
+  SKEP_TRY(ParallelFor(entry.absorbed.size(), log.store->concurrency(),
+                       [&](std::size_t i) -> Result<void> {
+                         const TableFile& file = entry.absorbed[i];
+                         const auto deleted = log.store->DeleteUnchanged(file.path, file.identity);
+                         if (deleted) return {};
+                         // Whoever finishes the commit may have no rights in another user's
+                         // directory.
+                         if (deleted.Is(ErrorCode::kDenied)) log.notify(deleted.error().message);
+                         return Tolerate(ErrorCode::kDenied, Failure(deleted.error()));
+                       }));
   std::set<std::string> directories;
   for (const TableFile& file : entry.absorbed) directories.insert(ParentOf(file.path));
   return Tolerate(ErrorCode::kDenied, SyncDirectories(log, directories));
@@ -98,17 +134,23 @@ Result<std::vector<RetiredFile>> ListRetired(const Log& log, const Entry& entry)
     }
   }
   SKEP_ASSIGN(const bool left,
-              entry.relocates ? HasLeftBehind(log, RetiredName(entry)) : Result<bool>(false));
+              IsMarked(entry) ? HasLeftBehind(log, RetiredName(entry)) : Result<bool>(false));
   if (!left) return named;
   SKEP_ASSIGN(const auto waiting, ListLeftBehind(log, entry));
   named.append_range(waiting);
+  SKEP_ASSIGN(const auto kept, ListKept(log, entry));
+  named.append_range(kept);
   return named;
 }
 
 Result<void> DeleteRetired(const Log& log, const Entry& entry) {
-  if (entry.relocates) {
-    SKEP_ASSIGN(const bool left, HasLeftBehind(log, RetiredName(entry)));
-    if (left) SKEP_TRY(DeleteLeftBehind(log, entry, /*just_switched=*/false));
+  SKEP_ASSIGN(const bool left,
+              IsMarked(entry) ? HasLeftBehind(log, RetiredName(entry)) : Result<bool>(false));
+  if (left && KeepsCopies(entry))
+    SKEP_TRY(DeleteTree(*log.store, log.StagingDirectory(entry.id.txn)));
+  if (left) {
+    SKEP_TRY(entry.relocates ? DeleteLeftBehind(log, entry, /*just_switched=*/false)
+                             : ForgetLeftBehind(log, entry));
   }
   SKEP_ASSIGN(const auto files, ListRetired(log, entry));
   SKEP_TRY(ParallelFor(files.size(), log.store->concurrency(), [&](std::size_t i) -> Result<void> {

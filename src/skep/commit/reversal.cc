@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "skep/commit/kept.h"
 #include "skep/commit/moves.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
@@ -54,6 +55,10 @@ struct Traced {
   bool retired = false;
 };
 
+FileIdentity RetiredIdentity(const TableFile& file) {
+  return file.kept.empty() ? file.identity : FileIdentity{.size = file.identity.size};
+}
+
 class Tracer {
  public:
   Tracer(const Log& log, const Entry& target) : log_(log) {
@@ -74,7 +79,7 @@ class Tracer {
       if (IsHiddenName(NameOf(file.path)) || copied.contains(file.path)) continue;
       files_[RetiredPath(target, i)] = {.path = file.path,
                                         .folder = FolderOf(file),
-                                        .identity = file.identity,
+                                        .identity = RetiredIdentity(file),
                                         .mover = &target,
                                         .retired = true};
     }
@@ -82,17 +87,28 @@ class Tracer {
 
   void Follow(const Entry& later) {
     for (const AddedFile& file : later.added) {
-      if (file.copy_of.empty() || !files_.contains(log_.InTable(file.copy_of))) continue;
-      Move(log_.InTable(file.copy_of), log_.InTable(file.path), later, file.path, false);
-      files_[log_.InTable(file.path)].identity = file.identity;
+      if (!file.copy_of.empty())
+        Move(log_.InTable(file.copy_of), log_.InTable(file.path),
+             {.path = file.path, .identity = file.identity, .mover = &later});
     }
     for (std::size_t i = 0; i < later.removed.size(); ++i) {
-      Move(log_.InTable(later.removed[i].path), RetiredPath(later, i), later, later.removed[i].path,
-           true);
+      const TableFile& file = later.removed[i];
+      const auto traced = files_.find(log_.InTable(file.path));
+      if (traced == files_.end()) continue;
+      // If another tool had changed it by then, that must still show.
+      const bool same = traced->second.identity.Matches(file.identity);
+      Move(traced->first, RetiredPath(later, i),
+           {.path = file.path,
+            .identity = same ? RetiredIdentity(file) : traced->second.identity,
+            .mover = &later,
+            .retired = true});
     }
     for (const AddedFile& file : later.added) {
-      if (!file.source.empty())
-        Move(SourcePath(log_, file), log_.InTable(file.path), later, file.path, false);
+      const auto traced = file.source.empty() ? files_.end() : files_.find(SourcePath(log_, file));
+      if (traced == files_.end()) continue;
+      const FileIdentity& identity = file.source_copied ? file.identity : traced->second.identity;
+      Move(traced->first, log_.InTable(file.path),
+           {.path = file.path, .identity = identity, .mover = &later});
     }
   }
 
@@ -102,17 +118,17 @@ class Tracer {
  private:
   std::string RetiredPath(const Entry& entry, std::size_t index) const {
     if (entry.removed[index].left_behind) return log_.InTable(entry.removed[index].path);
+    if (!entry.removed[index].kept.empty()) return KeptPath(log_, entry, entry.removed[index]);
     return JoinPath(log_.RetiredDirectory(RetiredName(entry)), std::to_string(index));
   }
 
-  void Move(const std::string& from, const std::string& to, const Entry& mover,
-            const std::string& path, bool retired) {
+  void Move(const std::string& from, const std::string& to, Traced moved) {
     auto node = files_.extract(from);
     if (!node) return;
+    moved.added = node.mapped().added;
+    moved.folder = node.mapped().folder;
     node.key() = to;
-    node.mapped().path = path;
-    node.mapped().mover = &mover;
-    node.mapped().retired = retired;
+    node.mapped() = std::move(moved);
     files_.insert(std::move(node));
   }
 
@@ -199,10 +215,12 @@ Result<Reversal> PlanReversal(const Log& log, const Entry& newest, std::int64_t 
 
   // Copying a table with its log keeps only the files' sizes.
   const bool copied = log.copied || target.table.anchor != newest.table.anchor;
+  SKEP_ASSIGN(const Identities identities,
+              StatInTable(log, tracer.files(), [](const auto& traced) { return traced.first; }));
+  auto next_identity = identities.begin();
   for (const auto& [place, file] : tracer.files()) {
-    SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, place));
-    if (!found ||
-        (copied ? found->identity.size != file.identity.size : found->identity != file.identity)) {
+    const std::optional<FileIdentity>& found = *next_identity++;
+    if (!found || (copied ? found->size != file.identity.size : !file.identity.Matches(*found))) {
       return Fail(ErrorCode::kConflict,
                   fmt::format("{}, which commit {} {}, is gone or has changed", place, number,
                               file.added ? "added" : "replaced"),
@@ -210,14 +228,11 @@ Result<Reversal> PlanReversal(const Log& log, const Entry& newest, std::int64_t 
                              : "write its rows again");
     }
     if (file.added) {
-      reversal.removed.push_back({.path = file.path,
-                                  .identity = found->identity,
-                                  .folder = IsWhole(file.path) ? file.folder : ""});
+      reversal.removed.push_back(
+          {.path = file.path, .identity = *found, .folder = IsWhole(file.path) ? file.folder : ""});
     } else {
-      reversal.restored.push_back({.source = place,
-                                   .identity = found->identity,
-                                   .former_path = file.path,
-                                   .folder = file.folder});
+      reversal.restored.push_back(
+          {.source = place, .identity = *found, .former_path = file.path, .folder = file.folder});
     }
   }
   SKEP_TRY(CheckNotOverwritten(history, reversal));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include <map>
 #include "skep/base/text.h"
 #include "skep/commit/left_behind.h"
 #include "skep/commit/retire.h"
@@ -28,12 +29,16 @@ Result<std::optional<Garbage>> InspectTransaction(const Log& log, const FileInfo
 
   SKEP_ASSIGN(const auto files, ListIfPresent(*log.store, path));
   Garbage garbage{.name = directory.name};
-  std::int64_t touched_ns = directory.identity.modified_ns;
+  // An object store lists neither a directory's time nor an upload's size.
+  const bool is_listed = !log.store->IsObjectStore(path);
+  std::int64_t touched_ns =
+      (is_listed ? directory : log.store->Stat(path).value_or(directory)).identity.modified_ns;
   for (const FileInfo& file : files) {
     touched_ns = std::max(touched_ns, file.identity.modified_ns);
     if (file.name == kOwnerName) continue;
     garbage.files += 1;
-    garbage.bytes += file.identity.size;
+    garbage.bytes += (is_listed ? file : log.store->Stat(JoinPath(path, file.name)).value_or(file))
+                         .identity.size;
   }
   const auto idle = log.runtime->Now().time_since_epoch() -
                     std::chrono::floor<Duration>(std::chrono::nanoseconds(touched_ns));
@@ -68,12 +73,24 @@ Result<Sweepings> FindGarbage(const Log& log, const CommitId& finished,
                               const SweepOptions& options) {
   Sweepings found;
   SKEP_ASSIGN(const auto transactions, ListIfPresent(*log.store, log.StagingDirectory()));
+  SKEP_ASSIGN(const auto retired, ListIfPresent(*log.store, log.RetiredDirectory()));
+  std::multimap<std::string, std::string> retired_by_txn;
+  for (const FileInfo& directory : retired) {
+    if (const auto id = CommitId::Parse(directory.name))
+      retired_by_txn.emplace(id->txn, directory.name);
+  }
   for (const FileInfo& directory : transactions) {
     if (!directory.is_directory || !IsId(directory.name)) continue;
+    // The copies that a commit keeps go when they expire.
+    bool keeps = false;
+    for (auto [own, end] = retired_by_txn.equal_range(directory.name); own != end && !keeps;
+         ++own) {
+      SKEP_ASSIGN(keeps, HasLeftBehind(log, own->second));
+    }
+    if (keeps) continue;
     SKEP_ASSIGN(const auto garbage, InspectTransaction(log, directory, options.idle_limit));
     if (garbage) found.dead_transactions.push_back(*garbage);
   }
-  SKEP_ASSIGN(const auto retired, ListIfPresent(*log.store, log.RetiredDirectory()));
   for (const FileInfo& directory : retired) {
     SKEP_ASSIGN(const auto garbage, InspectRetired(log, directory.name, finished, options.retain));
     if (garbage) found.expired_files.push_back(*garbage);

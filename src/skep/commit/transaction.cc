@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/base/thread_pool.h"
 #include "skep/commit/keys.h"
 #include "skep/commit/moves.h"
 #include "skep/commit/propose.h"
@@ -43,9 +44,10 @@ Result<void> AddCreatedPartitions(const Log& log, Entry& entry) {
   for (const AddedFile& file : entry.added) partitions.insert(ParentOf(file.path));
   partitions.erase("");
   entry.created_partitions.clear();
-  for (const std::string& partition : partitions) {
-    SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, log.InTable(partition)));
-    if (!found) entry.created_partitions.push_back(partition);
+  const std::vector<std::string> folders(partitions.begin(), partitions.end());
+  SKEP_ASSIGN(const Identities found, StatInTable(log, folders, std::identity()));
+  for (std::size_t i = 0; i < folders.size(); ++i) {
+    if (!found[i]) entry.created_partitions.push_back(folders[i]);
   }
   return {};
 }
@@ -67,11 +69,12 @@ Result<void> CheckRemovable(const Log& log, const Entry& entry) {
       SKEP_TRY(log.store->CheckReach(log.directory, log.InTable(file.path)));
     }
   }
-  for (const TableFile& file : entry.absorbed) {
+  SKEP_ASSIGN(const Identities found, StatInTable(log, entry.absorbed, &TableFile::path));
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const TableFile& file = entry.absorbed[i];
     if (checked.insert(ParentOf(file.path)).second)
       SKEP_TRY(log.store->CheckReach(log.directory, file.path));
-    SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, file.path));
-    if (!found || found->identity != file.identity) return Changed(file.path);
+    if (found[i] != file.identity) return Changed(file.path);
   }
   return {};
 }
@@ -95,7 +98,7 @@ class Transaction::File final : public StagedFile {
     if (!identity) return Failure(owner_.Explain(identity.error()));
     record_.rows = rows;
     record_.identity = *std::move(identity);
-    owner_.Record(std::move(record_));
+    owner_.Record(std::move(record_), std::move(output_));
     return {};
   }
 
@@ -115,14 +118,18 @@ Transaction::~Transaction() {
   if (begun_ && !may_have_committed_) std::ignore = DeleteTree(*log_.store, directory_);
 }
 
-Result<AddedFile> Transaction::Reserve(std::string_view partition, std::string_view extension) {
+Result<void> Transaction::Begin() {
   const std::scoped_lock lock(mutex_);
-  if (!begun_) {
-    begun_ = true;
-    SKEP_TRY(log_.MakeDirectory(directory_));
-    SKEP_TRY(WriteFile(*log_.store, JoinPath(directory_, kOwnerName),
-                       log_.runtime->ProcessName() + "\n"));
-  }
+  if (std::exchange(begun_, true)) return {};
+  SKEP_TRY(log_.MakeDirectory(directory_));
+  SKEP_TRY(
+      WriteFile(*log_.store, JoinPath(directory_, kOwnerName), log_.runtime->ProcessName() + "\n"));
+  return {};
+}
+
+Result<AddedFile> Transaction::Reserve(std::string_view partition, std::string_view extension) {
+  SKEP_TRY(Begin());
+  const std::scoped_lock lock(mutex_);
   const std::int64_t index = reserved_++;
   return AddedFile{
       .path = JoinPath(partition, fmt::format("{}part-{}-{:05}{}", std::exchange(next_prefix_, {}),
@@ -130,8 +137,9 @@ Result<AddedFile> Transaction::Reserve(std::string_view partition, std::string_v
       .staged = std::to_string(index)};
 }
 
-void Transaction::Record(AddedFile file) {
+void Transaction::Record(AddedFile file, std::unique_ptr<OutputFile> closed) {
   const std::scoped_lock lock(mutex_);
+  newest_ = std::move(closed);
   files_.push_back(std::move(file));
 }
 
@@ -162,7 +170,39 @@ Result<void> Transaction::TakeOver(const std::string& source, const FileIdentity
   record->identity = identity;
   record->source =
       IsWithin(source, log_.directory) ? source.substr(log_.directory.size() + 1) : source;
+  if (log_.store->IsObjectStore(destination)) {
+    record->identity = {.size = identity.size};
+    record->source_copied = true;
+    const std::scoped_lock lock(mutex_);
+    pending_copies_.push_back({.source = {.path = source, .identity = identity},
+                               .staged = JoinPath(directory_, record->staged),
+                               .destination = destination});
+  }
   Record(*std::move(record));
+  return {};
+}
+
+Result<void> Transaction::CopySources() {
+  if (pending_copies_.empty()) return {};
+  const auto copied = ParallelFor(pending_copies_.size(), concurrency(), [&](std::size_t i) {
+    const auto& [source, staged, destination] = pending_copies_[i];
+    return log_.store->StageCopy(source.path, source.identity, staged, destination);
+  });
+  if (!copied) return Failure(Explain(copied.error()));
+  for (const PendingCopy& copy : std::exchange(pending_copies_, {}))
+    copied_sources_.push_back(copy.source);
+  copied_at_ = log_.runtime->Uptime();
+  return {};
+}
+
+Result<void> Transaction::KeepReplaced(Entry& next) {
+  if (!Keeper::IsNeeded(log_, next)) return {};
+  auto kept = Begin();
+  if (kept) kept = keeper_.Keep(log_, next);
+  if (!kept) return Failure(Explain(kept.error()));
+  copied_at_ = log_.runtime->Uptime();
+  // They are retained from the commit on, however long the copying took.
+  next.time = log_.runtime->Now();
   return {};
 }
 
@@ -219,6 +259,7 @@ std::vector<AddedFile> Transaction::files() const {
 
 Result<std::unique_ptr<InputFile>> Transaction::OpenNewest() const {
   const std::scoped_lock lock(mutex_);
+  if (auto copy = newest_ ? newest_->OpenLocalCopy() : nullptr) return copy;
   auto file = log_.store->Open(JoinPath(directory_, files_.back().staged));
   if (!file) return Failure(Explain(file.error()));
   return file;
@@ -226,16 +267,23 @@ Result<std::unique_ptr<InputFile>> Transaction::OpenNewest() const {
 
 // Runs after the parent was seen finished. A vacuum up to the parent has deleted the owner file by
 // then, and a later one makes the swap of the head fail; so no entry needs to be read.
-Result<void> Transaction::CheckStagedFiles(const std::vector<AddedFile>& files) const {
-  if (files.empty()) return {};
+Result<void> Transaction::CheckStagedFiles(const Entry& entry) const {
+  if (entry.added.empty() && !KeepsCopies(entry)) return {};
   SKEP_ASSIGN(const auto listing, ListIfPresent(*log_.store, directory_));
   std::map<std::string_view, std::int64_t> sizes;
   for (const FileInfo& file : listing) sizes[file.name] = file.identity.size;
+  const auto is_there = [&](const std::string& name, const FileIdentity& identity) {
+    const auto size = sizes.find(name);
+    // An upload is listed with the size of its record.
+    return size != sizes.end() && (identity.id.empty() || size->second == identity.size);
+  };
   if (!sizes.contains(kOwnerName)) return Aborted();
-  for (const AddedFile& file : files) {
-    if (file.source.empty()) {
-      const auto size = sizes.find(file.staged);
-      if (size == sizes.end() || size->second != file.identity.size) return Aborted();
+  for (const TableFile& file : entry.removed) {
+    if (!file.kept.empty() && !is_there(file.kept, file.identity)) return Aborted();
+  }
+  for (const AddedFile& file : entry.added) {
+    if (!file.moves_in()) {
+      if (!is_there(file.staged, file.identity)) return Aborted();
       continue;
     }
     SKEP_ASSIGN(const auto found, StatIfPresent(*log_.store, SourcePath(log_, file)));
@@ -245,7 +293,7 @@ Result<void> Transaction::CheckStagedFiles(const std::vector<AddedFile>& files) 
 }
 
 Result<std::optional<Entry>> Transaction::Prepare(const Entry& parent, std::string_view operation,
-                                                  const Plan& plan) const {
+                                                  const Plan& plan) {
   SKEP_TRY(log_.CheckTable());
   Entry next = Successor(log_, parent, id_, operation);
   next.added = files();
@@ -254,8 +302,10 @@ Result<std::optional<Entry>> Transaction::Prepare(const Entry& parent, std::stri
   if (!wanted) return std::nullopt;
   DismissWitnesses(next);
   SKEP_TRY(log_.registry ? placement_.Complete(next) : AddCreatedPartitions(log_, next));
+  next.absorbed.append_range(copied_sources_);
   SKEP_TRY(CheckRemovable(log_, next));
-  SKEP_TRY(CheckStagedFiles(next.added));
+  SKEP_TRY(KeepReplaced(next));
+  SKEP_TRY(CheckStagedFiles(next));
   return next;
 }
 
@@ -295,6 +345,7 @@ Result<std::optional<Entry>> Transaction::ReachCommitPoint(std::string_view oper
 
 Result<std::optional<Entry>> Transaction::Commit(std::string_view operation, const Plan& plan) {
   Check(!may_have_committed_, "a transaction commits once");
+  SKEP_TRY(CopySources());
   SKEP_ASSIGN(std::optional<Entry> entry, ReachCommitPoint(operation, plan));
   if (!entry) return entry;
   SKEP_TRY(Publish(log_, {.head = {.commit = entry->id}, .entry = *entry}));

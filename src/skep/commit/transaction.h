@@ -8,7 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
 #include "skep/base/result.h"
+#include "skep/commit/kept.h"
 #include "skep/commit/log.h"
 #include "skep/commit/placement.h"
 #include "skep/storage/staging.h"
@@ -32,7 +34,8 @@ class Transaction final : public Staging {
   int concurrency() const override { return log_.store->concurrency(); }
 
   // Adds a file that exists already. It is renamed into the table after the commit point, under a
-  // new name, and renamed back if the commit is abandoned. The caller has synced it.
+  // new name, and renamed back if the commit is abandoned. The caller has synced it. An object
+  // store copies it before the commit point, and deletes it once the copy is visible.
   Result<void> TakeOver(const std::string& source, const FileIdentity& identity, std::int64_t rows,
                         std::string_view partition, std::string_view extension);
 
@@ -51,6 +54,9 @@ class Transaction final : public Staging {
   // Whether Commit, having failed, can be called again.
   bool is_open() const { return !may_have_committed_; }
 
+  // When Commit last had an object store copy files, which is the end of staging. Else `otherwise`.
+  Duration StagedAt(Duration otherwise) const { return std::max(otherwise, copied_at_); }
+
   // The files so far, by path. Until the plan, all paths are below the table.
   std::vector<AddedFile> files() const;
 
@@ -66,12 +72,21 @@ class Transaction final : public Staging {
  private:
   class File;
 
+  struct PendingCopy {
+    TableFile source;
+    std::string staged;
+    std::string destination;
+  };
+
+  Result<void> Begin();
+  Result<void> CopySources();
+  Result<void> KeepReplaced(Entry& next);
   Result<AddedFile> Reserve(std::string_view partition, std::string_view extension);
-  void Record(AddedFile file);
+  void Record(AddedFile file, std::unique_ptr<OutputFile> closed = nullptr);
   Error Explain(Error error) const;
-  Result<void> CheckStagedFiles(const std::vector<AddedFile>& files) const;
+  Result<void> CheckStagedFiles(const Entry& entry) const;
   Result<std::optional<Entry>> Prepare(const Entry& parent, std::string_view operation,
-                                       const Plan& plan) const;
+                                       const Plan& plan);
   Result<std::optional<Entry>> ReachCommitPoint(std::string_view operation, const Plan& plan);
 
   const Log log_;
@@ -85,6 +100,13 @@ class Transaction final : public Staging {
   std::int64_t reserved_ = 0;
   std::string next_prefix_;
   std::vector<AddedFile> files_;
+  std::unique_ptr<OutputFile> newest_;
+
+  // For object stores.
+  std::vector<PendingCopy> pending_copies_;
+  std::vector<TableFile> copied_sources_;
+  Keeper keeper_;
+  Duration copied_at_{};
 };
 
 }  // namespace skep

@@ -171,12 +171,13 @@ class Compaction {
   }
 
   Result<void> CheckUnchanged(const auto& files) const {
-    for (const auto& file : files) {
-      const std::string path = JoinPath(table_.location, file.path);
-      const auto found = context_.store->Stat(path);
-      if (!found && !found.Is(ErrorCode::kNotFound)) return Failure(found.error());
-      if (!found || found->identity != file.identity) {
-        return Fail(ErrorCode::kConflict, path + " was changed or deleted while it was merged",
+    std::vector<std::string> paths;
+    paths.reserve(files.size());
+    for (const auto& file : files) paths.push_back(JoinPath(table_.location, file.path));
+    SKEP_ASSIGN(const Identities found, context_.store->StatAll(paths));
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      if (found[i] != files[i].identity) {
+        return Fail(ErrorCode::kConflict, paths[i] + " was changed or deleted while it was merged",
                     "run the command again");
       }
     }
@@ -247,7 +248,7 @@ class Compaction {
     SKEP_ASSIGN(const auto entry, CommitCarrying(context_, table_, *commit_, {partition.path},
                                                  leaving, operation::kCompact, plan));
     WriteSummary summary = Summarize(table_, *entry);
-    summary.commit_time = context_.runtime->Uptime() - staged_at;
+    summary.commit_time = commit_->TimeSinceStaging(staged_at);
     total_.commits += 1;
     Accumulate(summary, total_.write);
     if (options_.on_output) options_.on_output(summary);

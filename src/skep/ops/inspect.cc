@@ -51,6 +51,7 @@ class Inspection {
       return std::pair(each.counts.surplus(), each.counts.tiny_blocks);
     });
     SKEP_TRY(AddState());
+    report_.quota = context_.store->FindQuota(table_.location);
     SKEP_ASSIGN(report_.leftovers, FindLeftovers(*context_.store, table_.location));
     Advise();
     return std::move(report_);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "skep/base/result.h"
 #include "skep/compact/left_file.h"
 #include "skep/schema/table_definition.h"
@@ -53,6 +54,7 @@ struct TableReport {
   std::int64_t retired_bytes = 0;
   std::int64_t garbage_files = 0;  // Expired, or staged by dead writers.
   std::int64_t garbage_bytes = 0;
+  std::optional<Quota> quota;  // Retired files count against it if it covers the state too.
   std::vector<Leftover> leftovers;
   std::vector<LeftFile> left;  // Going by their footers, a compaction would leave these alone.
   bool unfinished = false;     // The latest commit.

@@ -104,8 +104,8 @@ Result<void> CheckNotMovedBack(const Log& log, const Entry& target) {
 
 void WarnIfAdopted(const Context& context, const Entry& target) {
   const auto is_outside = [](const AddedFile& file) { return !file.source.empty(); };
-  if (!target.absorbed.empty() ||
-      (!target.reverts && std::ranges::any_of(target.added, is_outside))) {
+  if (!target.reverts &&
+      (!target.absorbed.empty() || std::ranges::any_of(target.added, is_outside))) {
     context.notify(
         "warning: the adopted files do not go back to where they came from; they are deleted when "
         "they expire");
@@ -178,7 +178,7 @@ Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
   SKEP_ASSIGN(const auto entry,
               CommitCarrying(context, table, commit, partitions, leaving, operation::kUndo, plan));
   WriteSummary summary = Summarize(table, *entry);
-  summary.commit_time = context.runtime->Uptime() - staged_at;
+  summary.commit_time = commit.TimeSinceStaging(staged_at);
   if (!context.dry_run) SweepQuietly(log);
   return summary;
 }

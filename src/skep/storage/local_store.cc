@@ -126,7 +126,7 @@ class LocalStore final : public Store {
       return Fail(
           ErrorCode::kRefused,
           fmt::format("{} locations are not supported", Quote(location.substr(0, scheme_end))),
-          "use a path on a local or mounted file system");
+          "use a local path, hdfs://, webhdfs://, swebhdfs://, s3:// or s3a://");
     }
     std::error_code error;
     std::string path = std::filesystem::absolute(location, error);

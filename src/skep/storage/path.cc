@@ -9,6 +9,15 @@ namespace skep {
 
 bool IsWhole(std::string_view path) { return path.starts_with('/') || path.contains("://"); }
 
+std::string_view RootOf(std::string_view path) {
+  constexpr std::string_view kSeparator = "://";
+  const auto scheme_end = path.find(kSeparator);
+  if (scheme_end == std::string_view::npos || path.find('/') != scheme_end + 1) return {};
+  return path.substr(0, path.find('/', scheme_end + kSeparator.size()));
+}
+
+std::string_view BelowRoot(std::string_view path) { return path.substr(RootOf(path).size()); }
+
 std::string JoinPath(std::string_view directory, std::string_view relative) {
   if (IsWhole(relative)) return std::string(relative);
   std::string path(directory);
@@ -18,7 +27,7 @@ std::string JoinPath(std::string_view directory, std::string_view relative) {
 
 std::string ParentOf(std::string_view path) {
   const auto slash = path.rfind('/');
-  if (slash == std::string_view::npos || path == "/") return {};
+  if (slash == std::string_view::npos || path == "/" || path == RootOf(path)) return {};
   return std::string(path.substr(0, slash == 0 ? 1 : slash));
 }
 

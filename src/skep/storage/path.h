@@ -11,10 +11,16 @@ namespace skep {
 // Whether it is absolute, or a URI.
 bool IsWhole(std::string_view path);
 
+// "hdfs://host" of "hdfs://host/dir". Empty for a local path.
+std::string_view RootOf(std::string_view path);
+// The rest of it.
+std::string_view BelowRoot(std::string_view path);
+
 // Either side may be empty. If `relative` is whole after all, it is the result.
 std::string JoinPath(std::string_view directory, std::string_view relative);
 
-// The parent of "/a" is "/". That of "/", and of a single relative segment, is empty.
+// The parent of "/a" is "/". That of "/", of a URI's root, and of a single relative segment, is
+// empty.
 std::string ParentOf(std::string_view path);
 std::string_view NameOf(std::string_view path);
 

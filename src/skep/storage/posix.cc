@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include <fmt/format.h>
+#include <cstdlib>
 
 namespace skep {
 namespace {
@@ -45,6 +46,27 @@ Failure FailWithErrno(std::string_view action, std::string_view path) {
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
+}
+
+std::string TemporaryDirectory() {
+  const char* directory = std::getenv("TMPDIR");
+  return directory != nullptr && *directory != '\0' ? directory : "/tmp";
+}
+
+Result<Descriptor> MakeTemporaryFile() {
+  std::string name = TemporaryDirectory() + "/skep-XXXXXX";
+  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
+  if (!file) return FailWithTemporaryFile("make");
+  unlink(name.c_str());
+  return file;
+}
+
+Failure FailWithTemporaryFile(std::string_view action) {
+  const int number = errno;
+  return Fail(CodeOf(number) == ErrorCode::kNoSpace ? ErrorCode::kNoSpace : ErrorCode::kIo,
+              fmt::format("cannot {} a temporary file in {}: {}", action, TemporaryDirectory(),
+                          std::generic_category().message(number)),
+              "set TMPDIR to a directory with room");
 }
 
 bool StatAt(int directory, const char* path, struct statx& status) {

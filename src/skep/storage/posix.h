@@ -29,6 +29,13 @@ class Descriptor {
   int number_;
 };
 
+// $TMPDIR, else /tmp.
+std::string TemporaryDirectory();
+// A file there that has no name, so that it goes with its process.
+Result<Descriptor> MakeTemporaryFile();
+// As FailWithErrno, but with no code that would be taken for a statement about a table.
+Failure FailWithTemporaryFile(std::string_view action);
+
 // statx with the birth time and the mount id, following links. An empty `path` means `directory`.
 bool StatAt(int directory, const char* path, struct statx& status);
 

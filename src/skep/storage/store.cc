@@ -15,7 +15,38 @@ std::string PointerFile(const std::string& directory, const std::string& value) 
   return JoinPath(directory, std::string(kPointerPrefix) + value);
 }
 
+Failure NoCopying(const std::string& file) {
+  return Fail(ErrorCode::kRefused, "the storage of " + file + " cannot copy it");
+}
+
 }  // namespace
+
+Result<Identities> Store::StatAll(std::span<const std::string> files) {
+  Identities identities(files.size());
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    SKEP_ASSIGN(auto found, StatIfPresent(*this, files[i]));
+    if (found) identities[i] = std::move(found->identity);
+  }
+  return identities;
+}
+
+Result<bool> Store::DeleteUnchanged(const std::string& file, const FileIdentity& identity) {
+  SKEP_ASSIGN(const auto found, StatIfPresent(*this, file));
+  if (!found) return true;
+  if (found->identity != identity) return false;
+  SKEP_TRY(Tolerate(ErrorCode::kNotFound, Delete(file)));
+  return true;
+}
+
+Result<void> Store::Copy(const std::string& from, const FileIdentity& /*identity*/,
+                         const std::string& /*to*/) {
+  return NoCopying(from);
+}
+
+Result<void> Store::StageCopy(const std::string& from, const FileIdentity& /*identity*/,
+                              const std::string& /*staged*/, const std::string& /*destination*/) {
+  return NoCopying(from);
+}
 
 Result<void> Store::CreatePointer(const std::string& directory, const std::string& value) {
   SKEP_TRY(WriteFile(*this, PointerFile(directory, value), {}));

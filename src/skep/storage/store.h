@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "skep/base/result.h"
 
 namespace skep {
@@ -17,7 +18,23 @@ struct FileIdentity {
   std::int64_t modified_ns = 0;  // Since 1970.
   std::string id;                // Inode and birth time, HDFS file id, or ETag.
 
+  // Of a staged upload only the size is known, and `id` is empty. Its name is never used twice.
+  bool Matches(const FileIdentity& found) const {
+    return id.empty() ? size == found.size : *this == found;
+  }
   bool operator==(const FileIdentity&) const = default;
+};
+
+// One for each of several paths; nothing for a path that is missing.
+using Identities = std::vector<std::optional<FileIdentity>>;
+
+// The limits on a directory and all that is below it. Bytes count every replica.
+struct Quota {
+  std::string path;
+  std::int64_t names_used = 0;
+  std::optional<std::int64_t> names_limit;
+  std::int64_t bytes_used = 0;
+  std::optional<std::int64_t> bytes_limit;
 };
 
 struct FileInfo {
@@ -46,6 +63,9 @@ class OutputFile {
   virtual Result<void> Append(std::string_view bytes) = 0;
   // Makes the bytes durable. The name is durable after SyncDirectory of its parent.
   virtual Result<FileIdentity> Close() = 0;
+  // After Close: the bytes of a staged file that the storage does not let anyone read yet. Else
+  // null.
+  virtual std::unique_ptr<InputFile> OpenLocalCopy() const { return nullptr; }
 };
 
 // The storage under tables and their state. Safe to call from any thread.
@@ -53,7 +73,7 @@ class OutputFile {
 // A call that fails with kOutcomeUnknown may have taken effect, or may yet. Any other failure of a
 // call that changes a name means that nothing changed. Only Replace replaces a file, and no call
 // makes a missing parent, so deleting a directory fences off everyone who still means to write into
-// it.
+// it. An object store cannot fence by directories; there, deleting a staged file does it.
 class Store {
  public:
   virtual ~Store() = default;
@@ -64,24 +84,35 @@ class Store {
 
   // These fail with kNotFound for a path that is missing.
   virtual Result<FileInfo> Stat(const std::string& path) = 0;
-  // Sorted by name, hidden names included. May miss a file that is renamed meanwhile.
+  // Sorted by name, hidden names included. May miss a file that is renamed meanwhile. Only Stat is
+  // sure to give the size of a staged file.
   virtual Result<std::vector<FileInfo>> List(const std::string& directory) = 0;
   virtual Result<std::unique_ptr<InputFile>> Open(const std::string& path) = 0;
 
-  // These fail with kAlreadyExists if the name is taken and kNotFound if the parent is missing.
+  // As Stat of each file, in as few requests as the storage allows.
+  virtual Result<Identities> StatAll(std::span<const std::string> files);
+  // Fails with kRefused if the storage knows that a writer still has the file open.
+  virtual Result<void> CheckClosed(const std::string& /*file*/) { return {}; }
+  // The nearest quota that covers `directory`.
+  virtual std::optional<Quota> FindQuota(const std::string& /*directory*/) { return std::nullopt; }
+
+  // These fail with kAlreadyExists if the name is taken and kNotFound if the parent is missing; a
+  // remote file may do so only when it is closed.
   // Create is for skep's own records, which all who can use their directory can read. A file may be
   // visible while it is partial.
   virtual Result<std::unique_ptr<OutputFile>> Create(const std::string& path) = 0;
   // With `model`, the directory gets that directory's group, mode and ACL where the user may.
   virtual Result<void> MakeDirectory(const std::string& path, const std::string& model) = 0;
-  // Atomic, and never by copying. Also kNotFound if `from` is missing. For single files; where the
-  // storage has real directories, for a state directory too.
+  // Atomic, and never by copying. Also kNotFound if `from` is missing. For single files, and
+  // for a state directory. An object store takes only staged files and small records.
   virtual Result<void> Rename(const std::string& from, const std::string& to) = 0;
 
   // Like Rename, but in place of the file at `to`. Only for a table's marker.
   virtual Result<void> Replace(const std::string& from, const std::string& to) = 0;
 
   virtual Result<void> Delete(const std::string& file) = 0;
+  // False if the file is there but is not the one with this identity. A missing one is no failure.
+  virtual Result<bool> DeleteUnchanged(const std::string& file, const FileIdentity& identity);
   // kAlreadyExists unless it is empty.
   virtual Result<void> DeleteDirectory(const std::string& directory) = 0;
 
@@ -98,6 +129,15 @@ class Store {
                                                     const std::string& destination) = 0;
   // Fails with kRefused unless files in `directory` can be renamed to `destination`.
   virtual Result<void> CheckReach(const std::string& directory, const std::string& destination) = 0;
+
+  // Whether data files at `path` cannot be renamed, so that the next two calls must stand in.
+  virtual bool IsObjectStore(const std::string& /*path*/) const { return false; }
+  // Copies on the server. kConflict if `from` is gone or is not the file with this identity.
+  virtual Result<void> Copy(const std::string& from, const FileIdentity& identity,
+                            const std::string& to);
+  // The same, into a file that is staged as by Stage.
+  virtual Result<void> StageCopy(const std::string& from, const FileIdentity& identity,
+                                 const std::string& staged, const std::string& destination);
 
   // A pointer is a short name that changes by compare-and-swap. These defaults keep it as the name
   // of the only file in `directory`; an object store keeps it in one object and uses If-Match.

@@ -24,7 +24,9 @@ Result<void> RecordPlace(const Context& context, const Log& log) {
   SKEP_TRY(LeaveTrace(log));
   const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
     TableState& state = next.table;
-    if (state.location == log.table_location && state.marker == log.marker) return false;
+    if (state.location == log.table_location && state.marker == log.marker &&
+        state.anchor == anchor.identity)
+      return false;
     next.note = (log.copied ? "copied with its log from " : "moved from ") + state.location;
     if (log.copied) {
       CastDoubt(state,
@@ -90,12 +92,13 @@ Result<void> BuildState(Log& log, const Table& table, TableState state) {
 
 // Takes away a marker that names someone else's log, unless another process has just replaced it.
 Result<void> RemoveMarker(const Log& log, const Marker& marker) {
-  const std::string aside = JoinPath(log.directory, "old-marker");
-  SKEP_ASSIGN(const auto present, StatIfPresent(*log.store, log.InTable(kMarkerName)));
-  if (!present || present->identity != marker.identity) return {};
+  const std::string aside = JoinPath(log.directory, kMarkerName);
+  SKEP_ASSIGN(const auto present, IdentifyMarker(*log.store, log.table_location));
+  if (present != marker.identity) return {};
   SKEP_TRY(Tolerate(ErrorCode::kNotFound, log.store->Rename(log.InTable(kMarkerName), aside)));
-  SKEP_ASSIGN(const auto taken, StatIfPresent(*log.store, aside));
-  if (!taken || taken->identity == marker.identity) return {};
+  SKEP_ASSIGN(const auto taken, IdentifyMarker(*log.store, log.directory));
+  if (!taken) return {};
+  if (taken == marker.identity) return log.store->Delete(aside);
   return log.store->Rename(aside, log.InTable(kMarkerName));
 }
 
@@ -103,6 +106,10 @@ Result<void> RemoveMarker(const Log& log, const Marker& marker) {
 // state is only a predecessor, which passes its doubts on if this process dies.
 Result<void> StartLog(const Context& context, const Table& table, const std::string& state_root) {
   const Identity& identity = table.identity;
+  if (ParentOf(table.location).empty()) {
+    return Fail(ErrorCode::kRefused, table.location + " has no parent to keep the table's log in",
+                "move the table into a directory");
+  }
   SKEP_TRY(CheckNotInsideTable(context, table.location));
   SKEP_ASSIGN(TableState state, InheritState(context, table.location, identity, state_root));
   if (!state_root.empty()) state.settings[setting::kStateDir] = state_root;

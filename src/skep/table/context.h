@@ -9,7 +9,7 @@
 #include "skep/base/runtime.h"
 #include "skep/base/units.h"
 #include "skep/catalog/catalog.h"
-#include "skep/storage/local_store.h"
+#include "skep/storage/routing_store.h"
 #include "skep/storage/store.h"
 
 namespace skep {
@@ -36,7 +36,7 @@ struct Context {
   // Once true, an ingest commits and returns; other commands stop short of their commit.
   const std::atomic<bool>* stop = nullptr;
 
-  std::shared_ptr<Store> store = MakeLocalStore();
+  std::shared_ptr<Store> store = MakeRoutingStore();
   std::shared_ptr<Runtime> runtime = MakeSystemRuntime();
   std::function<Result<std::unique_ptr<Catalog>>(std::shared_ptr<Store>, std::string_view uris)>
       open_metastore = OpenMetastore;

@@ -19,12 +19,17 @@ Result<std::optional<std::string>> FindState(Store& store, const std::string& lo
 }
 
 Result<Relation> Relate(const Log& log, const TableState& recorded) {
+  // There a copy of the marker looks like the marker.
+  if (log.store->IsObjectStore(log.directory)) {
+    SKEP_ASSIGN(const FileInfo anchor, log.store->Stat(JoinPath(log.directory, kAnchorName)));
+    if (anchor.identity != recorded.anchor) return Relation::kRestored;
+  }
   if (log.marker == recorded.marker || log.marker == recorded.former_marker) {
     if (log.table_location == recorded.location) return Relation::kSame;
     // A copy made of hard links shares the marker with an original that is still there. A second
     // path to one directory, through a link or a mount, shares the directory as well.
-    const auto marker = log.store->Stat(JoinPath(recorded.location, kMarkerName));
-    if (!marker || marker->identity != log.marker) return Relation::kMoved;
+    if (IdentifyMarker(*log.store, recorded.location).value_or(std::nullopt) != log.marker)
+      return Relation::kMoved;
     SKEP_ASSIGN(const FileInfo there, log.store->Stat(recorded.location));
     SKEP_ASSIGN(const FileInfo here, log.store->Stat(log.table_location));
     if (there.identity.id == here.identity.id) return Relation::kMoved;

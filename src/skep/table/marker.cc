@@ -27,7 +27,7 @@ Result<std::string> ToJson(const Marker& marker) {
 
 Result<std::optional<Marker>> ReadMarker(Store& store, const std::string& table_location) {
   const std::string path = JoinPath(table_location, kMarkerName);
-  SKEP_ASSIGN(const auto info, StatIfPresent(store, path));
+  SKEP_ASSIGN(const auto info, IdentifyMarker(store, table_location));
   if (!info) return std::nullopt;
   SKEP_ASSIGN(const std::string text, ReadFile(store, path));
   try {
@@ -38,7 +38,7 @@ Result<std::optional<Marker>> ReadMarker(Store& store, const std::string& table_
     Marker marker{.id = json.at("id"),
                   .state = json.at("state"),
                   .former_state = json.value("former_state", ""),
-                  .identity = info->identity};
+                  .identity = *info};
     if (IsId(marker.id)) return marker;
   } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): reported below.
   }
@@ -51,7 +51,8 @@ Result<FileIdentity> StageMarker(Store& store, const Marker& marker, const std::
   SKEP_ASSIGN(const std::string json, ToJson(marker));
   SKEP_ASSIGN(const auto file, store.Stage(staged, JoinPath(table_location, kMarkerName)));
   SKEP_TRY(file->Append(json));
-  return file->Close();
+  SKEP_ASSIGN(const FileIdentity identity, file->Close());
+  return store.IsObjectStore(table_location) ? IdentityOfText(json) : identity;
 }
 
 std::string DefaultStateRoot(const std::string& table_location) {

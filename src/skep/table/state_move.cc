@@ -24,6 +24,10 @@ Result<void> Relocate(const Log& log, const std::string& staged_marker, const Lo
 }  // namespace
 
 Result<std::optional<Entry>> MoveState(const Log& log, const std::string& root, const Plan& plan) {
+  if (log.store->IsObjectStore(log.directory)) {
+    return Fail(ErrorCode::kRefused, "an object store cannot move the state in " + log.directory,
+                "there, state-dir can be set only before the table's first commit");
+  }
   const std::string id(NameOf(log.directory));
   Log moved = log;
   moved.directory = JoinPath(root, id);

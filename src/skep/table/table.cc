@@ -169,6 +169,15 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
           "warning: the metastore no longer has {} at {}, so no partition is registered",
           recorded.name, location));
     }
+    if (!named && IsMetastoreAddress(recorded.catalog) &&
+        table.identity.relation == Relation::kMoved &&
+        RootOf(location) != RootOf(recorded.location) &&
+        BelowRoot(location) == BelowRoot(recorded.location)) {
+      return Fail(ErrorCode::kRefused,
+                  fmt::format("{} is another address of {}, the table {} of a metastore", location,
+                              recorded.location, recorded.name),
+                  "give that name, with HADOOP_CONF_DIR set");
+    }
     if (named || !recorded.name.empty()) return table;
     return DescribeFromFiles(context, std::move(table), detail);
   }

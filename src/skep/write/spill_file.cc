@@ -78,11 +78,7 @@ Result<RowSlice> SpillFile::Take(const SpilledBatch& batch) const {
 Result<std::int64_t> SpillFile::Allocate(std::int64_t length) {
   const std::scoped_lock lock(mutex_);
   if (!owner_) {
-    const char* directory = secure_getenv("TMPDIR");
-    directory_ = directory != nullptr && *directory != '\0' ? directory : "/tmp";
-    std::string path = directory_ + "/skep-rows-XXXXXX";
-    Descriptor file(mkostemp(path.data(), O_CLOEXEC));
-    if (!file || unlink(path.c_str()) != 0) return FailTo("create");
+    SKEP_ASSIGN(Descriptor file, MakeTemporaryFile());
     file_ = owner_.emplace(std::move(file)).get();
   }
   return std::exchange(size_, size_ + length);
@@ -109,10 +105,8 @@ Result<void> SpillFile::ReadAt(std::int64_t offset, std::span<std::byte> bytes) 
   return {};
 }
 
-Failure SpillFile::FailTo(std::string_view action) const {
-  Failure failure = FailWithErrno(std::string(action) + " a temporary file in", directory_);
-  // kNotFound and the like would be taken for statements about the table.
-  if (failure.error().code != ErrorCode::kNoSpace) failure.error().code = ErrorCode::kIo;
+Failure SpillFile::FailTo(std::string_view action) {
+  Failure failure = FailWithTemporaryFile(action);
   failure.error().hint = "set TMPDIR to a directory with room for the input, or raise --memory";
   return failure;
 }

@@ -51,11 +51,10 @@ class SpillFile {
   Result<std::int64_t> Allocate(std::int64_t length);
   Result<void> WriteAt(std::int64_t offset, std::span<const std::byte> bytes) const;
   Result<void> ReadAt(std::int64_t offset, std::span<std::byte> bytes) const;
-  Failure FailTo(std::string_view action) const;
+  static Failure FailTo(std::string_view action);
 
   std::shared_ptr<arrow::Schema> schema_;
   std::mutex mutex_;
-  std::string directory_;
   std::optional<Descriptor> owner_;
   int file_ = -1;
   std::int64_t size_ = 0;

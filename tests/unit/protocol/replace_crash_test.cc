@@ -110,6 +110,61 @@ TEST(CrashSweep, AbandoningBringsBackWhatWasToBeReplaced) {
   }
 }
 
+Finding ExpectAllCopiesExpire(World& world) {
+  const Ids before = world.VisibleIds();
+  Must(Vacuum(world.Start(), {.target = "db.t", .retain = Duration(0)}));
+  for (const auto& [path, bytes] : world.disk->Files(World::kStateRoot)) {
+    if (path.contains("/txn/") || path.contains("/retired/")) return path + " was left";
+  }
+  return ExpectIds(world.VisibleIds(), before);
+}
+
+// Recovery and its vacuum must leave what an undo needs.
+Scenario OverwritingThenUndoing() {
+  Scenario scenario = Overwriting();
+  scenario.check_recovered = [check = scenario.check_recovered](World& world,
+                                                                const Ending& ending) -> Finding {
+    if (Finding finding = check(world, ending); finding || world.VisibleIds() == OldIds())
+      return finding;
+    const auto undone = UndoOverwrite(world.Start());
+    return undone ? ExpectIds(world.VisibleIds(), OldIds()) : undone.error().ToString();
+  };
+  return scenario;
+}
+
+TEST(CrashSweep, AnObjectStoreKeepsThePromisesWithCopiesInPlaceOfRenames) {
+  for (const Scenario& usual :
+       {OverwritingThenUndoing(), Overwriting(Duration(0)), Adopting(), Undoing()}) {
+    Scenario scenario = usual;
+    scenario.prepare = [&](World& world) {
+      world.disk->is_object_store = true;
+      usual.prepare(world);
+    };
+    scenario.check_recovered = [&](World& world, const Ending& ending) {
+      const Finding finding = usual.check_recovered(world, ending);
+      return finding ? finding : ExpectAllCopiesExpire(world);
+    };
+    for (const Fault fault : {Fault::kKill, Fault::kError, Fault::kFullDisk, Fault::kLostReply}) {
+      EXPECT_EQ(SweepFault(scenario, fault), std::nullopt);
+    }
+    scenario.abandon = true;
+    EXPECT_EQ(SweepFault(scenario, Fault::kKill), std::nullopt);
+  }
+}
+
+TEST(ObjectStore, UndoFollowsFilesThroughTheirCopies) {
+  World world(0);
+  world.disk->is_object_store = true;
+  FillAndOverwrite(world);
+  for (std::int64_t commit = kOverwriteCommit; commit < kOverwriteCommit + 4; ++commit) {
+    Must(Undo(world.Start(), {.table = "db.t", .commit = commit}));
+    EXPECT_EQ(world.VisibleIds(), commit % 2 == kOverwriteCommit % 2 ? OldIds() : NewIds());
+  }
+  ASSERT_OK(UndoOverwrite(world.Start()));
+  Must(Undo(world.Start(), {.table = "db.t", .commit = 1}));
+  EXPECT_EQ(world.VisibleIds(), Ids{6});
+}
+
 TEST(CrashSweep, ARetryWithTheSameKeyLandsOnce) {
   const auto append = [](World& world, const Context& context) {
     AppendOptions options = world.AppendOf(NewIds());

@@ -27,7 +27,7 @@ void FloodLog(World& world) {
       << "the log was not trimmed";
 }
 
-TEST(PausedWriter, ChangesNothingThatOthersHaveSinceSettled) {
+void ExpectNothingSettledToChange(bool objects) {
   const Ids old = {0, 1};
   const Ids fresh = {6, 8};
   const Ids later = {100};
@@ -37,6 +37,7 @@ TEST(PausedWriter, ChangesNothingThatOthersHaveSinceSettled) {
       SCOPED_TRACE(fmt::format("step {}, undo {}", step, undo));
       World world(step);
       world.all_look_dead = true;
+      world.disk->is_object_store = objects;
       Must(Append(world.Start(), world.AppendOf(old)));
       bool committed = false;
       Ids settled;
@@ -46,7 +47,7 @@ TEST(PausedWriter, ChangesNothingThatOthersHaveSinceSettled) {
         Must(Append(world.Start(), world.AppendOf(later)));
         if (committed && undo) Must(Undo(world.Start(), {.table = "db.t", .commit = 2}));
         Must(Vacuum(world.Start(), {.target = "db.t", .retain = Duration(0)}));
-        if (step % (IsLongRun() ? 1 : 23) == 0) FloodLog(world);
+        if (!objects && step % (IsLongRun() ? 1 : 23) == 0) FloodLog(world);
         settled = world.VisibleIds();
         EXPECT_EQ(settled, (committed && !undo ? fresh : old) + later);
       };
@@ -66,6 +67,12 @@ TEST(PausedWriter, ChangesNothingThatOthersHaveSinceSettled) {
     }
   }
 }
+
+TEST(PausedWriter, ChangesNothingThatOthersHaveSinceSettled) {
+  ExpectNothingSettledToChange(/*objects=*/false);
+}
+
+TEST(PausedWriter, NorDoesItOnAnObjectStore) { ExpectNothingSettledToChange(/*objects=*/true); }
 
 TEST(PausedWriter, KeepsItsStagedFilesFromAVacuumOrLoses) {
   for (const bool looks_dead : {false, true}) {
@@ -115,6 +122,7 @@ TEST(Interleaving, OverwritesAndAppendsEndAsIfTheyHadTakenTurns) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     World world(seed);
     world.all_look_dead = seed % 2 == 0;
+    world.disk->is_object_store = seed % 3 == 0;
     Must(Append(world.Start(), world.AppendOf({0, 1})));
     std::map<std::int64_t, std::pair<bool, Ids>> commits;
     const auto writer = [&](bool overwrite, const Ids& ids) -> Actor {

@@ -6,6 +6,7 @@
 #include <parquet/api/reader.h>
 #include <parquet/api/writer.h>
 
+#include "skep/commit/entry.h"
 #include "skep/sql/run.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
@@ -225,7 +226,7 @@ Ids World::RegisteredIds() {
 std::vector<std::string> World::StagedFiles() {
   std::vector<std::string> paths;
   for (const auto& [path, bytes] : disk->Files(kStateRoot)) {
-    if (path.contains("/txn/")) paths.push_back(path);
+    if (path.contains("/txn/") && !path.contains(kKeptPrefix)) paths.push_back(path);
   }
   return paths;
 }

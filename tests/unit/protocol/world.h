@@ -56,7 +56,7 @@ class World {
   Ids VisibleIds(const std::string& directory = kTable);
   // The same for a reader that goes by the metastore.
   Ids RegisteredIds();
-  // The files in transactions' directories.
+  // The files in transactions' directories, but for the copies that are kept for undo.
   std::vector<std::string> StagedFiles();
 
   std::shared_ptr<MemoryStore> disk = std::make_shared<MemoryStore>();

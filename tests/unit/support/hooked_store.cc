@@ -96,6 +96,17 @@ Result<std::unique_ptr<OutputFile>> HookedStore::Stage(const std::string& staged
   return std::make_unique<HookedOutput>(std::move(file), staged, hook_);
 }
 
+Result<void> HookedStore::Copy(const std::string& from, const FileIdentity& identity,
+                               const std::string& to) {
+  return Intercept(hook_, {"copy", to, true}, [&] { return inner_->Copy(from, identity, to); });
+}
+
+Result<void> HookedStore::StageCopy(const std::string& from, const FileIdentity& identity,
+                                    const std::string& staged, const std::string& destination) {
+  return Intercept(hook_, {"copy", staged, true},
+                   [&] { return inner_->StageCopy(from, identity, staged, destination); });
+}
+
 Result<void> HookedStore::CheckReach(const std::string& directory, const std::string& destination) {
   return Intercept(hook_, {"reach", destination},
                    [&] { return inner_->CheckReach(directory, destination); });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <stdexcept>
 #include "skep/base/text.h"
 #include "skep/storage/path.h"
 
@@ -68,6 +69,9 @@ int MemoryStore::Find(const std::string& path) const {
 }
 
 FileInfo MemoryStore::InfoOf(int node) const {
+  if (!nodes_[node].upload_to.empty())
+    return {.name = nodes_[node].places.back().name,
+            .identity = {.size = std::ssize(nodes_[node].bytes)}};
   return {.name = nodes_[node].places.back().name,
           .is_directory = nodes_[node].is_directory,
           .identity = {.size = std::ssize(nodes_[node].bytes),
@@ -106,6 +110,7 @@ Result<void> MemoryStore::Remove(const std::string& path, bool is_directory) {
 
 void MemoryStore::LosePower(std::mt19937_64* random) {
   const std::scoped_lock lock(mutex_);
+  if (is_object_store) return;
   const auto pick = [&](std::size_t choices) { return random ? (*random)() % choices : 0; };
   for (Node& node : nodes_) {
     node.children.clear();
@@ -198,6 +203,9 @@ Result<void> MemoryStore::Rename(const std::string& from, const std::string& to)
   if (node == kNowhere) return Missing(from);
   if (parent == kNowhere) return Missing(ParentOf(to));
   if (Find(to) != kNowhere) return Taken(to);
+  if (is_object_store && nodes_[node].upload_to != to && nodes_[node].bytes.starts_with("PAR1"))
+    throw std::logic_error("an object store cannot rename " + from);
+  nodes_[node].upload_to.clear();
   Move(node, {.directory = parent, .name = std::string(NameOf(to)), .present = true});
   return {};
 }
@@ -239,8 +247,26 @@ Result<void> MemoryStore::SyncDirectory(const std::string& directory) {
 }
 
 Result<std::unique_ptr<OutputFile>> MemoryStore::Stage(const std::string& staged,
-                                                       const std::string& /*destination*/) {
-  return Create(staged);
+                                                       const std::string& destination) {
+  const std::scoped_lock lock(mutex_);
+  SKEP_ASSIGN(auto file, Create(staged));
+  if (is_object_store) nodes_.back().upload_to = destination;
+  return file;
+}
+
+Result<void> MemoryStore::Copy(const std::string& from, const FileIdentity& identity,
+                               const std::string& to) {
+  return StageCopy(from, identity, to, {});
+}
+
+Result<void> MemoryStore::StageCopy(const std::string& from, const FileIdentity& identity,
+                                    const std::string& staged, const std::string& destination) {
+  const std::scoped_lock lock(mutex_);
+  const int source = Find(from);
+  if (source == kNowhere || InfoOf(source).identity != identity)
+    return Fail(ErrorCode::kConflict, from + " has changed");
+  SKEP_ASSIGN(const auto file, Stage(staged, destination));
+  return file->Append(nodes_[source].bytes);
 }
 
 Result<void> MemoryStore::CheckReach(const std::string& directory,

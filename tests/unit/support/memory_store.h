@@ -28,6 +28,8 @@ class MemoryStore final : public Store {
 
   // For taking a safeguard out: files whose path it accepts are closed without a sync.
   std::function<bool(const std::string&)> skip_file_sync;
+  // Data files cannot be renamed, only copied, and a staged file's identity is only its size.
+  bool is_object_store = false;
   // The time that new and changed files get.
   std::function<std::int64_t()> now_ns = [] { return 0; };
 
@@ -46,6 +48,11 @@ class MemoryStore final : public Store {
   Result<std::unique_ptr<OutputFile>> Stage(const std::string& staged,
                                             const std::string& destination) override;
   Result<void> CheckReach(const std::string& directory, const std::string& destination) override;
+  bool IsObjectStore(const std::string& /*path*/) const override { return is_object_store; }
+  Result<void> Copy(const std::string& from, const FileIdentity& identity,
+                    const std::string& to) override;
+  Result<void> StageCopy(const std::string& from, const FileIdentity& identity,
+                         const std::string& staged, const std::string& destination) override;
   int concurrency() const override { return 1; }
 
  private:
@@ -62,6 +69,7 @@ class MemoryStore final : public Store {
 
   struct Node {
     bool is_directory = false;
+    std::string upload_to;
     std::string bytes;
     std::size_t durable_bytes = 0;
     std::int64_t modified_ns = 0;

@@ -310,20 +310,25 @@ std::string ToStoredName(std::string_view name) {
 
 void SetTableLocation(Struct& stored_table, const std::string& location) {
   Struct& described = StructIn(stored_table, table::kDescriptor);
-  described.Set(descriptor::kLocation, {ToUri(location)});
+  const std::string uri = ToUri(location, TextAt(described, descriptor::kLocation));
+  described.Set(descriptor::kLocation, {uri});
   if (Properties parameters = SerdeParameters(described); parameters.contains(kPathKey)) {
-    parameters[kPathKey] = ToUri(location);
+    parameters[kPathKey] = uri;
     StructIn(described, descriptor::kSerde).Set(serde::kParameters, MapOf(parameters));
   }
 }
 
 void SetPartitionLocation(Struct& stored, const std::string& location) {
-  StructIn(stored, partition::kDescriptor).Set(descriptor::kLocation, {ToUri(location)});
+  Struct& described = StructIn(stored, partition::kDescriptor);
+  described.Set(descriptor::kLocation, {ToUri(location, TextAt(described, descriptor::kLocation))});
 }
 
 // Hadoop's paths are not percent-encoded. Without a scheme, the metastore would take its own
 // default.
-std::string ToUri(const std::string& location) {
+std::string ToUri(const std::string& location, std::string_view like) {
+  // Hadoop knows S3 as s3a, and EMR as s3.
+  if (location.starts_with("s3://") && !like.starts_with("s3://"))
+    return "s3a" + location.substr(2);
   return location.starts_with('/') ? "file:" + location : location;
 }
 

@@ -26,7 +26,8 @@ std::string ToStoredName(std::string_view name);
 
 void SetTableLocation(Struct& stored_table, const std::string& location);
 void SetPartitionLocation(Struct& stored, const std::string& location);
-std::string ToUri(const std::string& location);
+// Where a storage has two schemes, it takes that of `like`.
+std::string ToUri(const std::string& location, std::string_view like = {});
 
 // These return whether they changed anything.
 bool RemoveStatistics(Properties& parameters);

@@ -63,7 +63,7 @@ class Loader {
 
     WriteSummary summary = Summarize(table_, entry.value_or(Entry()));
     summary.created = table_.is_new && entry;
-    summary.commit_time = context_.runtime->Uptime() - staged_at;
+    summary.commit_time = commit.TimeSinceStaging(staged_at);
     ReportUnknownFields(context_, written_.unknown_fields, summary.unknown_fields);
     if (entry) ReportNullPartitions(context_, *entry);
     return summary;

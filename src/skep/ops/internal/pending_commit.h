@@ -44,6 +44,12 @@ class PendingCommit final : public Staging {
   // for. In a dry run the entry has no id.
   Result<std::optional<Entry>> Commit(std::string_view operation, const Plan& plan);
 
+  // The time since the last byte was staged. The caller staged its own last one at `written_at`.
+  Duration TimeSinceStaging(Duration written_at) const {
+    return context_.runtime->Uptime() -
+           (transaction_ ? transaction_->StagedAt(written_at) : written_at);
+  }
+
   // For a plan. In a dry run, null if the table has no log.
   const Log* log() const { return log_ ? &*log_ : nullptr; }
 

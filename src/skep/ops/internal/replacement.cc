@@ -133,7 +133,7 @@ Result<void> Replacement::FollowCommits(const Log& log, const Entry& parent, con
     for (const TableFile& file : commit.removed) {
       if (!in_scope(file) || IsHiddenName(NameOf(file.path))) continue;
       const auto known = expected.extract(file.path);
-      if (!known || known.mapped().identity != file.identity)
+      if (!known || !known.mapped().identity.Matches(file.identity))
         return LostToOtherTool(log.InTable(file.path));
     }
     for (const AddedFile& file : commit.added)
@@ -152,7 +152,7 @@ Result<void> Replacement::CheckUnchanged(const Log& log, const Entry& parent, co
     if (!partition.registered && !IsAllFixed()) continue;
     for (const TableFile& file : partition.files) {
       const auto known = expected.extract(file.path);
-      if (!known || known.mapped().identity != file.identity)
+      if (!known || !known.mapped().identity.Matches(file.identity))
         return LostToOtherTool(log.InTable(file.path));
     }
   }

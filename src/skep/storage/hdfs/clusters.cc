@@ -1,0 +1,146 @@
+#include "skep/storage/hdfs/clusters.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/storage/path.h"
+
+namespace skep::hdfs {
+namespace {
+
+constexpr std::string_view kScheme = "hdfs://";
+constexpr std::string_view kRpcPort = "8020";
+constexpr std::string_view kHttpPort = "9870";
+constexpr std::string_view kHttpsPort = "9871";
+
+// A cluster, with every root that leads to it.
+struct Known {
+  Cluster cluster;
+  std::vector<std::string> spellings;
+};
+
+std::string Setting(const SiteProperties& settings, const std::string& name) {
+  constexpr int kMostVariables = 20;
+  const auto found = settings.find(name);
+  std::string value = found == settings.end() ? "" : found->second;
+  for (int i = 0; i < kMostVariables && value.contains("${"); ++i) {
+    const std::size_t begin = value.find("${");
+    const std::size_t length = value.find('}', begin) - begin;
+    const auto variable = settings.find(value.substr(begin + 2, length - 2));
+    if (variable == settings.end()) break;
+    value.replace(begin, length + 1, variable->second);
+  }
+  return value;
+}
+
+std::vector<std::string> Names(const SiteProperties& settings, const std::string& name) {
+  const std::string list = Setting(settings, name);
+  std::vector<std::string> names;
+  for (const std::string_view piece : Split(list, ',')) {
+    if (!Trim(piece).empty()) names.emplace_back(Trim(piece));
+  }
+  return names;
+}
+
+std::string HostOf(std::string_view address) {
+  return std::string(address.ends_with(']') ? address : address.substr(0, address.rfind(':')));
+}
+
+std::string WithPort(const std::string& address, std::string_view port) {
+  return ToLower(HostOf(address) == address ? fmt::format("{}:{}", address, port) : address);
+}
+
+// `suffix` is what follows the settings' names for this NameNode, such as ".ns.nn1".
+void AddNameNode(const SiteProperties& settings, const std::string& suffix, const std::string& rpc,
+                 Known& known) {
+  known.spellings.push_back(std::string(kScheme) + WithPort(rpc, kRpcPort));
+  const bool secure = Setting(settings, "dfs.http.policy") == "HTTPS_ONLY";
+  for (const bool https : {false, true}) {
+    const std::string name = https ? "dfs.namenode.https-address" : "dfs.namenode.http-address";
+    std::string address = Setting(settings, name + suffix);
+    if (address.empty()) address = Setting(settings, name);
+    if (address.empty() || HostOf(address) == "0.0.0.0")
+      address.replace(0, HostOf(address).size(), HostOf(rpc));
+    address = WithPort(address, https ? kHttpsPort : kHttpPort);
+    known.spellings.push_back((https ? "swebhdfs://" : "webhdfs://") + address);
+    if (https == secure) known.cluster.urls.push_back((https ? "https://" : "http://") + address);
+  }
+}
+
+std::string DefaultAuthority(const SiteProperties& settings) {
+  std::string uri = Setting(settings, "fs.defaultFS");
+  if (uri.empty()) uri = Setting(settings, "fs.default.name");
+  return uri.starts_with(kScheme) ? std::string(RootOf(uri).substr(kScheme.size())) : "";
+}
+
+std::vector<Known> KnownClusters(const SiteProperties& settings) {
+  std::vector<Known> clusters;
+  const std::vector<std::string> services = Names(settings, "dfs.nameservices");
+  for (const std::string& service : services) {
+    Known known{.cluster = {.root = std::string(kScheme) + service},
+                .spellings = {std::string(kScheme) + service, "webhdfs://" + service,
+                              "swebhdfs://" + service}};
+    const auto members = Names(settings, "dfs.ha.namenodes." + service);
+    for (const std::string& member : members) {
+      const std::string suffix = fmt::format(".{}.{}", service, member);
+      AddNameNode(settings, suffix, Setting(settings, "dfs.namenode.rpc-address" + suffix), known);
+    }
+    if (members.empty()) {
+      // Hadoop's clients resolve only the name services that have several NameNodes.
+      const std::string rpc = Setting(settings, "dfs.namenode.rpc-address." + service);
+      if (rpc.empty()) continue;
+      known.cluster.root = std::string(kScheme) + rpc;
+      AddNameNode(settings, "." + service, rpc, known);
+    }
+    clusters.push_back(std::move(known));
+  }
+  if (const std::string rpc = DefaultAuthority(settings);
+      !rpc.empty() && !std::ranges::contains(services, rpc)) {
+    AddNameNode(settings, "", rpc,
+                clusters.emplace_back(Cluster{.root = std::string(kScheme) + rpc}));
+  }
+  return clusters;
+}
+
+}  // namespace
+
+Result<SiteProperties> ReadHadoopSettings() {
+  SiteProperties settings;
+  const std::string directory = Environment("HADOOP_CONF_DIR");
+  if (directory.empty()) return settings;
+  for (const char* name : {"hdfs-site.xml", "core-site.xml"}) {
+    auto site = ReadSiteFile(JoinPath(directory, name));
+    if (site.Is(ErrorCode::kNotFound)) continue;
+    if (!site) return Fail(site.error().code, site.error().message, "mend the file");
+    settings.merge(*site);
+  }
+  return settings;
+}
+
+Result<Cluster> FindCluster(const SiteProperties& settings, const Uri& uri) {
+  const bool is_web = uri.scheme != "hdfs";
+  const bool secure = uri.scheme == "swebhdfs";
+  const std::string authority = uri.authority.empty() ? DefaultAuthority(settings) : uri.authority;
+  const std::string_view web_port = secure ? kHttpsPort : kHttpPort;
+  const std::string address = WithPort(authority, is_web ? web_port : kRpcPort);
+  for (Known& known : KnownClusters(settings)) {
+    // Who asks for TLS must get it.
+    if (secure && !known.cluster.urls.front().starts_with("https:")) continue;
+    if (std::ranges::contains(known.spellings, uri.scheme + "://" + authority) ||
+        std::ranges::contains(known.spellings, uri.scheme + "://" + address))
+      return std::move(known.cluster);
+  }
+  if (is_web && !uri.authority.empty()) {
+    return Cluster{.root = uri.scheme + "://" + address,
+                   .urls = {(secure ? "https://" : "http://") + address}};
+  }
+  return Fail(ErrorCode::kRefused,
+              fmt::format("the web address of {}://{} is not known; HADOOP_CONF_DIR must name a "
+                          "directory with its core-site.xml and hdfs-site.xml",
+                          uri.scheme, uri.authority),
+              "set it, or write the location as webhdfs://HOST:PORT/PATH");
+}
+
+}  // namespace skep::hdfs

@@ -1,0 +1,300 @@
+#include "skep/storage/hdfs/hdfs_store.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <mutex>
+
+#include <fmt/format.h>
+
+#include "skep/storage/files.h"
+#include "skep/storage/hdfs/access.h"
+#include "skep/storage/path.h"
+#include "skep/storage/remote/downloads.h"
+#include "skep/storage/remote/pages.h"
+#include "skep/storage/remote/patience.h"
+
+namespace skep::hdfs {
+namespace {
+
+constexpr unsigned kFileMode = 0666;
+constexpr unsigned kDirectoryMode = 0777;
+constexpr unsigned kRecordMode = 0644;
+
+Failure Changed(const std::string& path) {
+  return Fail(ErrorCode::kConflict, path + " is still being written, or changed while it was read",
+              "run the command again once its writer has finished");
+}
+
+Result<void> Fetch(Client& client, const std::string& path, const FileIdentity& identity,
+                   std::int64_t offset, std::span<char> into) {
+  const bool whole = std::ssize(into) == identity.size;
+  Call call{
+      .action = "read", .operation = "OPEN", .path = path, .expected_bytes = std::ssize(into)};
+  // One byte more shows a file that has grown.
+  call.arguments = {{"offset", std::to_string(offset)},
+                    {"length", std::to_string(into.size() + (whole ? 1 : 0))}};
+  SKEP_ASSIGN(const std::string bytes, client.Ask(call).body);
+  if (bytes.size() != into.size()) return Changed(path);
+  bytes.copy(into.data(), into.size());
+  if (whole) return {};
+  // Each part is asked for by name, which another file may have taken.
+  SKEP_ASSIGN(const Status after, GetStatus(client, path));
+  if (after.info.identity != identity) return Changed(path);
+  return {};
+}
+
+Result<void> Remove(Client& client, const std::string& path, bool repeatable) {
+  const Answer answer = client.Ask({.action = "delete",
+                                    .method = "DELETE",
+                                    .operation = "DELETE",
+                                    .path = path,
+                                    .arguments = {{"recursive", "false"}},
+                                    .repeatable = repeatable});
+  if (!answer.body) return Failure(answer.body.error());
+  if (answer.repeated && !repeatable)
+    return Fail(ErrorCode::kOutcomeUnknown, "a reply about " + path + " was lost");
+  if (answer.repeated || Affirms(*answer.body)) return {};
+  return Fail(ErrorCode::kNotFound, "cannot delete " + path + ": it does not exist");
+}
+
+// No attempt overwrites, so one that arrives late cannot cut a finished file short.
+Result<Status> Upload(Client& client, const std::string& path, const Spool& bytes, unsigned mode) {
+  const Call call{.action = "write",
+                  .method = "PUT",
+                  .operation = "CREATE",
+                  .path = path,
+                  .arguments = {{"overwrite", "false"},
+                                {"createparent", "false"},
+                                {"createflag", "CREATE,SYNC_BLOCK"},
+                                {"permission", fmt::format("{:o}", mode)}},
+                  .body = &bytes};
+  Patience patience(client.timeout(), /*has_answered=*/true);
+  for (bool may_be_ours = false;;) {
+    const Answer answer = client.Ask(call);
+    may_be_ours = may_be_ours || answer.repeated || answer.body;
+    if (!answer.body && !(may_be_ours && answer.body.Is(ErrorCode::kAlreadyExists)))
+      return Failure(answer.body.error());
+    SKEP_ASSIGN(Status status, GetStatus(client, path));
+    if (status.info.identity.size == bytes.size()) return status;
+    // A broken connection leaves the file closed and cut short.
+    SKEP_TRY(Remove(client, path, /*repeatable=*/false));
+    if (!patience.Wait())
+      return Fail(ErrorCode::kUnavailable, "cannot write " + path + ": each upload was cut off");
+  }
+}
+
+class HdfsStore final : public Store {
+ public:
+  Result<std::string> Canonical(std::string_view location) override {
+    SKEP_ASSIGN(const Uri uri, Uri::Parse(location));
+    SKEP_ASSIGN(const SiteProperties* const settings, Settings());
+    SKEP_ASSIGN(const Cluster cluster, FindCluster(*settings, uri));
+    return cluster.root + uri.path;
+  }
+
+  Result<FileInfo> Stat(const std::string& path) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(path));
+    SKEP_ASSIGN(Status status, GetStatus(*client, path));
+    return std::move(status.info);
+  }
+
+  Result<std::vector<FileInfo>> List(const std::string& directory) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(directory));
+    std::vector<FileInfo> files;
+    for (bool more = true; more;) {
+      SKEP_ASSIGN(const Page page,
+                  ListAfter(*client, directory, files.empty() ? "" : files.back().name));
+      files.append_range(page.files);
+      more = !page.is_last && !page.files.empty();
+    }
+    // HDFS sorts bytes as signed.
+    std::ranges::sort(files, {}, &FileInfo::name);
+    return files;
+  }
+
+  Result<std::unique_ptr<InputFile>> Open(const std::string& path) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(path));
+    SKEP_ASSIGN(const FileInfo file, Stat(path));
+    if (file.is_directory) return Fail(ErrorCode::kRefused, path + " is not a regular file");
+    return downloads_.Open(path, file.identity, [=](std::int64_t offset, std::span<char> into) {
+      return Fetch(*client, path, file.identity, offset, into);
+    });
+  }
+
+  Result<Identities> StatAll(std::span<const std::string> files) override {
+    return StatByPages(*this, files,
+                       [&](const std::string& directory,
+                           const std::string& after) -> Result<std::vector<FileInfo>> {
+                         SKEP_ASSIGN(Client* const client, ClientOf(directory));
+                         SKEP_ASSIGN(Page page, ListAfter(*client, directory, after));
+                         return std::move(page.files);
+                       });
+  }
+
+  // Neither the size nor the time of a file changes while it is open.
+  Result<void> CheckClosed(const std::string& file) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(file));
+    const auto open = IsUnderConstruction(*client, file);
+    // Gateways do not know the call.
+    if (!open) return Tolerate(ErrorCode::kRefused, Failure(open.error()));
+    if (*open) return Fail(ErrorCode::kRefused, file + " is still open for writing");
+    return {};
+  }
+
+  std::optional<Quota> FindQuota(const std::string& directory) override {
+    // Without a quota the NameNode counts all that is below, which near the root takes minutes.
+    constexpr int kLevels = 4;
+    const auto client = ClientOf(directory);
+    std::string path = directory;
+    for (int level = 0; client && level < kLevels && !BelowRoot(path).empty(); ++level) {
+      if (auto quota = GetQuota(**client, path).value_or(std::nullopt)) return quota;
+      path = ParentOf(path);
+    }
+    return std::nullopt;
+  }
+
+  Result<std::unique_ptr<OutputFile>> Create(const std::string& path) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(path));
+    const auto upload = [=](const Spool& bytes) -> Result<FileIdentity> {
+      SKEP_ASSIGN(const Status status, Upload(*client, path, bytes, kRecordMode));
+      return status.info.identity;
+    };
+    return MakeSpooledOutput(upload, /*keeps_local_copy=*/false);
+  }
+
+  // MKDIRS itself accepts a directory that exists, and makes missing parents.
+  Result<void> MakeDirectory(const std::string& path, const std::string& model) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(path));
+    SKEP_ASSIGN(const auto existing, StatIfPresent(*this, path));
+    if (existing) return Fail(ErrorCode::kAlreadyExists, path + " exists");
+    SKEP_TRY(Stat(ParentOf(path)));
+    SKEP_TRY(
+        client
+            ->Ask({.action = "make the directory",
+                   .method = "PUT",
+                   .operation = "MKDIRS",
+                   .path = path,
+                   .arguments = {{"permission", fmt::format("{:o}", kDirectoryMode & ~Umask())},
+                                 {"unmaskedpermission", fmt::format("{:o}", kDirectoryMode)}}})
+            .body);
+    if (model.empty()) return {};
+    // Another user may have made it at the same moment.
+    return Tolerate(ErrorCode::kDenied, CopyDirectoryAccess(*client, model, path));
+  }
+
+  Result<void> Rename(const std::string& from, const std::string& to) override {
+    return Move(from, to, "NONE");
+  }
+
+  Result<void> Replace(const std::string& from, const std::string& to) override {
+    return Move(from, to, "OVERWRITE");
+  }
+
+  Result<void> Delete(const std::string& file) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(file));
+    return Remove(*client, file, /*repeatable=*/true);
+  }
+
+  Result<void> DeleteDirectory(const std::string& directory) override {
+    SKEP_ASSIGN(const FileInfo found, Stat(directory));
+    if (!found.is_directory) return Fail(ErrorCode::kNotFound, directory + " is not a directory");
+    return Delete(directory);
+  }
+
+  Result<void> SyncFile(const std::string& file) override { return CheckClosed(file); }
+  // The NameNode answers only after it has logged a change.
+  Result<void> SyncDirectory(const std::string& /*directory*/) override { return {}; }
+
+  Result<std::unique_ptr<OutputFile>> Stage(const std::string& staged,
+                                            const std::string& destination) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(staged));
+    SKEP_ASSIGN(const Directory ancestor,
+                ReachableAncestor(*client, ParentOf(staged), destination));
+    const auto upload = [=,
+                         mode = kFileMode & ~Umask()](const Spool& bytes) -> Result<FileIdentity> {
+      SKEP_ASSIGN(const Status status, Upload(*client, staged, bytes, mode));
+      SKEP_TRY(InheritFileAccess(*client, ancestor, staged, status, mode));
+      return status.info.identity;
+    };
+    return MakeSpooledOutput(upload, /*keeps_local_copy=*/false);
+  }
+
+  Result<void> CheckReach(const std::string& directory, const std::string& destination) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(directory));
+    SKEP_TRY(ReachableAncestor(*client, directory, destination));
+    return {};
+  }
+
+  int concurrency() const override { return 16; }
+
+ private:
+  Result<const SiteProperties*> Settings() {
+    std::call_once(settings_read_, [&] { settings_ = ReadHadoopSettings(); });
+    if (!settings_) return Failure(settings_.error());
+    return &*settings_;
+  }
+
+  // Hadoop's clients apply it, not its servers. Only after Settings has succeeded.
+  unsigned Umask() const {
+    unsigned mask = 022;
+    if (const auto found = settings_->find("fs.permissions.umask-mode"); found != settings_->end())
+      std::from_chars(found->second.data(), found->second.data() + found->second.size(), mask, 8);
+    return mask;
+  }
+
+  Result<Client*> ClientOf(const std::string& path) {
+    const std::scoped_lock lock(mutex_);
+    std::unique_ptr<Client>& client = clients_[std::string(RootOf(path))];
+    if (client) return client.get();
+    SKEP_ASSIGN(const Uri uri, Uri::Parse(RootOf(path)));
+    SKEP_ASSIGN(const SiteProperties* const settings, Settings());
+    SKEP_ASSIGN(Cluster cluster, FindCluster(*settings, uri));
+    SKEP_ASSIGN(const Duration timeout, StorageTimeout());
+    client = std::make_unique<Client>(std::move(cluster), timeout);
+    return client.get();
+  }
+
+  // Without `renameoptions`, HDFS would move `from` into a directory at `to`, and would not say
+  // why a rename failed.
+  Result<void> Move(const std::string& from, const std::string& to, const char* options) {
+    SKEP_ASSIGN(Client* const client, ClientOf(from));
+    Answer answer = client->Ask(
+        {.action = "rename",
+         .method = "PUT",
+         .operation = "RENAME",
+         .path = from,
+         .arguments = {{"destination", std::string(BelowRoot(to))}, {"renameoptions", options}}});
+    if (answer.body && Affirms(*answer.body)) return {};
+    if (answer.body) answer.body = ExplainRefusal(from, to);
+    Error error = answer.body.error();
+    if (!answer.repeated) return Failure(error);
+    if (Stat(from).Is(ErrorCode::kNotFound) && Stat(to)) return {};
+    error.code = ErrorCode::kOutcomeUnknown;
+    return Failure(error);
+  }
+
+  // Gateways ignore the options, and answer a failure with 200 and `false`.
+  Failure ExplainRefusal(const std::string& from, const std::string& to) {
+    for (const std::string& path : {from, ParentOf(to)}) {
+      if (const auto found = Stat(path); !found) return Failure(found.error());
+    }
+    return Fail(Stat(to) ? ErrorCode::kAlreadyExists : ErrorCode::kIo,
+                fmt::format("HDFS did not rename {} to {}", from, to));
+  }
+
+  std::once_flag settings_read_;
+  Result<SiteProperties> settings_;
+  std::mutex mutex_;
+  std::map<std::string, std::unique_ptr<Client>> clients_;
+  Downloads downloads_;
+};
+
+}  // namespace
+}  // namespace skep::hdfs
+
+namespace skep {
+
+std::shared_ptr<Store> MakeHdfsStore() { return std::make_shared<hdfs::HdfsStore>(); }
+
+}  // namespace skep

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "skep/storage/store.h"
+
+namespace skep {
+
+// HDFS through WebHDFS. Takes hdfs://, webhdfs:// and swebhdfs:// locations.
+std::shared_ptr<Store> MakeHdfsStore();
+
+}  // namespace skep

@@ -1,0 +1,141 @@
+#include "skep/storage/hdfs/http.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include <curl/curl.h>
+
+#include "skep/storage/remote/uri.h"
+
+namespace skep::hdfs {
+namespace {
+
+constexpr int kUnauthorized = 401;
+constexpr int kFirstError = 400;
+constexpr long kBufferBytes = 256 * kKiB;
+// Beyond what was asked for. A listing's page takes a hundredth of it.
+constexpr std::int64_t kMostReplyBytes = 64 * kMiB;
+
+struct Transfer {
+  const HttpRequest& request;
+  HttpReply reply;
+  std::int64_t sent_bytes = 0;
+};
+
+std::size_t Receive(char* bytes, std::size_t /*one*/, std::size_t count, Transfer* transfer) {
+  std::string& body = transfer->reply.body;
+  if (std::ssize(body) > transfer->request.expected_bytes + kMostReplyBytes) return 0;
+  body.append(bytes, count);
+  return count;
+}
+
+std::size_t Supply(char* into, std::size_t /*one*/, std::size_t room, Transfer* transfer) {
+  const Spool& body = *transfer->request.body;
+  const auto count = std::min<std::size_t>(room, body.size() - transfer->sent_bytes);
+  if (!body.ReadAt(transfer->sent_bytes, {into, count})) return CURL_READFUNC_ABORT;
+  transfer->sent_bytes += static_cast<std::int64_t>(count);
+  return count;
+}
+
+int Rewind(Transfer* transfer, curl_off_t offset, int origin) {
+  if (origin != SEEK_SET) return CURL_SEEKFUNC_CANTSEEK;
+  transfer->sent_bytes = offset;
+  return CURL_SEEKFUNC_OK;
+}
+
+int CountSending(Transfer* transfer, char* /*server*/, char* /*client*/, int /*server_port*/,
+                 int /*client_port*/) {
+  ++transfer->reply.sent;
+  return CURL_PREREQFUNC_OK;
+}
+
+}  // namespace
+
+Http::Http(Duration timeout) : timeout_(timeout) { curl_global_init(CURL_GLOBAL_DEFAULT); }
+
+HttpReply Http::Send(const HttpRequest& request) {
+  Handle handle(nullptr, curl_easy_cleanup);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!idle_.empty()) {
+      handle = std::move(idle_.back());
+      idle_.pop_back();
+    }
+  }
+  if (!handle) handle.reset(curl_easy_init());
+  // The server answers with a cookie, so that each connection negotiates once.
+  HttpReply reply = SendOnce(handle.get(), request, /*negotiates=*/false);
+  if (reply.status == kUnauthorized) reply = SendOnce(handle.get(), request, /*negotiates=*/true);
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(handle));
+  return reply;
+}
+
+HttpReply Http::SendOnce(void* handle, const HttpRequest& request, bool negotiates) const {
+  constexpr long kLongestConnectS = 5;
+  const long timeout_s =
+      std::max<long>(std::chrono::ceil<std::chrono::seconds>(timeout_).count(), 1);
+  Transfer transfer{.request = request};
+  transfer.reply.body.reserve(request.expected_bytes);
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
+      curl_slist_append(nullptr, "X-XSRF-HEADER: skep"), curl_slist_free_all);
+  curl_easy_reset(handle);
+  curl_easy_setopt(handle, CURLOPT_URL, request.url.c_str());
+  curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request.method);
+  curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
+  // As with Hadoop's own client, a proxy for the internet does not apply.
+  curl_easy_setopt(handle, CURLOPT_PROXY, "");
+  curl_easy_setopt(handle, CURLOPT_COOKIEFILE, "");
+  curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, std::min(timeout_s, kLongestConnectS));
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, timeout_s);
+  curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, kBufferBytes);
+  curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, Receive);
+  curl_easy_setopt(handle, CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, CountSending);
+  curl_easy_setopt(handle, CURLOPT_PREREQDATA, &transfer);
+  if (const std::string authorities = Environment("SSL_CERT_FILE"); !authorities.empty())
+    curl_easy_setopt(handle, CURLOPT_CAINFO, authorities.c_str());
+  if (negotiates) {
+    curl_easy_setopt(handle, CURLOPT_HTTPAUTH, CURLAUTH_NEGOTIATE);
+    curl_easy_setopt(handle, CURLOPT_USERPWD, ":");
+  }
+  if (request.body != nullptr) {
+    curl_slist_append(headers.get(), "Content-Type: application/octet-stream");
+    curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, kBufferBytes);
+    curl_easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, curl_off_t{request.body->size()});
+    curl_easy_setopt(handle, CURLOPT_READFUNCTION, Supply);
+    curl_easy_setopt(handle, CURLOPT_READDATA, &transfer);
+    curl_easy_setopt(handle, CURLOPT_SEEKFUNCTION, Rewind);
+    curl_easy_setopt(handle, CURLOPT_SEEKDATA, &transfer);
+  } else if (std::string_view(request.method) == "PUT") {
+    curl_slist_append(headers.get(), "Content-Length: 0");
+  }
+
+  const CURLcode outcome = curl_easy_perform(handle);
+  HttpReply reply = std::move(transfer.reply);
+  long status = 0;
+  curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
+  // A server that refuses an upload hangs up in the middle of it.
+  if (outcome == CURLE_OK || status >= kFirstError) reply.status = static_cast<int>(status);
+  if (negotiates && outcome == CURLE_AUTH_ERROR) reply.status = kUnauthorized;
+  reply.failure = curl_easy_strerror(outcome);
+  reply.untrusted =
+      outcome == CURLE_PEER_FAILED_VERIFICATION || outcome == CURLE_SSL_CACERT_BADFILE;
+  const char* redirect = nullptr;
+  curl_easy_getinfo(handle, CURLINFO_REDIRECT_URL, &redirect);
+  if (redirect != nullptr) reply.redirect = redirect;
+  return reply;
+}
+
+std::string PercentEncode(std::string_view text) {
+  if (text.empty()) return {};
+  const std::unique_ptr<char, void (*)(void*)> encoded(
+      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+  return encoded.get();
+}
+
+}  // namespace skep::hdfs

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/units.h"
+#include "skep/storage/remote/spool.h"
+
+namespace skep::hdfs {
+
+struct HttpRequest {
+  const char* method = "GET";
+  std::string url;
+  const Spool* body = nullptr;
+  std::int64_t expected_bytes = 0;  // Of the reply's body.
+};
+
+struct HttpReply {
+  int status = 0;  // 0 if no whole reply came.
+  std::string body;
+  std::string redirect;    // It may hold a token.
+  std::string failure;     // Why none came.
+  bool untrusted = false;  // The server's certificate was refused.
+  int sent = 0;            // libcurl itself sends a request again when a kept connection breaks.
+};
+
+// Keeps connections, and answers a demand for SPNEGO from the Kerberos ticket cache. Follows no
+// redirect. Safe to call from any thread.
+class Http {
+ public:
+  // A request fails once no byte has moved for `timeout`.
+  explicit Http(Duration timeout);
+
+  HttpReply Send(const HttpRequest& request);
+
+ private:
+  using Handle = std::unique_ptr<void, void (*)(void*)>;
+
+  HttpReply SendOnce(void* handle, const HttpRequest& request, bool negotiates) const;
+
+  const Duration timeout_;
+  std::mutex mutex_;
+  std::vector<Handle> idle_;
+};
+
+// For one segment of a path, or one value of a query.
+std::string PercentEncode(std::string_view text);
+
+}  // namespace skep::hdfs

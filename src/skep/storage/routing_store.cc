@@ -1,0 +1,123 @@
+#include "skep/storage/routing_store.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/storage/hdfs/hdfs_store.h"
+#include "skep/storage/local_store.h"
+#include "skep/storage/path.h"
+#include "skep/storage/s3/s3_store.h"
+
+namespace skep {
+namespace {
+
+class RoutingStore final : public Store {
+ public:
+  Result<std::string> Canonical(std::string_view location) override {
+    return For(location).Canonical(location);
+  }
+  Result<FileInfo> Stat(const std::string& path) override { return For(path).Stat(path); }
+  Result<std::vector<FileInfo>> List(const std::string& directory) override {
+    return For(directory).List(directory);
+  }
+  Result<std::unique_ptr<InputFile>> Open(const std::string& path) override {
+    return For(path).Open(path);
+  }
+  Result<Identities> StatAll(std::span<const std::string> files) override {
+    Store& first = files.empty() ? *local_ : For(files.front());
+    const auto is_there = [&](const std::string& file) { return &For(file) == &first; };
+    return std::ranges::all_of(files, is_there) ? first.StatAll(files) : Store::StatAll(files);
+  }
+  Result<void> CheckClosed(const std::string& file) override { return For(file).CheckClosed(file); }
+  std::optional<Quota> FindQuota(const std::string& directory) override {
+    return For(directory).FindQuota(directory);
+  }
+  Result<std::unique_ptr<OutputFile>> Create(const std::string& path) override {
+    return For(path).Create(path);
+  }
+  Result<void> MakeDirectory(const std::string& path, const std::string& model) override {
+    if (!model.empty()) SKEP_TRY(CheckTogether(path, model));
+    return For(path).MakeDirectory(path, model);
+  }
+  Result<void> Rename(const std::string& from, const std::string& to) override {
+    SKEP_TRY(CheckTogether(from, to));
+    return For(from).Rename(from, to);
+  }
+  Result<void> Replace(const std::string& from, const std::string& to) override {
+    SKEP_TRY(CheckTogether(from, to));
+    return For(from).Replace(from, to);
+  }
+  Result<void> Delete(const std::string& file) override { return For(file).Delete(file); }
+  Result<bool> DeleteUnchanged(const std::string& file, const FileIdentity& identity) override {
+    return For(file).DeleteUnchanged(file, identity);
+  }
+  Result<void> DeleteDirectory(const std::string& directory) override {
+    return For(directory).DeleteDirectory(directory);
+  }
+  Result<void> SyncFile(const std::string& file) override { return For(file).SyncFile(file); }
+  Result<void> SyncDirectory(const std::string& directory) override {
+    return For(directory).SyncDirectory(directory);
+  }
+  Result<std::unique_ptr<OutputFile>> Stage(const std::string& staged,
+                                            const std::string& destination) override {
+    SKEP_TRY(CheckTogether(ParentOf(staged), destination));
+    return For(staged).Stage(staged, destination);
+  }
+  Result<void> CheckReach(const std::string& directory, const std::string& destination) override {
+    SKEP_TRY(CheckTogether(directory, destination));
+    return For(directory).CheckReach(directory, destination);
+  }
+  bool IsObjectStore(const std::string& path) const override {
+    return For(path).IsObjectStore(path);
+  }
+  Result<void> Copy(const std::string& from, const FileIdentity& identity,
+                    const std::string& to) override {
+    SKEP_TRY(CheckTogether(from, to));
+    return For(from).Copy(from, identity, to);
+  }
+  Result<void> StageCopy(const std::string& from, const FileIdentity& identity,
+                         const std::string& staged, const std::string& destination) override {
+    SKEP_TRY(CheckTogether(from, staged));
+    SKEP_TRY(CheckTogether(from, destination));
+    return For(from).StageCopy(from, identity, staged, destination);
+  }
+  Result<void> CreatePointer(const std::string& directory, const std::string& value) override {
+    return For(directory).CreatePointer(directory, value);
+  }
+  Result<std::string> ReadPointer(const std::string& directory) override {
+    return For(directory).ReadPointer(directory);
+  }
+  Result<void> SwapPointer(const std::string& directory, const std::string& from,
+                           const std::string& to) override {
+    return For(directory).SwapPointer(directory, from, to);
+  }
+  int concurrency() const override { return local_->concurrency(); }
+
+ private:
+  Store& For(std::string_view path) const {
+    const std::string_view root = RootOf(path);
+    const std::string scheme = ToLower(root.substr(0, root.find(':')));
+    if (scheme == "hdfs" || scheme == "webhdfs" || scheme == "swebhdfs") return *hdfs_;
+    return scheme == "s3" || scheme == "s3a" ? *s3_ : *local_;
+  }
+
+  // An object store copies between its buckets.
+  Result<void> CheckTogether(const std::string& a, const std::string& b) const {
+    if (RootOf(a) == RootOf(b) || (&For(a) == s3_.get() && &For(b) == s3_.get())) return {};
+    return Fail(
+        ErrorCode::kRefused,
+        fmt::format("{} and {} are on different storages, and a commit never copies data", a, b));
+  }
+
+  const std::shared_ptr<Store> local_ = MakeLocalStore();
+  const std::shared_ptr<Store> hdfs_ = MakeHdfsStore();
+  const std::shared_ptr<Store> s3_ = MakeS3Store();
+};
+
+}  // namespace
+
+std::shared_ptr<Store> MakeRoutingStore() { return std::make_shared<RoutingStore>(); }
+
+}  // namespace skep

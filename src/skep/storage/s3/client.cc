@@ -1,0 +1,350 @@
+#include "skep/storage/s3/client.h"
+
+#include <atomic>
+
+#include <aws/core/Aws.h>
+#include <aws/core/client/DefaultRetryStrategy.h>
+#include <aws/core/utils/HashingUtils.h>
+#include <aws/core/utils/StringUtils.h>
+#include <aws/s3/S3Client.h>
+#include <aws/s3/model/AbortMultipartUploadRequest.h>
+#include <aws/s3/model/CompleteMultipartUploadRequest.h>
+#include <aws/s3/model/CopyObjectRequest.h>
+#include <aws/s3/model/CreateMultipartUploadRequest.h>
+#include <aws/s3/model/DeleteObjectRequest.h>
+#include <aws/s3/model/GetObjectRequest.h>
+#include <aws/s3/model/HeadObjectRequest.h>
+#include <aws/s3/model/ListMultipartUploadsRequest.h>
+#include <aws/s3/model/ListObjectsV2Request.h>
+#include <aws/s3/model/PutObjectRequest.h>
+#include <aws/s3/model/UploadPartCopyRequest.h>
+#include <aws/s3/model/UploadPartRequest.h>
+#include <fmt/format.h>
+
+#include <spanstream>
+
+#include "skep/storage/path.h"
+#include "skep/storage/remote/patience.h"
+#include "skep/storage/remote/uri.h"
+
+namespace skep::s3 {
+namespace {
+
+namespace model = Aws::S3::Model;
+
+constexpr std::string_view kScheme = "s3://";
+
+std::string BucketOf(std::string_view path) {
+  return std::string(RootOf(path).substr(kScheme.size()));
+}
+
+std::string KeyOf(std::string_view path) {
+  const std::string_view below = BelowRoot(path);
+  return std::string(below.empty() ? below : below.substr(1));
+}
+
+template <typename Request>
+Request RequestFor(const std::string& path) {
+  return Request().WithBucket(BucketOf(path)).WithKey(KeyOf(path));
+}
+
+std::string RangeHeader(const Range& range) {
+  return fmt::format("bytes={}-{}", range.offset, range.offset + range.size - 1);
+}
+
+// A listing gives milliseconds, and a header only seconds.
+FileIdentity IdentityOf(std::int64_t size, const Aws::Utils::DateTime& modified,
+                        const std::string& etag) {
+  constexpr std::int64_t kPerSecond = 1'000'000'000;
+  return {.size = size, .modified_ns = modified.Seconds() * kPerSecond, .id = etag};
+}
+
+Object ObjectOf(const auto& result) {
+  return {
+      .identity = IdentityOf(result.GetContentLength(), result.GetLastModified(), result.GetETag()),
+      .labels = {result.GetMetadata().begin(), result.GetMetadata().end()}};
+}
+
+void SetCondition(auto& request, const Condition& condition) {
+  if (condition.absent) request.SetIfNoneMatch("*");
+  if (!condition.etag.empty()) request.SetIfMatch(condition.etag);
+}
+
+// The stream is only read.
+void SetBody(auto& request, std::string_view bytes) {
+  const auto body = std::make_shared<std::spanstream>(
+      std::span(const_cast<char*>(bytes.data()), bytes.size()), std::ios::in);
+  request.SetContentMD5(
+      Aws::Utils::HashingUtils::Base64Encode(Aws::Utils::HashingUtils::CalculateMD5(*body)));
+  request.SetContentLength(std::ssize(bytes));
+  request.SetContentType("application/octet-stream");
+  request.SetBody(body);
+}
+
+// kUnavailable stands for all that is worth repeating.
+Error Explain(const Aws::S3::S3Error& failure) {
+  using Status = Aws::Http::HttpResponseCode;
+  const Status status = failure.GetResponseCode();
+  const std::string& name = failure.GetExceptionName();
+  Error error{.message = name.empty() ? failure.GetMessage() : name + ": " + failure.GetMessage()};
+  if (name == "NoSuchBucket" || status == Status::MOVED_PERMANENTLY) {
+    error.code = ErrorCode::kRefused;
+    error.hint = "check the bucket's name, AWS_REGION and AWS_ENDPOINT_URL";
+  } else if (status == Status::NOT_FOUND) {
+    error.code = ErrorCode::kNotFound;
+    error.message = "it does not exist";
+  } else if (status == Status::PRECONDITION_FAILED) {
+    error.code = ErrorCode::kConflict;
+    error.message = "another writer has changed it";
+  } else if (name.contains("Quota") || status == Status::INSUFFICIENT_STORAGE) {
+    error.code = ErrorCode::kNoSpace;
+    error.hint =
+        "raise the quota, or free replaced files with `skep vacuum --retain 0`; with "
+        "--retain 0, compact and overwrite keep none";
+  } else if (status == Status::NOT_IMPLEMENTED) {
+    error.code = ErrorCode::kRefused;
+  } else if (failure.ShouldRetry() || name == "ConditionalRequestConflict" ||
+             status == Status::REQUEST_NOT_MADE || status >= Status::INTERNAL_SERVER_ERROR) {
+    error.code = ErrorCode::kUnavailable;
+    error.hint =
+        "check that the server is up; SKEP_STORAGE_TIMEOUT sets how long skep waits for it";
+  } else if (status == Status::FORBIDDEN || status == Status::UNAUTHORIZED) {
+    error.code = ErrorCode::kDenied;
+    error.message = name.empty() ? "access is denied" : name;
+    error.hint = "check the credentials, such as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+  }
+  return error;
+}
+
+// The SDK counts its users, so a program that embeds skep can be another.
+struct Sdk {
+  Sdk() { Aws::InitAPI(options); }
+  Sdk(const Sdk&) = delete;
+  ~Sdk() { Aws::ShutdownAPI(options); }
+
+  Aws::SDKOptions options;
+};
+
+Aws::S3::S3ClientConfiguration Configure(Duration timeout) {
+  constexpr unsigned kConnections = 64;
+  std::string endpoint = Environment("AWS_ENDPOINT_URL_S3");
+  if (endpoint.empty()) endpoint = Environment("AWS_ENDPOINT_URL");
+  // Another maker's server is in none of EC2's regions.
+  Aws::S3::S3ClientConfiguration settings(
+      Aws::Client::ClientConfigurationInitValues{.shouldDisableIMDS = !endpoint.empty()});
+  if (!endpoint.empty()) settings.endpointOverride = endpoint;
+  settings.useVirtualAddressing = endpoint.empty();
+  settings.maxConnections = kConnections;
+  settings.requestTimeoutMs = std::max<Duration>(timeout, std::chrono::seconds(1)).count();
+  settings.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(/*maxRetries=*/0);
+  // Content-MD5 does the same job, and every server knows it.
+  settings.checksumConfig.requestChecksumCalculation =
+      Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED;
+  settings.checksumConfig.responseChecksumValidation =
+      Aws::Client::ResponseChecksumValidation::WHEN_REQUIRED;
+  settings.caFile = Environment("AWS_CA_BUNDLE");
+  return settings;
+}
+
+enum class Effect : std::uint8_t { kLooks, kChanges };
+
+class SdkClient final : public Client {
+ public:
+  explicit SdkClient(Duration timeout) : timeout_(timeout), client_(Configure(timeout)) {}
+
+  Result<Object> Head(const std::string& path) override {
+    SKEP_ASSIGN(const auto result, Repeat("find", path, Effect::kLooks, [&] {
+                  return client_.HeadObject(RequestFor<model::HeadObjectRequest>(path));
+                }));
+    return ObjectOf(result);
+  }
+
+  Result<Object> Get(const std::string& path) override {
+    SKEP_ASSIGN(const auto result, Repeat("read", path, Effect::kLooks, [&] {
+                  return client_.GetObject(RequestFor<model::GetObjectRequest>(path));
+                }));
+    Object object = ObjectOf(result);
+    object.bytes.assign(std::istreambuf_iterator<char>(result.GetBody()), {});
+    return object;
+  }
+
+  Result<void> Read(const std::string& path, const std::string& etag, std::int64_t offset,
+                    std::span<char> into) override {
+    auto request = RequestFor<model::GetObjectRequest>(path);
+    request.WithIfMatch(etag).SetRange(RangeHeader({.offset = offset, .size = std::ssize(into)}));
+    SKEP_ASSIGN(const auto result,
+                Repeat("read", path, Effect::kLooks, [&] { return client_.GetObject(request); }));
+    if (result.GetContentLength() != std::ssize(into) ||
+        !result.GetBody().read(into.data(), std::ssize(into)))
+      return Fail(ErrorCode::kIo, "cannot read " + path + ": the server sent another range");
+    return {};
+  }
+
+  Result<Listing> List(const std::string& directory, const ListOptions& options) override {
+    const std::string prefix = KeyOf(directory).empty() ? "" : KeyOf(directory) + "/";
+    model::ListObjectsV2Request request;
+    request.WithBucket(BucketOf(directory))
+        .WithPrefix(prefix)
+        .WithDelimiter("/")
+        .WithMaxKeys(options.most);
+    // XML cannot carry every key.
+    request.SetEncodingType(model::EncodingType::url);
+    if (!options.after.empty()) request.SetStartAfter(prefix + options.after);
+    if (!options.next.empty()) request.SetContinuationToken(options.next);
+    SKEP_ASSIGN(const auto result, Repeat("list", directory, Effect::kLooks,
+                                          [&] { return client_.ListObjectsV2(request); }));
+    const auto name_of = [&](const std::string& key) {
+      const bool encoded = result.GetEncodingType() == model::EncodingType::url;
+      const std::string plain = encoded ? Aws::Utils::StringUtils::URLDecode(key.c_str()) : key;
+      return plain.substr(std::min(prefix.size(), plain.size()));
+    };
+    Listing listing{.next = result.GetIsTruncated() ? result.GetNextContinuationToken() : ""};
+    for (const model::Object& object : result.GetContents()) {
+      listing.entries.push_back(
+          {.name = name_of(object.GetKey()),
+           .identity = IdentityOf(object.GetSize(), object.GetLastModified(), object.GetETag())});
+    }
+    for (const model::CommonPrefix& common : result.GetCommonPrefixes())
+      listing.entries.push_back({.name = name_of(common.GetPrefix()), .is_directory = true});
+    for (FileInfo& entry : listing.entries) {
+      if (!entry.name.ends_with('/')) continue;
+      entry.name.pop_back();
+      entry.is_directory = true;
+    }
+    return listing;
+  }
+
+  Result<void> Put(const std::string& path, std::string_view bytes, const Labels& labels,
+                   const Condition& condition) override {
+    SKEP_TRY(Repeat("write", path, Effect::kChanges, [&] {
+      auto request = RequestFor<model::PutObjectRequest>(path);
+      for (const auto& [name, value] : labels) request.AddMetadata(name, value);
+      SetCondition(request, condition);
+      SetBody(request, bytes);
+      return client_.PutObject(request);
+    }));
+    return {};
+  }
+
+  Result<void> Delete(const std::string& path, const std::string& etag) override {
+    auto request = RequestFor<model::DeleteObjectRequest>(path);
+    if (!etag.empty()) request.SetIfMatch(etag);
+    const auto deleted =
+        Repeat("delete", path, Effect::kChanges, [&] { return client_.DeleteObject(request); });
+    if (deleted.Is(ErrorCode::kRefused) && !etag.empty()) return Delete(path, {});
+    if (deleted) return {};
+    return Tolerate(ErrorCode::kNotFound, Failure(deleted.error()));
+  }
+
+  Result<void> Copy(const std::string& from, const std::string& etag,
+                    const std::string& to) override {
+    auto request = RequestFor<model::CopyObjectRequest>(to);
+    request.WithCopySource(from.substr(kScheme.size())).SetCopySourceIfMatch(etag);
+    SKEP_TRY(Repeat("copy", from, Effect::kChanges, [&] { return client_.CopyObject(request); }));
+    return {};
+  }
+
+  Result<Upload> BeginUpload(const std::string& path, const Labels& labels) override {
+    auto request = RequestFor<model::CreateMultipartUploadRequest>(path);
+    request.SetContentType("application/octet-stream");
+    for (const auto& [name, value] : labels) request.AddMetadata(name, value);
+    SKEP_ASSIGN(const auto result, Repeat("upload", path, Effect::kChanges,
+                                          [&] { return client_.CreateMultipartUpload(request); }));
+    return Upload{.path = path, .id = result.GetUploadId()};
+  }
+
+  Result<std::string> UploadPart(const Upload& upload, int number,
+                                 std::string_view bytes) override {
+    SKEP_ASSIGN(const auto result, Repeat("upload", upload.path, Effect::kChanges, [&] {
+                  auto request = RequestFor<model::UploadPartRequest>(upload.path);
+                  request.WithUploadId(upload.id).SetPartNumber(number);
+                  SetBody(request, bytes);
+                  return client_.UploadPart(request);
+                }));
+    return result.GetETag();
+  }
+
+  Result<std::string> CopyPart(const Upload& upload, int number, const std::string& from,
+                               const std::string& etag, std::optional<Range> range) override {
+    auto request = RequestFor<model::UploadPartCopyRequest>(upload.path);
+    request.WithUploadId(upload.id).WithPartNumber(number);
+    request.WithCopySource(from.substr(kScheme.size())).SetCopySourceIfMatch(etag);
+    if (range) request.SetCopySourceRange(RangeHeader(*range));
+    SKEP_ASSIGN(const auto result, Repeat("copy", from, Effect::kChanges,
+                                          [&] { return client_.UploadPartCopy(request); }));
+    return result.GetCopyPartResult().GetETag();
+  }
+
+  Result<void> Complete(const Upload& upload, std::span<const std::string> parts,
+                        const Condition& condition) override {
+    model::CompletedMultipartUpload whole;
+    for (int i = 0; i < std::ssize(parts); ++i)
+      whole.AddParts(model::CompletedPart().WithPartNumber(i + 1).WithETag(parts[i]));
+    auto request = RequestFor<model::CompleteMultipartUploadRequest>(upload.path);
+    request.WithUploadId(upload.id).SetMultipartUpload(std::move(whole));
+    SetCondition(request, condition);
+    SKEP_TRY(Repeat("complete the upload of", upload.path, Effect::kChanges,
+                    [&] { return client_.CompleteMultipartUpload(request); }));
+    return {};
+  }
+
+  Result<void> Abort(const Upload& upload) override {
+    auto request = RequestFor<model::AbortMultipartUploadRequest>(upload.path);
+    request.SetUploadId(upload.id);
+    SKEP_TRY(Repeat("abort the upload of", upload.path, Effect::kChanges,
+                    [&] { return client_.AbortMultipartUpload(request); }));
+    return {};
+  }
+
+  Result<std::vector<Upload>> ListUploads(const std::string& path) override {
+    model::ListMultipartUploadsRequest request;
+    request.WithBucket(BucketOf(path)).SetPrefix(KeyOf(path));
+    SKEP_ASSIGN(const auto result, Repeat("list the uploads of", path, Effect::kLooks,
+                                          [&] { return client_.ListMultipartUploads(request); }));
+    std::vector<Upload> uploads;
+    for (const model::MultipartUpload& upload : result.GetUploads()) {
+      if (upload.GetKey() == KeyOf(path))
+        uploads.push_back({.path = path, .id = upload.GetUploadId()});
+    }
+    return uploads;
+  }
+
+ private:
+  template <typename Send>
+  auto Repeat(std::string_view action, const std::string& path, Effect effect, const Send& send)
+      -> Result<std::remove_cvref_t<decltype(send().GetResult())>> {
+    Patience patience(timeout_, has_answered_);
+    bool may_have_worked = false;
+    while (true) {
+      auto outcome = send();
+      if (outcome.IsSuccess()) {
+        has_answered_ = true;
+        return outcome.GetResultWithOwnership();
+      }
+      Error error = Explain(outcome.GetError());
+      if (error.code == ErrorCode::kUnavailable) {
+        may_have_worked = effect == Effect::kChanges;
+        if (patience.Wait()) continue;
+      }
+      if (may_have_worked && error.code != ErrorCode::kConflict &&
+          error.code != ErrorCode::kNotFound)
+        error.code = ErrorCode::kOutcomeUnknown;
+      error.message.insert(0, fmt::format("cannot {} {}: ", action, path));
+      return Failure(std::move(error));
+    }
+  }
+
+  const Sdk sdk_;
+  const Duration timeout_;
+  const Aws::S3::S3Client client_;
+  std::atomic<bool> has_answered_ = false;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Client>> Client::Make() {
+  SKEP_ASSIGN(const Duration timeout, StorageTimeout());
+  return std::make_unique<SdkClient>(timeout);
+}
+
+}  // namespace skep::s3

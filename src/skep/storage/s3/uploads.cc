@@ -1,0 +1,185 @@
+#include "skep/storage/s3/uploads.h"
+
+#include <algorithm>
+#include <random>
+#include <tuple>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "skep/base/text.h"
+#include "skep/base/thread_pool.h"
+#include "skep/base/units.h"
+
+namespace skep::s3 {
+namespace {
+
+// Names the write that made an object.
+constexpr const char* kWriterLabel = "skep-writer";
+// Marks a record, and gives the size of its file.
+constexpr const char* kStagedLabel = "skep-staged";
+
+struct Record {
+  std::string staged;  // Where it was written. A copy of the state has no say over the upload.
+  std::string destination;
+  std::string writer;
+  std::string upload;  // Empty until all parts are there.
+  std::vector<std::string> parts;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, staged, destination, writer, upload, parts)
+
+Result<std::string> ToJson(const Record& record) {
+  try {
+    return nlohmann::json(record).dump();
+  } catch (const nlohmann::json::exception&) {
+    return Fail(ErrorCode::kRefused, Quote(record.destination) + " is not UTF-8");
+  }
+}
+
+Result<Record> ParseRecord(const std::string& staged, std::string_view json) {
+  try {
+    return nlohmann::json::parse(json).get<Record>();
+  } catch (const nlohmann::json::exception&) {
+    return Fail(ErrorCode::kCorrupt, "the record of an upload is damaged: " + staged);
+  }
+}
+
+std::string NewWriter() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+// Decides a write that was reported as failed by what is at its key.
+Result<void> ReadBack(Client& client, const std::string& path, const std::string& writer,
+                      const Error& reported) {
+  auto found = client.Head(path);
+  if (found && found->labels[kWriterLabel] == writer) return {};
+  if (found) return Fail(ErrorCode::kAlreadyExists, path + " exists");
+  if (found.Is(ErrorCode::kNotFound)) return Failure(reported);
+  return Fail(ErrorCode::kOutcomeUnknown, reported.message, reported.hint);
+}
+
+Result<std::vector<std::string>> SendParts(
+    const Upload& upload, std::int64_t size, std::int64_t least_part_bytes,
+    const std::function<Result<std::string>(const Upload&, int, Range)>& send) {
+  constexpr std::int64_t kMostParts = 10'000;
+  constexpr int kThreads = 6;
+  const std::int64_t part_bytes = std::max(least_part_bytes, (size / kMostParts) + 1);
+  std::vector<std::string> parts(std::max<std::int64_t>((size + part_bytes - 1) / part_bytes, 1));
+  SKEP_TRY(ParallelFor(parts.size(), kThreads, [&](std::size_t i) -> Result<void> {
+    const std::int64_t offset = static_cast<std::int64_t>(i) * part_bytes;
+    SKEP_ASSIGN(parts[i], send(upload, static_cast<int>(i) + 1,
+                               {.offset = offset, .size = std::min(part_bytes, size - offset)}));
+    return {};
+  }));
+  return parts;
+}
+
+constexpr std::int64_t kCopiedPartBytes = 128 * kMiB;
+
+auto PartCopier(Client& client, const std::string& from, const FileIdentity& identity) {
+  return [&](const Upload& upload, int number, Range range) {
+    if (range.size == 0) return client.UploadPart(upload, number, {});
+    // S3 takes no range of a small object.
+    return client.CopyPart(upload, number, from, identity.id,
+                           range.size == identity.size ? std::nullopt : std::optional(range));
+  };
+}
+
+}  // namespace
+
+Result<void> PutNew(Client& client, const std::string& path, std::string_view bytes,
+                    Labels labels) {
+  const std::string writer = labels[kWriterLabel] = NewWriter();
+  auto put = client.Put(path, bytes, labels, {.absent = true});
+  return put.Is(ErrorCode::kConflict) ? ReadBack(client, path, writer, put.error()) : put;
+}
+
+std::optional<std::int64_t> StagedSize(const Object& object) {
+  const auto label = object.labels.find(kStagedLabel);
+  return label == object.labels.end() ? std::nullopt : ParseInteger(label->second);
+}
+
+Result<void> Uploads::StageParts(std::int64_t size, std::int64_t least_part_bytes,
+                                 const SendPart& send, const std::string& staged,
+                                 const std::string& destination) {
+  Record record{.staged = staged, .destination = destination, .writer = NewWriter()};
+  SKEP_ASSIGN(const std::string intent, ToJson(record));
+  SKEP_TRY(PutNew(client_, staged, intent, {{kStagedLabel, "0"}}));
+  SKEP_ASSIGN(const Upload upload,
+              client_.BeginUpload(destination, {{kWriterLabel, record.writer}}));
+  const auto finish = [&]() -> Result<void> {
+    SKEP_ASSIGN(record.parts, SendParts(upload, size, least_part_bytes, send));
+    record.upload = upload.id;
+    SKEP_ASSIGN(const std::string json, ToJson(record));
+    return client_.Put(staged, json, {{kStagedLabel, std::to_string(size)}}, {});
+  };
+  auto finished = finish();
+  // A vacuum may have taken the record before the upload began.
+  if (!finished) std::ignore = client_.Abort(upload);
+  return finished;
+}
+
+Result<void> Uploads::Stage(const Spool& bytes, const std::string& staged,
+                            const std::string& destination) {
+  constexpr std::int64_t kPartBytes = 8 * kMiB;
+  const auto send = [&](const Upload& upload, int number, Range range) -> Result<std::string> {
+    std::string part(range.size, '\0');
+    SKEP_TRY(bytes.ReadAt(range.offset, part));
+    return client_.UploadPart(upload, number, part);
+  };
+  const auto send_in_turn = [&](const Upload& upload, int number, Range range) {
+    if (range.size < kMiB) return send(upload, number, range);
+    buffers_.acquire();
+    auto etag = send(upload, number, range);
+    buffers_.release();
+    return etag;
+  };
+  return StageParts(bytes.size(), kPartBytes, send_in_turn, staged, destination);
+}
+
+Result<void> Uploads::StageCopy(const std::string& from, const FileIdentity& identity,
+                                const std::string& staged, const std::string& destination) {
+  return StageParts(identity.size, kCopiedPartBytes, PartCopier(client_, from, identity), staged,
+                    destination);
+}
+
+Result<void> Uploads::Copy(const std::string& from, const FileIdentity& identity,
+                           const std::string& to) {
+  if (identity.size <= kCopiedPartBytes) return client_.Copy(from, identity.id, to);
+  const std::string staged = to + ".upload";
+  SKEP_TRY(StageCopy(from, identity, staged, to));
+  SKEP_ASSIGN(const Object record, client_.Get(staged));
+  return Publish(staged, record.bytes, to, {});
+}
+
+Result<void> Uploads::Publish(const std::string& staged, std::string_view record,
+                              const std::string& destination, const Condition& condition) {
+  SKEP_ASSIGN(const Record file, ParseRecord(staged, record));
+  if (file.staged != staged || file.destination != destination || file.upload.empty())
+    return Fail(ErrorCode::kRefused, staged + " records no whole upload to " + destination);
+  auto completed =
+      client_.Complete({.path = destination, .id = file.upload}, file.parts, condition);
+  // An upload that someone has completed is as gone as one that was aborted.
+  if (completed.Is(ErrorCode::kNotFound))
+    completed.error().message = "the upload of " + destination + " has expired or was aborted";
+  if (!completed) SKEP_TRY(ReadBack(client_, destination, file.writer, completed.error()));
+  auto deleted = client_.Delete(staged, {});
+  if (!deleted) deleted.error().code = ErrorCode::kOutcomeUnknown;
+  return deleted;
+}
+
+Result<void> Uploads::Discard(const std::string& staged, std::string_view record) {
+  SKEP_ASSIGN(const Record file, ParseRecord(staged, record));
+  std::vector<Upload> uploads;
+  if (file.staged == staged && file.upload.empty()) {
+    SKEP_ASSIGN(uploads, client_.ListUploads(file.destination));
+  } else if (file.staged == staged) {
+    uploads.push_back({.path = file.destination, .id = file.upload});
+  }
+  for (const Upload& upload : uploads)
+    SKEP_TRY(Tolerate(ErrorCode::kNotFound, client_.Abort(upload)));
+  return client_.Delete(staged, {});
+}
+
+}  // namespace skep::s3
