@@ -37,7 +37,11 @@ Result<void> MakePartitions(const Log& log, const std::set<std::string>& partiti
     while (!ParentOf(log.InTable(path)).empty() && log.InTable(path) != log.table_location) {
       path = ParentOf(path);
       // Far above a partition that lies elsewhere, the user may have no rights.
-      if (IsWhole(path) && !log.store->CheckReach(log.directory, JoinPath(path, "any"))) break;
+      const auto reached = IsWhole(path)
+                               ? log.store->CheckReach(log.directory, JoinPath(path, "any"))
+                               : Result<void>();
+      if (reached.Is(ErrorCode::kDenied) || reached.Is(ErrorCode::kRefused)) break;
+      SKEP_TRY(reached);
       parents.insert(log.InTable(path));
     }
   }
