@@ -61,6 +61,16 @@ Result<void> KeepEmptiedPartitions(const Log& log, const Entry& entry) {
   return {};
 }
 
+// Backups drop empty directories. Once the commit is done, this one must stay gone.
+Result<void> RestoreRetiredDirectory(const Log& log, const Entry& entry) {
+  SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists,
+                    log.MakeDirectory(log.RetiredDirectory(RetiredName(entry)))));
+  SKEP_TRY(log.store->SyncDirectory(log.RetiredDirectory()));
+  SKEP_ASSIGN(const Head head, log.ReadHead());
+  if (head == Head{.commit = entry.id, .phase = Phase::kVisible}) return {};
+  return Fail(ErrorCode::kConflict, "another writer has finished the commit");
+}
+
 bool IsMarked(const Entry& entry) { return entry.relocates || KeepsCopies(entry); }
 
 }  // namespace
@@ -83,6 +93,7 @@ Result<std::optional<std::string>> FindChangedFile(const Log& log, const Entry& 
 
 Result<void> Retire(const Log& log, const Entry& entry, bool discard) {
   if (entry.removed.empty()) return {};
+  if (log.copied) SKEP_TRY(RestoreRetiredDirectory(log, entry));
   if (discard || entry.retain == Duration(0)) {
     if (entry.relocates) SKEP_TRY(DeleteLeftBehind(log, entry, /*just_switched=*/true));
   } else if (IsMarked(entry)) {
