@@ -136,7 +136,7 @@ TEST_F(RowPrinterTest, FailuresNameTheFileAndTheCause) {
   EXPECT_TRUE(FailsWith(Print("int"), ErrorCode::kCorrupt, R"(column "v" is int in the table)"));
   EXPECT_TRUE(FailsWith(Print("date"), ErrorCode::kCorrupt, path_ + ", row 2"));
   table_.format = FileFormat::kOrc;
-  EXPECT_TRUE(FailsWith(Print("date"), ErrorCode::kRefused, "orc"));
+  EXPECT_TRUE(FailsWith(Print("date"), ErrorCode::kCorrupt, "as ORC"));
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ TEST(TimeZone, ReadsAFlagsTime) {
 
 TEST(TimeParser, ReadsYearFirstSpellingsWithNoFormat) {
   EXPECT_EQ(Parsed("2001/01/01 00:47"), "2001-01-01 00:47:00");
+  EXPECT_EQ(Parsed("2024-01-05 03:04 PM"), "2024-01-05 15:04:00");
   EXPECT_EQ(Parsed("2024-1-5"), "2024-01-05 00:00:00");
   EXPECT_EQ(Parsed("2024-01-05T03:04:05.120000000Z"), "2024-01-05 03:04:05.12");
   EXPECT_EQ(Parsed("2024-01-05 08:00:00 +0800 CST"), "2024-01-05 00:00:00");
@@ -56,7 +57,7 @@ TEST(TimeParser, ReadsYearFirstSpellingsWithNoFormat) {
 
 TEST(TimeParser, RefusesWhatIsNoTime) {
   for (const char* text : {"", "2023-02-29", "0000-01-01", "2024-13-01", "2024-01-05 24:00",
-                           "2024-01-05 03:04 PM", "2024-01-05 03:04 No/Where", "2024-01-05x"}) {
+                           "2024-01-05 13:04 PM", "2024-01-05 03:04 No/Where", "2024-01-05x"}) {
     EXPECT_THAT(Parsed(text), HasSubstr("refused")) << text;
   }
 }
