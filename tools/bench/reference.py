@@ -30,7 +30,7 @@ def merge_copies(originals: list[Path], inputs: int, outputs: int) -> tuple[Figu
         table.mkdir()
         for number, original in zip(range(inputs), itertools.cycle(originals)):
             shutil.copyfile(original, table / f"{number:06}_0.gz")
-        usage = measure_compact(Path(folder), "--files", str(outputs))
+        usage = measure_compact(Path(folder), "--files", str(outputs), "--not-bucketed")
         merged = data_files(table)
         if len(merged) != outputs:
             raise RuntimeError(f"expected {outputs} files, found {len(merged)}")
