@@ -31,20 +31,23 @@ void FollowTable(const std::string& location, Entry& entry) {
 
 }  // namespace
 
-FileIdentity IdentityOfText(const std::string& text) {
+FileIdentity UndatedMarker(const std::string& text) {
   return {.size = std::ssize(text), .id = text};
 }
 
-Result<std::optional<FileIdentity>> IdentifyMarker(Store& store,
-                                                   const std::string& table_location) {
-  const std::string path = JoinPath(table_location, kMarkerName);
-  const auto identity =
-      store.IsObjectStore(path)
-          ? ReadFile(store, path).transform(IdentityOfText)
-          : store.Stat(path).transform([](const FileInfo& file) { return file.identity; });
-  if (identity) return *identity;
-  if (identity.error().code == ErrorCode::kNotFound) return std::nullopt;
-  return Failure(identity.error());
+bool IsSameMarker(const FileIdentity& recorded, const FileIdentity& found) {
+  return recorded == found || recorded == UndatedMarker(found.id);
+}
+
+Result<std::optional<FileIdentity>> IdentifyMarker(Store& store, const std::string& directory) {
+  const std::string path = JoinPath(directory, kMarkerName);
+  SKEP_ASSIGN(auto found, StatIfPresent(store, path));
+  if (!found) return std::nullopt;
+  if (!store.IsObjectStore(path)) return found->identity;
+  auto text = ReadFile(store, path);
+  if (text.Is(ErrorCode::kNotFound)) return std::nullopt;
+  SKEP_ASSIGN(found->identity.id, std::move(text));
+  return found->identity;
 }
 
 std::string Log::HeadDirectory() const { return JoinPath(directory, "head"); }

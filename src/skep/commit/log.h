@@ -20,10 +20,12 @@ inline constexpr std::string_view kMarkerName = ".skep-table";
 // In a transaction's directory. A transaction cannot commit without it.
 inline constexpr std::string_view kOwnerName = "owner";
 
-// What tells the marker in `table_location` from any other; nothing if there is none. An object
-// store keeps no identity through a rename, so there the marker's text stands in.
-Result<std::optional<FileIdentity>> IdentifyMarker(Store& store, const std::string& table_location);
-FileIdentity IdentityOfText(const std::string& text);
+// What tells the marker in `directory` from any other; nothing if there is none. On an object store
+// that is its text and its time.
+Result<std::optional<FileIdentity>> IdentifyMarker(Store& store, const std::string& directory);
+// All that is known there of a marker that is still staged.
+FileIdentity UndatedMarker(const std::string& text);
+bool IsSameMarker(const FileIdentity& recorded, const FileIdentity& found);
 
 // The head and the entry that it names.
 struct Tip {

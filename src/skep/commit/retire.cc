@@ -13,9 +13,12 @@
 namespace skep {
 namespace {
 
-Result<void> TakeOut(const Log& log, const TableFile& file, const FileIdentity& found,
-                     const std::string& retired, bool discard) {
+Result<void> TakeOut(const Log& log, const TableFile& file, const std::string& retired,
+                     bool discard) {
   const std::string path = log.InTable(file.path);
+  SKEP_ASSIGN(const auto present, StatIfPresent(*log.store, path));
+  if (!present) return {};
+  const FileIdentity& found = present->identity;
   bool same = log.IsSameFile(file.identity, found);
   if (same && (discard || log.store->IsObjectStore(path))) {
     SKEP_ASSIGN(same, log.store->DeleteUnchanged(path, found));
@@ -101,12 +104,10 @@ Result<void> Retire(const Log& log, const Entry& entry, bool discard) {
   }
   SKEP_TRY(KeepEmptiedPartitions(log, entry));
   const std::string retired = log.RetiredDirectory(RetiredName(entry));
-  SKEP_ASSIGN(const Identities found, StatInTable(log, entry.removed, &TableFile::path));
-  auto taken_out =
-      ParallelFor(found.size(), log.store->concurrency(), [&](std::size_t i) -> Result<void> {
-        const auto& now = found[i];
-        if (!now || entry.removed[i].left_behind) return {};
-        return TakeOut(log, entry.removed[i], *now, JoinPath(retired, std::to_string(i)), discard);
+  auto taken_out = ParallelFor(
+      entry.removed.size(), log.store->concurrency(), [&](std::size_t i) -> Result<void> {
+        if (entry.removed[i].left_behind) return {};
+        return TakeOut(log, entry.removed[i], JoinPath(retired, std::to_string(i)), discard);
       });
   SKEP_TRY(PutBackOthers(log, entry, retired));
   SKEP_TRY(std::move(taken_out));

@@ -64,10 +64,11 @@ void DismissWitnesses(Entry& entry) {
 // Retiring comes after the point of no return, so what would stop it must be found before.
 Result<void> CheckRemovable(const Log& log, const Entry& entry) {
   std::set<std::string> checked;
+  std::vector<std::string> paths;
   for (const TableFile& file : entry.removed) {
-    if (checked.insert(ParentOf(file.path)).second) {
-      SKEP_TRY(log.store->CheckReach(log.directory, log.InTable(file.path)));
-    }
+    paths.push_back(log.InTable(file.path));
+    if (checked.insert(ParentOf(file.path)).second)
+      SKEP_TRY(log.store->CheckReach(log.directory, paths.back()));
   }
   SKEP_ASSIGN(const Identities found, StatInTable(log, entry.absorbed, &TableFile::path));
   for (std::size_t i = 0; i < found.size(); ++i) {
@@ -75,8 +76,9 @@ Result<void> CheckRemovable(const Log& log, const Entry& entry) {
     if (checked.insert(ParentOf(file.path)).second)
       SKEP_TRY(log.store->CheckReach(log.directory, file.path));
     if (found[i] != file.identity) return Changed(file.path);
+    paths.push_back(file.path);
   }
-  return {};
+  return log.store->CheckRemovable(paths);
 }
 
 }  // namespace
@@ -296,6 +298,8 @@ Result<std::optional<Entry>> Transaction::Prepare(const Entry& parent, std::stri
                                                   const Plan& plan) {
   SKEP_TRY(log_.CheckTable());
   Entry next = Successor(log_, parent, id_, operation);
+  // On an object store, the marker got its time only after commit 0.
+  if (IsSameMarker(next.table.marker, log_.marker)) next.table.marker = log_.marker;
   next.added = files();
   SKEP_TRY(placement_.Place(next));
   SKEP_ASSIGN(const bool wanted, plan(parent, next));

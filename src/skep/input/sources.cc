@@ -138,6 +138,8 @@ class SourceLister {
       } else if (MayHoldRows(entry)) {
         child.size = entry.identity.size;
         sources_.push_back(std::move(child));
+      } else {
+        SKEP_TRY(store_.CheckClosed(child.address));
       }
     }
     return {};

@@ -31,6 +31,9 @@ class RoutingStore final : public Store {
     return std::ranges::all_of(files, is_there) ? first.StatAll(files) : Store::StatAll(files);
   }
   Result<void> CheckClosed(const std::string& file) override { return For(file).CheckClosed(file); }
+  Result<void> CheckRemovable(std::span<const std::string> files) override {
+    return files.empty() ? Result<void>() : For(files.front()).CheckRemovable(files);
+  }
   std::optional<Quota> FindQuota(const std::string& directory) override {
     return For(directory).FindQuota(directory);
   }

@@ -93,6 +93,9 @@ class Store {
   virtual Result<Identities> StatAll(std::span<const std::string> files);
   // Fails with kRefused if the storage knows that a writer still has the file open.
   virtual Result<void> CheckClosed(const std::string& /*file*/) { return {}; }
+  // Fails if that holds for one of them, or if the user may not take one out of its directory in
+  // spite of CheckReach.
+  virtual Result<void> CheckRemovable(std::span<const std::string> /*files*/) { return {}; }
   // The nearest quota that covers `directory`.
   virtual std::optional<Quota> FindQuota(const std::string& /*directory*/) { return std::nullopt; }
 

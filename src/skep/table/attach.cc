@@ -98,7 +98,7 @@ Result<void> RemoveMarker(const Log& log, const Marker& marker) {
   SKEP_TRY(Tolerate(ErrorCode::kNotFound, log.store->Rename(log.InTable(kMarkerName), aside)));
   SKEP_ASSIGN(const auto taken, IdentifyMarker(*log.store, log.directory));
   if (!taken) return {};
-  if (taken == marker.identity) return log.store->Delete(aside);
+  if (taken->id == marker.identity.id) return log.store->Delete(aside);
   return log.store->Rename(aside, log.InTable(kMarkerName));
 }
 
@@ -134,7 +134,8 @@ Result<void> StartLog(const Context& context, const Table& table, const std::str
   if (placed) return {};
   SKEP_ASSIGN(const auto winner, ReadMarker(*log.store, table.location));
   if (!winner) return placed;
-  if (winner->identity != log.marker) std::ignore = DeleteTree(*log.store, log.directory);
+  if (!IsSameMarker(log.marker, winner->identity))
+    std::ignore = DeleteTree(*log.store, log.directory);
   return {};
 }
 

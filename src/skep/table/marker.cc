@@ -52,7 +52,7 @@ Result<FileIdentity> StageMarker(Store& store, const Marker& marker, const std::
   SKEP_ASSIGN(const auto file, store.Stage(staged, JoinPath(table_location, kMarkerName)));
   SKEP_TRY(file->Append(json));
   SKEP_ASSIGN(const FileIdentity identity, file->Close());
-  return store.IsObjectStore(table_location) ? IdentityOfText(json) : identity;
+  return store.IsObjectStore(table_location) ? UndatedMarker(json) : identity;
 }
 
 std::string DefaultStateRoot(const std::string& table_location) {

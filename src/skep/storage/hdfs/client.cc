@@ -69,13 +69,15 @@ Answer Client::Attempt(const Call& call, const std::string& url) {
   Error error = Explain(reply, redirected);
   if (reply.status == 0)
     error.message = fmt::format("{}: {}", redirected ? "a DataNode" : RootOf(url), error.message);
-  return {.body = Failure(std::move(error)), .repeated = repeated};
+  return {.body = Failure(std::move(error)), .repeated = repeated, .from_data_node = redirected};
 }
 
 Answer Client::Ask(const Call& call) {
   Patience patience(timeout_, has_answered_);
   bool repeated = false;
   for (std::size_t attempt = 1;; ++attempt) {
+    if (auto wanted = call.before_each(); !wanted)
+      return {.body = Failure(wanted.error()), .repeated = repeated};
     auto target = Target(call);
     if (!target) return {.body = std::move(target), .repeated = repeated};
     std::size_t active = active_;
@@ -84,7 +86,7 @@ Answer Client::Ask(const Call& call) {
     answer.repeated = repeated = repeated || answer.repeated || unknown;
     if (answer.body) return answer;
     if (answer.body.Is(ErrorCode::kUnavailable) || (unknown && call.repeatable)) {
-      active_.compare_exchange_strong(active, active + 1);
+      if (!answer.from_data_node) active_.compare_exchange_strong(active, active + 1);
       if (attempt % cluster_.urls.size() != 0 || patience.Wait()) continue;
       const bool changes = std::string_view(call.method) != "GET";
       answer.body.error().code =

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <functional>
 #include "skep/storage/hdfs/clusters.h"
 #include "skep/storage/hdfs/http.h"
 
@@ -22,12 +23,15 @@ struct Call {
   // False if an attempt that arrives late could do harm. Then only those that did nothing are
   // repeated.
   bool repeatable = true;
+  // Runs before each attempt. Its failure is the call's.
+  std::function<Result<void>()> before_each = [] { return Result<void>(); };
 };
 
 struct Answer {
   Result<std::string> body;
   // An earlier attempt may have taken effect, which may be why the last one failed.
   bool repeated = false;
+  bool from_data_node = false;
 };
 
 // Makes WebHDFS calls to one cluster, with retries and failover. Safe to call from any thread.

@@ -61,14 +61,20 @@ Error ExplainException(const std::string& name, const std::string& message, bool
       {"ObserverRetryOnActiveException", ErrorCode::kUnavailable},
       {"SafeModeException", ErrorCode::kUnavailable},
       {"RetriableException", ErrorCode::kUnavailable}};
-  if (message.contains("quota") && message.contains("is exceeded")) return ExplainQuota(message);
+  if (name.contains("QuotaExceeded") || name.contains("QuotaByStorageType"))
+    return ExplainQuota(message);
   const auto known = kCodes.find(name);
   // A DataNode's failure can leave a part of a file.
   const ErrorCode otherwise = from_data_node ? ErrorCode::kOutcomeUnknown : ErrorCode::kIo;
   Error error{.code = known == kCodes.end() ? otherwise : known->second,
               .message = message.empty() ? name : message};
-  // HDFS reports these under the names of other exceptions.
-  if (message.contains("is not a directory")) error.code = ErrorCode::kNotFound;
+  // HDFS reports these under the names of other exceptions. The telling ones quote the user's path,
+  // which can hold any words.
+  if (name == "AccessControlException" && message.contains("(is not a directory)"))
+    error.code = ErrorCode::kNotFound;
+  if (known != kCodes.end() && name != "SecurityException" && name != "InvalidToken" &&
+      error.code != ErrorCode::kUnavailable)
+    return error;
   for (const char* words : {"StandbyException", "state standby", "safe mode", "startup mode",
                             "still not started", "find datanode", "No active nodes"}) {
     if (message.contains(words)) error.code = ErrorCode::kUnavailable;

@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include <sys/stat.h>
+#include "skep/base/thread_pool.h"
 #include "skep/storage/files.h"
 #include "skep/storage/hdfs/access.h"
 #include "skep/storage/path.h"
@@ -44,13 +46,18 @@ Result<void> Fetch(Client& client, const std::string& path, const FileIdentity& 
   return {};
 }
 
+Call Deletion(const std::string& path) {
+  return {.action = "delete",
+          .method = "DELETE",
+          .operation = "DELETE",
+          .path = path,
+          .arguments = {{"recursive", "false"}}};
+}
+
 Result<void> Remove(Client& client, const std::string& path, bool repeatable) {
-  const Answer answer = client.Ask({.action = "delete",
-                                    .method = "DELETE",
-                                    .operation = "DELETE",
-                                    .path = path,
-                                    .arguments = {{"recursive", "false"}},
-                                    .repeatable = repeatable});
+  Call call = Deletion(path);
+  call.repeatable = repeatable;
+  const Answer answer = client.Ask(call);
   if (!answer.body) return Failure(answer.body.error());
   if (answer.repeated && !repeatable)
     return Fail(ErrorCode::kOutcomeUnknown, "a reply about " + path + " was lost");
@@ -117,6 +124,8 @@ class HdfsStore final : public Store {
     SKEP_ASSIGN(Client* const client, ClientOf(path));
     SKEP_ASSIGN(const FileInfo file, Stat(path));
     if (file.is_directory) return Fail(ErrorCode::kRefused, path + " is not a regular file");
+    // A file that is being written is listed with the size of its full blocks.
+    if (file.identity.size % kMiB == 0) SKEP_TRY(CheckClosed(path));
     return downloads_.Open(path, file.identity, [=](std::int64_t offset, std::span<char> into) {
       return Fetch(*client, path, file.identity, offset, into);
     });
@@ -138,8 +147,27 @@ class HdfsStore final : public Store {
     const auto open = IsUnderConstruction(*client, file);
     // Gateways do not know the call.
     if (!open) return Tolerate(ErrorCode::kRefused, Failure(open.error()));
-    if (*open) return Fail(ErrorCode::kRefused, file + " is still open for writing");
+    if (*open)
+      return Fail(
+          ErrorCode::kRefused, file + " is still open for writing",
+          "wait for its writer; if that has died, `hdfs debug recoverLease` closes the file");
     return {};
+  }
+
+  Result<void> CheckRemovable(std::span<const std::string> files) override {
+    std::map<std::string, bool> is_sticky;
+    for (const std::string& file : files) is_sticky[ParentOf(file)] = false;
+    for (auto& [directory, sticky] : is_sticky) {
+      SKEP_ASSIGN(Client* const client, ClientOf(directory));
+      sticky = (GetStatus(*client, directory).value_or(Status()).mode & S_ISVTX) != 0;
+    }
+    return ParallelFor(files.size(), concurrency(), [&](std::size_t i) -> Result<void> {
+      SKEP_TRY(Tolerate(ErrorCode::kNotFound, CheckClosed(files[i])));
+      if (!is_sticky.at(ParentOf(files[i]))) return {};
+      // HDFS checks the user's rights before it objects that the two names are one.
+      const auto renamed = Rename(files[i], files[i]);
+      return renamed.Is(ErrorCode::kDenied) ? renamed : Result<void>();
+    });
   }
 
   std::optional<Quota> FindQuota(const std::string& directory) override {
@@ -194,6 +222,20 @@ class HdfsStore final : public Store {
   Result<void> Delete(const std::string& file) override {
     SKEP_ASSIGN(Client* const client, ClientOf(file));
     return Remove(*client, file, /*repeatable=*/true);
+  }
+
+  Result<bool> DeleteUnchanged(const std::string& file, const FileIdentity& identity) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(file));
+    Call call = Deletion(file);
+    call.before_each = [&]() -> Result<void> {
+      SKEP_ASSIGN(const FileInfo found, Stat(file));
+      if (found.identity != identity) return Changed(file);
+      return {};
+    };
+    const auto deleted = client->Ask(call).body;
+    if (deleted.Is(ErrorCode::kConflict)) return false;
+    if (deleted || deleted.Is(ErrorCode::kNotFound)) return true;
+    return Failure(deleted.error());
   }
 
   Result<void> DeleteDirectory(const std::string& directory) override {

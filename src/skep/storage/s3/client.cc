@@ -23,6 +23,7 @@
 
 #include <spanstream>
 
+#include <utility>
 #include "skep/storage/path.h"
 #include "skep/storage/remote/patience.h"
 #include "skep/storage/remote/uri.h"
@@ -229,8 +230,17 @@ class SdkClient final : public Client {
   Result<void> Delete(const std::string& path, const std::string& etag) override {
     auto request = RequestFor<model::DeleteObjectRequest>(path);
     if (!etag.empty()) request.SetIfMatch(etag);
+    bool is_first = true;
     const auto deleted =
-        Repeat("delete", path, Effect::kChanges, [&] { return client_.DeleteObject(request); });
+        Repeat("delete", path, Effect::kChanges, [&]() -> model::DeleteObjectOutcome {
+          // By the time of a second attempt, another object may have the key.
+          if (!std::exchange(is_first, false) && !etag.empty()) {
+            const auto found = client_.HeadObject(RequestFor<model::HeadObjectRequest>(path));
+            if (!found.IsSuccess()) return found.GetError();
+            if (found.GetResult().GetETag() != etag) return model::DeleteObjectResult();
+          }
+          return client_.DeleteObject(request);
+        });
     if (deleted.Is(ErrorCode::kRefused) && !etag.empty()) return Delete(path, {});
     if (deleted) return {};
     return Tolerate(ErrorCode::kNotFound, Failure(deleted.error()));

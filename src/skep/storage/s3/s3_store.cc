@@ -4,11 +4,11 @@
 #include <mutex>
 #include <random>
 #include <set>
-#include <tuple>
 
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/base/thread_pool.h"
 #include "skep/base/units.h"
 #include "skep/storage/path.h"
 #include "skep/storage/remote/downloads.h"
@@ -63,7 +63,7 @@ Result<void> Probe(Client& client, const std::string& directory) {
   const Result<void> unless_there = client.Put(path, "2", {}, {.absent = true});
   const Result<void> if_other =
       client.Put(path, "3", {}, {.etag = "\"" + std::string(32, '0') + "\""});
-  std::ignore = client.Delete(path, {});
+  SKEP_TRY(client.Delete(path, {}));
   for (const Result<void>& put : {unless_there, if_other}) {
     if (put.Is(ErrorCode::kConflict)) continue;
     if (!put && !put.Is(ErrorCode::kRefused)) return put;
@@ -136,6 +136,16 @@ class S3Store final : public Store {
                                        [](const FileInfo& entry) { return entry.is_directory; });
                          return std::move(listing.entries);
                        });
+  }
+
+  // A policy can allow writing but not deleting. Deleting a key that does not exist shows that.
+  Result<void> CheckRemovable(std::span<const std::string> files) override {
+    SKEP_ASSIGN(Client* const client, Connect());
+    std::set<std::string> unique;
+    for (const std::string& file : files) unique.insert(JoinPath(ParentOf(file), ".skep-probe"));
+    const std::vector<std::string> probes(unique.begin(), unique.end());
+    return ParallelFor(probes.size(), concurrency(),
+                       [&](std::size_t i) { return client->Delete(probes[i], {}); });
   }
 
   Result<std::unique_ptr<OutputFile>> Create(const std::string& path) override {
@@ -261,6 +271,8 @@ class S3Store final : public Store {
     SKEP_ASSIGN(const Object pointer, client->Get(path));
     if (pointer.bytes != from)
       return Fail(ErrorCode::kConflict, "another writer moved the head in " + directory);
+    if (pointer.identity.id.empty())
+      return Fail(ErrorCode::kIo, "the server gave no ETag for " + path);
     return client->Put(path, to, {}, {.etag = pointer.identity.id});
   }
 
