@@ -8,13 +8,25 @@ function(skep_library name)
 endfunction()
 
 # Makes the test program <name>_test from the sources in the folder <name>.
-# The remaining arguments are the libraries that it needs.
+# The remaining arguments are the libraries that it needs. With SHARDS <n>, CTest runs it in n parts
+# side by side.
 function(skep_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 suite "" SHARDS "")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
   add_executable(${name}_test ${sources})
   # Optimising test code costs more time in the compiler than it saves in the run.
   target_compile_options(${name}_test PRIVATE -O0)
-  target_link_libraries(${name}_test PRIVATE skep_test_support GTest::gmock_main ${ARGN})
-  add_test(NAME ${name} COMMAND ${name}_test)
+  target_link_libraries(${name}_test PRIVATE skep_test_support GTest::gmock_main
+                        ${suite_UNPARSED_ARGUMENTS})
+  if(suite_SHARDS)
+    math(EXPR last "${suite_SHARDS} - 1")
+    foreach(shard RANGE ${last})
+      add_test(NAME ${name}_${shard} COMMAND ${name}_test)
+      set_tests_properties(${name}_${shard} PROPERTIES
+        ENVIRONMENT "GTEST_TOTAL_SHARDS=${suite_SHARDS};GTEST_SHARD_INDEX=${shard}")
+    endforeach()
+  else()
+    add_test(NAME ${name} COMMAND ${name}_test)
+  endif()
   add_dependencies(unit_tests ${name}_test)
 endfunction()

@@ -1,1 +1,1 @@
-skep_test(protocol skep_sql Parquet::parquet_shared)
+skep_test(protocol skep_sql Parquet::parquet_shared SHARDS 8)
