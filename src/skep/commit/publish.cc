@@ -125,6 +125,7 @@ Result<void> RunSteps(const Log& log, Tip& tip, const PublishOptions& options) {
 
 Failure Unfinished(const Log& log, const Tip& tip, Error error) {
   const std::string recover = "skep recover " + ShellWord(log.table_location);
+  const bool lacks_room = error.code == ErrorCode::kNoSpace;
   error.code = ErrorCode::kOutcomeUnknown;
   if (tip.head.phase == Phase::kCommitted) {
     error.state = fmt::format("commit {} ({}) is recorded but unfinished; nothing has been removed",
@@ -138,7 +139,8 @@ Failure Unfinished(const Log& log, const Tip& tip, Error error) {
   } else {
     error.state = fmt::format("commit {} ({}) is visible, but files that it replaces may be too",
                               tip.entry.id.number, tip.entry.operation);
-    error.hint = fmt::format("mend the cause and run `{}`; --retain 0 needs no room", recover);
+    error.hint = fmt::format("mend the cause and run `{}`", recover);
+    if (lacks_room) error.hint += "; --retain 0 needs no room";
   }
   return Failure(std::move(error));
 }

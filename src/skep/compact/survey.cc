@@ -21,6 +21,7 @@ Result<FileSurvey> SurveyOne(Store& store, const FormatMerger& merger, const Mer
     return Fail(ErrorCode::kRefused,
                 file.path + " is named like a file that is still being written");
 
+  SKEP_TRY(store.CheckClosed(file.path));
   // Anything passes for lines of text.
   if (format == FileFormat::kText) {
     SKEP_ASSIGN(const auto input, store.Open(file.path));

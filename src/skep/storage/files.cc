@@ -37,6 +37,8 @@ Result<void> MakeDirectories(Store& store, const std::string& directory) {
     return Fail(ErrorCode::kRefused, directory + " is a file, not a directory");
   }
   const std::string parent = ParentOf(directory);
+  if (parent.empty())
+    return Fail(ErrorCode::kRefused, directory + " does not exist", "check the storage's address");
   SKEP_TRY(MakeDirectories(store, parent));
   SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists, store.MakeDirectory(directory, {})));
   return store.SyncDirectory(parent);

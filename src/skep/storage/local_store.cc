@@ -125,7 +125,8 @@ class LocalStore final : public Store {
     if (scheme_end != std::string_view::npos && scheme_end + 1 == location.find('/')) {
       return Fail(
           ErrorCode::kRefused,
-          fmt::format("{} locations are not supported", Quote(location.substr(0, scheme_end))),
+          fmt::format("locations that begin with {} are not supported",
+                      Quote(location.substr(0, location.find_first_not_of('/', scheme_end + 1)))),
           "use a local path, hdfs://, webhdfs://, swebhdfs://, s3:// or s3a://");
     }
     std::error_code error;

@@ -32,8 +32,10 @@ Result<std::vector<std::string>> ListStates(Store& store, const std::string& roo
 
 void WarnIfUnfinished(const Log& log, const Tip& tip) {
   if (tip.head.phase == Phase::kDone) return;
-  log.notify(fmt::format("warning: commit {} of {} is unfinished; its files stay in {}",
-                         tip.entry.id.number, tip.entry.table.location, log.directory));
+  log.notify(
+      fmt::format("warning: commit {} of {} is unfinished, so a copy may hold only some of its "
+                  "rows, or old and new ones together; its other files stay in {}",
+                  tip.entry.id.number, tip.entry.table.location, log.directory));
 }
 
 Result<TableState> InheritFromMarker(const Context& context, const std::string& location,

@@ -25,8 +25,9 @@ Result<void> Relocate(const Log& log, const std::string& staged_marker, const Lo
 
 Result<std::optional<Entry>> MoveState(const Log& log, const std::string& root, const Plan& plan) {
   if (log.store->IsObjectStore(log.directory)) {
-    return Fail(ErrorCode::kRefused, "an object store cannot move the state in " + log.directory,
-                "there, state-dir can be set only before the table's first commit");
+    return Fail(
+        ErrorCode::kRefused, "an object store cannot move the state in " + log.directory,
+        "there, state-dir can be set only on a table that skep has neither made nor written to");
   }
   const std::string id(NameOf(log.directory));
   Log moved = log;

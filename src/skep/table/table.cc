@@ -51,7 +51,10 @@ Result<void> TakeFrom(const Catalog& catalog, CatalogTable named, Table& table) 
 // Gives `table` the name that a log has on record, if the catalog still has it at this location.
 Result<bool> TakeName(const Context& context, const TableState& recorded, Table& table) {
   if (recorded.catalog.empty()) return false;
-  SKEP_ASSIGN(auto catalog, OpenRecorded(context, recorded.catalog));
+  auto opened = OpenRecorded(context, recorded.catalog);
+  // This host may know the warehouse's cluster only by another address.
+  if (opened.Is(ErrorCode::kRefused) && !IsMetastoreAddress(recorded.catalog)) return false;
+  SKEP_ASSIGN(auto catalog, std::move(opened));
   SKEP_ASSIGN(auto named, LookUp(*catalog, recorded.name));
   if ((!named || named->location != table.location) && IsMetastoreAddress(recorded.catalog) &&
       catalog->address() != recorded.catalog) {

@@ -92,7 +92,8 @@ Answer Client::Ask(const Call& call) {
       answer.body.error().code =
           repeated && changes ? ErrorCode::kOutcomeUnknown : ErrorCode::kUnavailable;
       answer.body.error().hint =
-          "check that the cluster is up; SKEP_STORAGE_TIMEOUT sets how long skep waits for it";
+          "check that the cluster is up, and that the address has its web port and scheme; "
+          "SKEP_STORAGE_TIMEOUT sets how long skep waits";
     }
     answer.body.error().message.insert(0, fmt::format("cannot {} {}: ", call.action, call.path));
     return answer;

@@ -136,11 +136,12 @@ Result<Cluster> FindCluster(const SiteProperties& settings, const Uri& uri) {
     return Cluster{.root = uri.scheme + "://" + address,
                    .urls = {(secure ? "https://" : "http://") + address}};
   }
-  return Fail(ErrorCode::kRefused,
-              fmt::format("the web address of {}://{} is not known; HADOOP_CONF_DIR must name a "
-                          "directory with its core-site.xml and hdfs-site.xml",
-                          uri.scheme, uri.authority),
-              "set it, or write the location as webhdfs://HOST:PORT/PATH");
+  return Fail(
+      ErrorCode::kRefused,
+      fmt::format("the web address of {}://{} is not in the core-site.xml or hdfs-site.xml of "
+                  "HADOOP_CONF_DIR={}",
+                  uri.scheme, uri.authority, Quote(Environment("HADOOP_CONF_DIR"))),
+      "point it at the cluster's settings, or write the location as webhdfs://HOST:PORT/PATH");
 }
 
 }  // namespace skep::hdfs

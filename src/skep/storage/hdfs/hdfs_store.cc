@@ -124,8 +124,8 @@ class HdfsStore final : public Store {
     SKEP_ASSIGN(Client* const client, ClientOf(path));
     SKEP_ASSIGN(const FileInfo file, Stat(path));
     if (file.is_directory) return Fail(ErrorCode::kRefused, path + " is not a regular file");
-    // A file that is being written is listed with the size of its full blocks.
-    if (file.identity.size % kMiB == 0) SKEP_TRY(CheckClosed(path));
+    // An open file can be longer than it is listed. Only fetching all of it would show that.
+    if (!Downloads::IsFetchedWhole(file.identity.size)) SKEP_TRY(CheckClosed(path));
     return downloads_.Open(path, file.identity, [=](std::int64_t offset, std::span<char> into) {
       return Fetch(*client, path, file.identity, offset, into);
     });

@@ -11,7 +11,6 @@
 namespace skep {
 namespace {
 
-constexpr std::int64_t kSmallBytes = 4 * kMiB;
 // A request costs about as much as this many bytes.
 constexpr std::int64_t kWindowBytes = kMiB;
 constexpr std::size_t kMostKeptFiles = 200'000;
@@ -59,9 +58,11 @@ class LargeInput final : public InputFile {
 
 }  // namespace
 
+bool Downloads::IsFetchedWhole(std::int64_t size) { return size > 0 && size <= 4 * kMiB; }
+
 Result<std::unique_ptr<InputFile>> Downloads::Open(const std::string& path,
                                                    const FileIdentity& identity, Fetch fetch) {
-  if (identity.size > kSmallBytes || identity.size == 0)
+  if (!IsFetchedWhole(identity.size))
     return std::make_unique<LargeInput>(path, identity.size, std::move(fetch));
   if (auto kept = Find(path, identity)) return kept;
   std::string bytes(identity.size, '\0');

@@ -20,6 +20,8 @@ class Downloads {
   // Fills `into` from the file that was opened, or fails.
   using Fetch = std::function<Result<void>(std::int64_t offset, std::span<char> into)>;
 
+  static bool IsFetchedWhole(std::int64_t size);
+
   // `identity` is the file's present one.
   Result<std::unique_ptr<InputFile>> Open(const std::string& path, const FileIdentity& identity,
                                           Fetch fetch);

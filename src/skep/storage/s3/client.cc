@@ -34,6 +34,7 @@ namespace {
 namespace model = Aws::S3::Model;
 
 constexpr std::string_view kScheme = "s3://";
+constexpr const char* kCheckAddress = "check the bucket's name, AWS_REGION and AWS_ENDPOINT_URL";
 
 std::string BucketOf(std::string_view path) {
   return std::string(RootOf(path).substr(kScheme.size()));
@@ -88,9 +89,12 @@ Error Explain(const Aws::S3::S3Error& failure) {
   const Status status = failure.GetResponseCode();
   const std::string& name = failure.GetExceptionName();
   Error error{.message = name.empty() ? failure.GetMessage() : name + ": " + failure.GetMessage()};
-  if (name == "NoSuchBucket" || status == Status::MOVED_PERMANENTLY) {
+  if (name.empty() && status != Status::REQUEST_NOT_MADE)
+    error.message = fmt::format("the server answered with status {}", static_cast<int>(status));
+  if (name == "NoSuchBucket" || name == "InvalidBucketName" ||
+      status == Status::MOVED_PERMANENTLY) {
     error.code = ErrorCode::kRefused;
-    error.hint = "check the bucket's name, AWS_REGION and AWS_ENDPOINT_URL";
+    error.hint = kCheckAddress;
   } else if (status == Status::NOT_FOUND) {
     error.code = ErrorCode::kNotFound;
     error.message = "it does not exist";
@@ -108,11 +112,14 @@ Error Explain(const Aws::S3::S3Error& failure) {
              status == Status::REQUEST_NOT_MADE || status >= Status::INTERNAL_SERVER_ERROR) {
     error.code = ErrorCode::kUnavailable;
     error.hint =
-        "check that the server is up; SKEP_STORAGE_TIMEOUT sets how long skep waits for it";
+        "check that the server is up, and that AWS_ENDPOINT_URL has its scheme; "
+        "SKEP_STORAGE_TIMEOUT sets how long skep waits";
   } else if (status == Status::FORBIDDEN || status == Status::UNAUTHORIZED) {
     error.code = ErrorCode::kDenied;
     error.message = name.empty() ? "access is denied" : name;
-    error.hint = "check the credentials, such as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+    error.hint =
+        "check that there are valid credentials, such as AWS_ACCESS_KEY_ID and "
+        "AWS_SECRET_ACCESS_KEY";
   }
   return error;
 }
@@ -192,8 +199,13 @@ class SdkClient final : public Client {
     request.SetEncodingType(model::EncodingType::url);
     if (!options.after.empty()) request.SetStartAfter(prefix + options.after);
     if (!options.next.empty()) request.SetContinuationToken(options.next);
-    SKEP_ASSIGN(const auto result, Repeat("list", directory, Effect::kLooks,
-                                          [&] { return client_.ListObjectsV2(request); }));
+    auto answer =
+        Repeat("list", directory, Effect::kLooks, [&] { return client_.ListObjectsV2(request); });
+    // To S3, a prefix without keys is merely empty.
+    if (answer.Is(ErrorCode::kNotFound))
+      return Fail(ErrorCode::kRefused,
+                  fmt::format("the server does not know {}", RootOf(directory)), kCheckAddress);
+    SKEP_ASSIGN(const auto result, std::move(answer));
     const auto name_of = [&](const std::string& key) {
       const bool encoded = result.GetEncodingType() == model::EncodingType::url;
       const std::string plain = encoded ? Aws::Utils::StringUtils::URLDecode(key.c_str()) : key;

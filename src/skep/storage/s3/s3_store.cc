@@ -108,7 +108,8 @@ class S3Store final : public Store {
     if (files.empty() && !BelowRoot(directory).empty()) return Missing(directory);
     // The second kind is how EMR marks a directory.
     std::erase_if(files, [](const FileInfo& file) {
-      return IsMarker(file) || file.name.ends_with("_$folder$");
+      return IsMarker(file) ||
+             (!file.is_directory && file.identity.size == 0 && file.name.ends_with("_$folder$"));
     });
     std::ranges::sort(files, {}, &FileInfo::name);
     return files;
