@@ -23,6 +23,7 @@
 
 #include <spanstream>
 
+#include <tuple>
 #include <utility>
 #include "skep/storage/path.h"
 #include "skep/storage/remote/patience.h"
@@ -270,8 +271,17 @@ class SdkClient final : public Client {
     auto request = RequestFor<model::CreateMultipartUploadRequest>(path);
     request.SetContentType("application/octet-stream");
     for (const auto& [name, value] : labels) request.AddMetadata(name, value);
-    SKEP_ASSIGN(const auto result, Repeat("upload", path, Effect::kChanges,
-                                          [&] { return client_.CreateMultipartUpload(request); }));
+    int attempts = 0;
+    SKEP_ASSIGN(const auto result, Repeat("upload", path, Effect::kChanges, [&] {
+                  ++attempts;
+                  return client_.CreateMultipartUpload(request);
+                }));
+    // An attempt whose reply was lost has left an upload that nothing else will ever name.
+    if (attempts > 1) {
+      for (const Upload& other : ListUploads(path).value_or(std::vector<Upload>())) {
+        if (other.id != result.GetUploadId()) std::ignore = Abort(other);
+      }
+    }
     return Upload{.path = path, .id = result.GetUploadId()};
   }
 
