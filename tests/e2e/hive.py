@@ -62,6 +62,8 @@ def create_raw(spark, name, parameters=None, input_format=None, skewed=False):
     stored.setPartitionKeys([])
     stored.setParameters(parameters or {})
     if "transactional" in stored.getParameters() and "4." in metastore_version(spark):
+        # For full ACID the server would need the classes of Hive's query engine.
+        stored.putToParameters("transactional_properties", "insert_only")
         create_as_hive_4(spark, stored)
     else:
         client(spark).createTable(stored)
@@ -78,7 +80,7 @@ def create_as_hive_4(spark, stored):
         return struct.pack(">i", len(value)) + value
 
     table = bytes(spark.session._jvm.org.apache.thrift.TSerializer().serialize(stored))
-    capabilities = struct.pack(">bhbi", 15, 9, 11, 1) + text(b"HIVEFULLACIDWRITE")
+    capabilities = struct.pack(">bhbi", 15, 9, 11, 1) + text(b"HIVEMANAGEDINSERTWRITE")
     first_struct = struct.pack(">bh", 12, 1)
     call = b"\x80\x01\0\x01" + text(b"create_table_req") + bytes(4)
     address = urlsplit(spark.session.conf.get("spark.hadoop.hive.metastore.uris"))
