@@ -7,10 +7,13 @@ from pathlib import Path
 import pytest
 from hive import Hive
 from proxy import Proxy
+from remote import OnHdfs, OnS3
 from support import Skep, records
 
+from tools.servers.hdfs import Hdfs
 from tools.servers.kafka import KafkaBroker
 from tools.servers.metastore import VERSIONS, Metastore
+from tools.servers.s3 import Minio
 from tools.spark import Spark
 from tools.spark_process import SparkProcess
 from tools.topic import Topic
@@ -78,6 +81,35 @@ def hive(skep, metastore, metastore_spark):
         skep.database = f"db{next(DATABASE_NUMBERS)}"
         skep.run("sql", f"CREATE DATABASE {skep.database} LOCATION '{skep.warehouse}/db.db'")
         yield Hive(skep, metastore_spark, proxy)
+
+
+@pytest.fixture(scope="session")
+def hdfs(tmp_path_factory):
+    with Hdfs(tmp_path_factory.mktemp("hdfs")) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with Minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def on_hdfs(skep, hdfs):
+    with OnHdfs(skep, hdfs) as storage:
+        yield storage
+
+
+@pytest.fixture
+def on_s3(skep, minio):
+    with OnS3(skep, minio) as storage:
+        yield storage
+
+
+@pytest.fixture(params=["hdfs", "s3"])
+def remote(request):
+    return request.getfixturevalue(f"on_{request.param}")
 
 
 @pytest.fixture

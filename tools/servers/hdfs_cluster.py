@@ -16,7 +16,7 @@ from tools.servers.site import write_site
 
 SUPERUSER = "hdfs"
 USER = "alice"
-USER_GROUP = "analysts"
+USER_GROUPS = ("analysts", "finance")
 PAGE_SIZE = 10
 
 NAME_NODE = "org.apache.hadoop.hdfs.server.namenode.NameNode"
@@ -102,7 +102,7 @@ class Cluster(ABC):
 
     def _configure(self, settings: Mapping[str, str]) -> None:
         # Spark and the metastore act as the user who runs them.
-        groups = {USER: USER_GROUP, getpass.getuser(): "supergroup"}
+        groups = {USER: ",".join(USER_GROUPS), getpass.getuser(): "supergroup"}
         common = {
             "fs.defaultFS": self.file_system,
             "hadoop.tmp.dir": str(self.folder / "tmp"),
