@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tools import duck, events
-from tools.bench import compaction, reference
+from tools.bench import commit, compaction, hdfs_compaction, reference
 from tools.bench.figures import Run, at_least, at_most, memory_under, report, take_turns
 from tools.bench.jobs import JOBS, TABLE, Contender, skep_append_repeated
 from tools.bench.stage import FOLDER, Stage
@@ -20,7 +20,7 @@ SCALE = 10
 SCALE_MAX_TIME_RATIO = 12
 SCALE_MAX_MEMORY_RATIO = 1.25
 REFERENCE_JOB = "reference"
-DEFAULT_JOBS = [*JOBS, SCALE_JOB, *compaction.JOBS]
+DEFAULT_JOBS = [*JOBS, SCALE_JOB, *compaction.JOBS, commit.JOB, hdfs_compaction.JOB]
 JOB_NAMES = [*DEFAULT_JOBS, REFERENCE_JOB]
 
 
@@ -82,6 +82,10 @@ def run_job(name: str, stage: Stage, runs: int) -> bool:
         return run_scale(stage, runs)
     if name == REFERENCE_JOB:
         return reference.run(name, stage)
+    if name == commit.JOB:
+        return commit.run(stage)
+    if name == hdfs_compaction.JOB:
+        return hdfs_compaction.run(stage, runs)
     if name in compaction.JOBS:
         return compaction.run(name, stage, runs)
     return run_against_peer(name, stage, runs)

@@ -56,6 +56,10 @@ def report(name: str, table_rows: list[str], targets: list[Target]) -> bool:
     print("| Tool | Wall time (range) | Rows/s | CPU time | Peak memory | Output |")
     print("|---|--:|--:|--:|--:|--:|")
     print(*table_rows, sep="\n")
+    return report_targets(targets)
+
+
+def report_targets(targets: list[Target]) -> bool:
     print("\n| Target | Measured | Holds |\n|---|--:|---|")
     for target, measured, holds in targets:
         print(f"| {target} | {measured} | {'yes' if holds else 'NO'} |", flush=True)

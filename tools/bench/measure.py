@@ -5,7 +5,7 @@ import re
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,10 +30,12 @@ def peak_bytes(pid: int) -> int:
     return int(found[1]) * 1024 if found else 0
 
 
-def measure_command(command: Sequence[str | Path], log: Path) -> Usage:
+def measure_command(
+    command: Sequence[str | Path], log: Path, env: Mapping[str, str] | None = None
+) -> Usage:
     """From the start of the process to its exit."""
     start = time.perf_counter()
-    process = spawn(command, log, log)
+    process = spawn(command, log, log, env)
     # The peak that wait4 reports would include this process's, which the child had before exec.
     peak = 0
     with ThreadPoolExecutor(1) as pool:

@@ -8,7 +8,9 @@ from pathlib import Path
 from tools import events
 from tools.bench.small_files import Format
 from tools.paths import BUILD
+from tools.servers.hdfs import Hdfs
 from tools.servers.kafka import KafkaBroker
+from tools.servers.s3 import Minio
 from tools.spark import Spark, kafka_connector
 from tools.topic import Topic
 
@@ -50,6 +52,14 @@ class Stage:
             topic.produce(line.rstrip() for line in lines)
         topic.disconnect()
         return topic
+
+    @cached_property
+    def hdfs(self) -> Hdfs:
+        return self._cleanup.enter_context(Hdfs(self._scratch / "hdfs", for_speed=True))
+
+    @cached_property
+    def minio(self) -> Minio:
+        return self._cleanup.enter_context(Minio(self._scratch / "minio"))
 
     @cached_property
     def spark(self) -> Spark:
