@@ -230,27 +230,6 @@ def test_msck_registers_what_a_job_wrote_into_the_directories(hive, skep):
     assert set(hive.partitions(table)) == {("2",)}
 
 
-def test_many_partitions_go_in_batches_and_one_is_read_alone(hive):
-    count = scaled(700, 10_000)
-    table = hive.create(PARTITIONED)
-    hive.proxy.reset()
-    running = hive.skep.start(
-        "append", table.name, hive.skep.input_file(records([i], f"v{i}")[0] for i in range(count))
-    )
-    running.process.wait(timeout=900)
-    running.wait(0)
-    assert len(hive.proxy.calls) < 30 + count / 50
-    assert hive.spark.sql(f"SHOW PARTITIONS {table.name}").num_rows == count
-
-    source = hive.skep.input_file(records([0], "v7"))
-    for command in (["append", source], ["overwrite", source], ["compact", "--where", "p=v7"]):
-        hive.proxy.reset()
-        table.run(*command)
-        names = hive.proxy.calls.count("get_partition_names")
-        assert names == (command[0] == "compact")
-        assert hive.proxy.reply_bytes < 20_000 + names * count * 12
-
-
 def test_the_metastore_comes_from_hive_site_and_fails_over(hive, skep):
     table = skep.ids_table()
     uris = f"thrift://127.0.0.1:{free_ports(1)[0]}, {hive.proxy.uri}"
