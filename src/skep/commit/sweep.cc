@@ -76,7 +76,8 @@ Result<Sweepings> FindGarbage(const Log& log, const CommitId& finished,
   SKEP_ASSIGN(const auto retired, ListIfPresent(*log.store, log.RetiredDirectory()));
   std::multimap<std::string, std::string> retired_by_txn;
   for (const FileInfo& directory : retired) {
-    if (const auto id = CommitId::Parse(directory.name))
+    const auto id = CommitId::Parse(directory.name);
+    if (id && log.store->IsObjectStore(log.directory))
       retired_by_txn.emplace(id->txn, directory.name);
   }
   for (const FileInfo& directory : transactions) {

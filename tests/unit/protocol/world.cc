@@ -225,9 +225,12 @@ Ids World::RegisteredIds() {
 
 std::vector<std::string> World::StagedFiles() {
   std::vector<std::string> paths;
+  std::set<std::string> keepers;
   for (const auto& [path, bytes] : disk->Files(kStateRoot)) {
-    if (path.contains("/txn/") && !path.contains(kKeptPrefix)) paths.push_back(path);
+    if (path.contains("/txn/")) paths.push_back(path);
+    if (path.contains(kKeptPrefix)) keepers.insert(ParentOf(path));
   }
+  std::erase_if(paths, [&](const std::string& path) { return keepers.contains(ParentOf(path)); });
   return paths;
 }
 
