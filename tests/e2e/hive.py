@@ -74,7 +74,7 @@ def metastore_version(spark):
 
 
 def create_as_hive_4(spark, stored):
-    """It takes ACID tables only through create_table_req, from a client that claims to know them."""
+    """It takes ACID tables only through create_table_req, from a client that knows them."""
 
     def text(value):
         return struct.pack(">i", len(value)) + value

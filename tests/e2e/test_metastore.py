@@ -141,7 +141,8 @@ def test_the_directory_of_a_renamed_partition_is_not_taken(hive, skep):
 
 def test_each_partition_keeps_its_own_format(hive):
     table = hive.create(
-        "(id BIGINT, s STRING) PARTITIONED BY (p STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY ','"
+        "(id BIGINT, s STRING) PARTITIONED BY (p STRING) "
+        "ROW FORMAT DELIMITED FIELDS TERMINATED BY ','"
     )
     table.append(records([0]))
     hive.spark.sql(f"ALTER TABLE {table.name} SET SERDEPROPERTIES ('field.delim'='|')")
