@@ -27,6 +27,8 @@ dependencies:
   - aws-sdk-cpp=1.11.833
   - libcurl=8.23.0
   - krb5=1.22.2
+  - prometheus-cpp=1.3.0
+  - cpp-httplib=0.43.2
   - simdjson=4.6.11
   - nlohmann_json=3.12.0
   - cli11=2.7.2
@@ -38,6 +40,12 @@ dependencies:
   - python-duckdb=1.5.1
   - pyspark=4.1.2
   - python-confluent-kafka=2.14.0
+  - fastavro=1.12.1  # This and the next four are for confluent-kafka's Avro serializer.
+  - attrs=26.1.0
+  - authlib=1.6.9
+  - cachetools=7.2.1
+  - httpx=0.28.1
+  - prometheus_client=0.26.0
   - boto3=1.43.107
   - python-gssapi=1.12.0
   - minio-server=2025.01.20.14.49.07
