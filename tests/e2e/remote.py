@@ -142,6 +142,9 @@ class OnHdfs(Remote):
     def staged(self, table):
         return table.staged_files()
 
+    def staged_bytes(self, table):
+        return sum(len(self.client.read(path)) for path in self.staged(table))
+
     def expire_staged(self, table):
         for path in table.staged_files():
             self.client.remove_tree(path)
@@ -203,6 +206,9 @@ class OnS3(Remote):
         return sorted(
             path for path in begun if path.is_relative_to(table.path) and self.client.uploads(path)
         )
+
+    def staged_bytes(self, table):
+        return sum(self.client.uploaded_bytes(path) for path in self.staged(table))
 
     def expire_staged(self, table):
         for path in self.staged(table):

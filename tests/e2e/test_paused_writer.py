@@ -61,14 +61,17 @@ def test_writers_that_sleep_through_many_commits_report_truly(table):
     commits = scaled(5, 1200)
     for number in range(commits):
         table.run("config", f"retain={number + 1}h")
-    assert (table.history()[-1]["operation"] != "create") == (commits > 1100)
+    trimmed = table.history()[-1]["operation"] != "create"
+    assert trimmed == (commits > 1100)
 
     expected = []
     for nth, (writer, commit) in zip(steps, sleepers, strict=True):
         writer.resume()
         outcome = writer.wait(None)
-        assert outcome.status in ((0, 4) if commit else (0, 3)), outcome
-        expected += [100 * nth + i for i in (OLD if outcome.status == 3 else NEW)]
+        # A trimmed log cannot tell whether a rename that was reported as failed had worked.
+        truthful = {0, 4} if commit else {0, 3, 4} if trimmed else {0, 3}
+        assert outcome.status in truthful, outcome
+        expected += [100 * nth + i for i in (NEW if commit or outcome.status == 0 else OLD)]
     assert table.ids() == expected
     assert table.staged_files() == []
 

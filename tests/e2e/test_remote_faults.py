@@ -27,7 +27,7 @@ def test_commands_succeed_though_every_change_loses_its_first_reply(remote):
         commit = table.overwrite(records(NEW)).summary["commit"]
         assert table.ids() == NEW
         table.run("undo", commit)
-    assert (table.ids(), remote.staged(table)) == (OLD, [])
+    assert (table.ids(), remote.staged_bytes(table)) == (OLD, 0)
     operations = [each["operation"] for each in table.history()]
     assert operations == ["undo", "overwrite", "append", "create"]
 

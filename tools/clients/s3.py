@@ -55,6 +55,13 @@ class S3Client(Client):
         found = self._api.list_multipart_uploads(Bucket=bucket, Prefix=key).get("Uploads", [])
         return [upload["UploadId"] for upload in found]
 
+    def uploaded_bytes(self, path: PurePosixPath) -> int:
+        """What those uploads hold."""
+        lists = [
+            self._api.list_parts(**address(path), UploadId=each) for each in self.uploads(path)
+        ]
+        return sum(part["Size"] for found in lists for part in found.get("Parts", []))
+
     def abort_uploads(self, path: PurePosixPath) -> None:
         """Does at once what a lifecycle rule does in time."""
         for upload in self.uploads(path):
