@@ -84,8 +84,9 @@ def test_a_killed_compaction_loses_and_repeats_nothing(remote, rng):
         table.add_foreign_files("p1", more[2:3])
         ids = ids + more[:3]
         expect_old_or_new(table, ids, ids, kill("compact"))
-    table.run("compact")
-    assert (table.ids(), len(table.files())) == (ids, 2)
+        # Files that piled up would add requests faster than the kills move on.
+        table.run("compact")
+        assert (table.ids(), len(table.files())) == (ids, 2)
     expect_nothing_left(remote, table)
 
 

@@ -34,9 +34,6 @@ FOR_TESTS = {
     "dfs.ls.limit": str(PAGE_SIZE),
     "dfs.heartbeat.interval": "1",
     "ipc.client.connect.retry.interval": "200",
-    # How long closing a file sleeps if the NameNode has not yet heard of its last block.
-    "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": "5",
-    "dfs.client.block.write.locateFollowingBlock.retries": "12",
 }
 
 
@@ -111,6 +108,9 @@ class Cluster(ABC):
             "dfs.replication": "1",
             "dfs.namenode.acls.enabled": "true",
             "dfs.namenode.safemode.extension": "0",
+            # How long closing a file sleeps if the NameNode has not yet heard of its last block.
+            "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": "5",
+            "dfs.client.block.write.locateFollowingBlock.retries": "12",
             **self._data_node_settings,
             **({} if self._for_speed else FOR_TESTS),
         }

@@ -80,7 +80,7 @@ TEST(Conversion, EveryLayoutOfTextIsRead) {
 }
 
 TEST(Conversion, NestedValuesAreConvertedPartByPart) {
-  const auto item = arrow::int64();
+  const auto& item = arrow::int64();
   for (const auto& stored : {arrow::list(item), arrow::large_list(item), arrow::list_view(item),
                              arrow::fixed_size_list(item, 2)}) {
     SCOPED_TRACE(stored->ToString());

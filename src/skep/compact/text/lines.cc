@@ -1,5 +1,6 @@
 #include "skep/compact/text/lines.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "skep/base/units.h"
@@ -11,17 +12,30 @@ namespace {
 constexpr std::size_t kMarkBytes = kByteOrderMark.size();
 constexpr std::size_t kReadBytes = 256 * kKiB;
 
+// In blocks whose count fits a byte, which compilers turn into vector code.
+std::int64_t CountLineFeeds(std::string_view text) {
+  constexpr std::size_t kBlockBytes = 128;
+  std::int64_t count = 0;
+  for (; text.size() >= kBlockBytes; text.remove_prefix(kBlockBytes)) {
+    std::uint8_t in_block = 0;
+    for (std::size_t i = 0; i < kBlockBytes; ++i) in_block += text[i] == '\n' ? 1 : 0;
+    count += in_block;
+  }
+  return count + std::ranges::count(text, '\n');
+}
+
 }  // namespace
 
 void LineTally::Add(std::string_view text) {
   if (text.empty()) return;
   start_ += text.substr(0, (2 * kMarkBytes) - start_.size());
+  line_ends_ += CountLineFeeds(text);
+  if (last_ == '\r' && text.front() == '\n') --line_ends_;  // Counted at its CR.
   for (auto at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {
-    ++line_ends_;
+    if (!text.substr(at + 1).starts_with('\n')) ++line_ends_;
   }
-  for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
+  if (const auto at = text.rfind('\n'); at != std::string_view::npos) {
     ended_in_crlf_ = (at == 0 ? last_ : text[at - 1]) == '\r';
-    if (!ended_in_crlf_) ++line_ends_;
   }
   bytes_ += std::ssize(text);
   last_ = text.back();

@@ -165,7 +165,7 @@ class S3Store final : public Store {
   // One that exists gets a marker too, so that it outlasts its files.
   Result<void> MakeDirectory(const std::string& path, const std::string& /*model*/) override {
     SKEP_ASSIGN(Client* const client, Connect());
-    const Failure exists = Fail(ErrorCode::kAlreadyExists, path + " exists");
+    Failure exists = Fail(ErrorCode::kAlreadyExists, path + " exists");
     SKEP_ASSIGN(const auto entries, Peek(*client, path));
     if (BelowRoot(path).empty() || std::ranges::any_of(entries, IsMarker)) return exists;
     if (entries.empty()) {
