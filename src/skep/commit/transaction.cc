@@ -122,11 +122,16 @@ Transaction::~Transaction() {
 
 Result<void> Transaction::Begin() {
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(begun_, true)) return {};
-  SKEP_TRY(log_.MakeDirectory(directory_));
-  SKEP_TRY(
-      WriteFile(*log_.store, JoinPath(directory_, kOwnerName), log_.runtime->ProcessName() + "\n"));
-  return {};
+  const auto begin = [&]() -> Result<void> {
+    SKEP_TRY(log_.MakeDirectory(directory_));
+    SKEP_TRY(WriteFile(*log_.store, JoinPath(directory_, kOwnerName),
+                       log_.runtime->ProcessName() + "\n"));
+    return {};
+  };
+  // Every thread gets the same failure, or the others would take the missing directory for a
+  // vacuum.
+  if (!std::exchange(begun_, true)) beginning_ = begin();
+  return beginning_;
 }
 
 Result<AddedFile> Transaction::Reserve(std::string_view partition, std::string_view extension) {

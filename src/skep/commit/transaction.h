@@ -96,6 +96,7 @@ class Transaction final : public Staging {
 
   mutable std::mutex mutex_;
   bool begun_ = false;  // The directory is made with the first file.
+  Result<void> beginning_;
   bool may_have_committed_ = false;
   std::int64_t reserved_ = 0;
   std::string next_prefix_;
