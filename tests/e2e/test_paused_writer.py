@@ -72,6 +72,8 @@ def test_writers_that_sleep_through_many_commits_report_truly(table):
         truthful = {0, 4} if commit else {0, 3, 4} if trimmed else {0, 3}
         assert outcome.status in truthful, outcome
         expected += [100 * nth + i for i in (NEW if commit or outcome.status == 0 else OLD)]
+    if trimmed:  # A writer that cannot tell its outcome leaves its files to vacuum.
+        table.run("vacuum")
     assert table.ids() == expected
     assert table.staged_files() == []
 
