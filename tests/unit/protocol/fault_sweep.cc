@@ -81,12 +81,17 @@ Finding Judge(World& world, const Scenario& scenario, Fault fault, const Ending&
   return scenario.check_recovered(world, ending);
 }
 
-}  // namespace
+// Sanitizers are slow, so under them the kinds of fault take turns at the calls.
+#ifdef __SANITIZE_ADDRESS__
+constexpr int kStride = 5;
+#else
+constexpr int kStride = 1;
+#endif
 
-Finding SweepFault(const Scenario& scenario, Fault fault, const Sabotage& sabotage) {
+Finding Sweep(const Scenario& scenario, Fault fault, const Sabotage& sabotage, int stride) {
   const bool is_random = fault == Fault::kTornPower || fault == Fault::kKillThenPower;
   const int seeds = is_random ? (IsLongRun() ? 12 : 2) : 1;
-  for (int step = 0;; ++step) {
+  for (int step = static_cast<int>(fault) % stride;; step += stride) {
     for (int seed = 0; seed < seeds; ++seed) {
       World world((step * 1000) + seed);
       world.loses_at_random = is_random;
@@ -113,9 +118,15 @@ Finding SweepFault(const Scenario& scenario, Fault fault, const Sabotage& sabota
   }
 }
 
+}  // namespace
+
+Finding SweepFault(const Scenario& scenario, Fault fault, const Sabotage& sabotage) {
+  return Sweep(scenario, fault, sabotage, 1);
+}
+
 void ExpectSurvivesEveryFault(const Scenario& scenario) {
   for (int fault = 0; fault <= static_cast<int>(Fault::kDeniedRename); ++fault) {
-    const Finding finding = SweepFault(scenario, static_cast<Fault>(fault));
+    const Finding finding = Sweep(scenario, static_cast<Fault>(fault), {}, kStride);
     EXPECT_FALSE(finding) << *finding;
   }
 }
