@@ -31,8 +31,9 @@ void FuzzMethod(FileFormat format, MergeMethod method, const std::string& extens
   const auto merger =
       FormatMerger::Make(store, {.format = format}, {.method = method, .memory_bytes = 256 * kMiB})
           .value();
+  ThreadPool pool(0);
   const auto count = [&](const std::string& path) {
-    return merger->CountRows(store.Open(path).value(), path);
+    return merger->CountRows(store.Open(path).value(), path, pool);
   };
   const auto digest = [&](const std::string& path) {
     return merger->ReadDigest(store.Open(path).value(), path);
@@ -40,7 +41,6 @@ void FuzzMethod(FileFormat format, MergeMethod method, const std::string& extens
   if (!merger->Survey(input) || count(input.path).value_or(0) > kTooManyRows) return;
 
   StringFile output;
-  ThreadPool pool(0);
   const auto rows = merger->Merge(std::array{input, input}, output, pool,
                                   [](std::int64_t, std::int64_t) { return Result<void>(); });
   const auto once = digest(input.path);

@@ -67,8 +67,8 @@ class FormatMerger {
 
   // For checking a merge, so these use the format's own library where there is one. `name` is for
   // messages and for the codec of text. ReadDigest decodes every value, as it is stored.
-  virtual Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file,
-                                         const std::string& name) const = 0;
+  virtual Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file, const std::string& name,
+                                         ThreadPool& pool) const = 0;
   virtual Result<Digest> ReadDigest(std::unique_ptr<InputFile> file,
                                     const std::string& name) const = 0;
 };

@@ -203,7 +203,8 @@ class OrcMergerTest : public testing::Test {
     }
     EXPECT_EQ(watched_bytes_, 0);
     EXPECT_EQ(watched_rows_, digest.rows);
-    EXPECT_EQ(Must(merger.CountRows(Must(store_.Open(output.path)), output.path)), digest.rows);
+    EXPECT_EQ(Must(merger.CountRows(Must(store_.Open(output.path)), output.path, pool_)),
+              digest.rows);
     EXPECT_EQ(Must(DigestOf(output)), digest);
     const FileSurvey survey = Must(merger.Survey(output));
     EXPECT_EQ(survey.group, Must(merger.Survey(inputs[0])).group);

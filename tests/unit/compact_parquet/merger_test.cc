@@ -157,7 +157,8 @@ class Bench {
     SKEP_ASSIGN(const std::int64_t rows, merger_->Merge(inputs, output, pool_, watch));
     EXPECT_EQ(bytes_left, 0);
     EXPECT_EQ(rows_seen, rows);
-    EXPECT_EQ(Must(merger_->CountRows(Must(store_.Open(Put(output.bytes).path)), "out")), rows);
+    EXPECT_EQ(Must(merger_->CountRows(Must(store_.Open(Put(output.bytes).path)), "out", pool_)),
+              rows);
     return output.bytes;
   }
 

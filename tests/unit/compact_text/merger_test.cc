@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "skep/base/units.h"
+#include "skep/compact/text/gzip_parts.h"
 #include "skep/format/compression/blocks.h"
 #include "skep/format/text/line_reader.h"
 #include "skep/storage/files.h"
@@ -125,7 +126,7 @@ class TextMergerTest : public testing::Test {
     EXPECT_TRUE(LinesOf({output}) == lines);
     EXPECT_EQ(rows, std::ssize(lines));
     EXPECT_EQ(watched_rows, rows);
-    EXPECT_EQ(Must(merger.CountRows(Must(store_.Open(output.path)), output.path)), rows);
+    EXPECT_EQ(Must(merger.CountRows(Must(store_.Open(output.path)), output.path, pool_)), rows);
     Digest digest;
     for (const MergeInput& input : inputs) {
       digest.Append(Must(DigestOf(input)));
@@ -141,6 +142,10 @@ class TextMergerTest : public testing::Test {
 
   Result<Digest> DigestOf(const MergeInput& file) {
     return Merger()->ReadDigest(Must(store_.Open(file.path)), file.path);
+  }
+
+  std::optional<std::int64_t> CountInParts(std::string_view gzip) {
+    return Must(CountGzipLinesInParts(*Must(store_.Open(Put(kGzip, gzip).path)), 1, pool_));
   }
 
   MemoryStore store_;
@@ -159,6 +164,42 @@ TEST_F(TextMergerTest, KeepsLinesWhateverFilesBeginAndEndWith) {
           SCOPED_TRACE(first.path + " " + second.path);
           ASSERT_OK(Merge(*Merger(method), {first, second}));
         }
+      }
+    }
+  }
+}
+
+std::string Joined(const Lines& texts) {
+  StringFile file;
+  BlockJoiner joiner(kGzip, file);
+  for (const std::string& text : texts) Must(joiner.Append(Must(CompressBlock(kGzip, text))));
+  Must(joiner.Finish());
+  return file.bytes;
+}
+
+TEST_F(TextMergerTest, CountsJoinedGzipInPartsWhereverItsLinesAreCut) {
+  const Lines texts = {"a", "a\n", "a\r", "\n", "\nb\r\n", kMark, Noise(400'000)};
+  for (const std::string& first : texts) {
+    for (const std::string& second : texts) {
+      const std::string gzip = Joined({first, second});
+      EXPECT_EQ(CountInParts(gzip), std::ssize(LinesOf({Put(kGzip, gzip)})));
+    }
+  }
+}
+
+TEST_F(TextMergerTest, CountsInPartsOnlyWhatAReaderTakesWhole) {
+  const std::string gzip = Joined({Noise(100), Noise(100, 2), "a\na\na\na\na\na\na\na\n"});
+  const Lines lines = LinesOf({Put(kGzip, gzip)});
+  EXPECT_EQ(CountInParts(gzip), std::ssize(lines));
+  EXPECT_EQ(CountInParts(gzip + gzip), std::nullopt);
+  for (std::size_t at = 0; at < gzip.size(); ++at) {
+    EXPECT_EQ(CountInParts(gzip.substr(0, at)), std::nullopt);
+    for (const unsigned bit : {1U, 16U}) {
+      std::string damaged = gzip;
+      damaged[at] = static_cast<char>(damaged[at] ^ bit);
+      // Some bits are padding.
+      if (CountInParts(damaged)) {
+        EXPECT_EQ(LinesOf({Put(kGzip, damaged)}), lines) << at;
       }
     }
   }

@@ -50,8 +50,8 @@ class OrcMerger final : public FormatMerger {
     return MergeFiles(store_, settings_, inputs, output, pool, watch);
   }
 
-  Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file,
-                                 const std::string& name) const override {
+  Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file, const std::string& name,
+                                 ThreadPool& /*pool*/) const override {
     return CountRowsWithLibrary(std::move(file), name);
   }
 

@@ -131,8 +131,8 @@ class ParquetMerger final : public FormatMerger {
     return rows;
   }
 
-  Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file,
-                                 const std::string& name) const override {
+  Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file, const std::string& name,
+                                 ThreadPool& /*pool*/) const override {
     // A footer of a thousand copied row groups takes each parser a while.
     Footer unparsed;
     SKEP_ASSIGN(unparsed.encoded, ReadEncodedFooter(*file, name));

@@ -26,6 +26,18 @@ std::int64_t CountLineFeeds(std::string_view text) {
 
 }  // namespace
 
+std::int64_t LineTally::LinesOf(std::span<const LineTally> parts) {
+  LineTally whole;
+  for (const LineTally& part : parts) {
+    if (part.bytes_ == 0) continue;
+    whole.line_ends_ += part.line_ends_;
+    if (whole.last_ == '\r' && part.start_.front() == '\n') --whole.line_ends_;
+    whole.start_ += part.start_.substr(0, (2 * kMarkBytes) - whole.start_.size());
+    whole.last_ = part.last_;
+  }
+  return whole.lines();
+}
+
 void LineTally::Add(std::string_view text) {
   if (text.empty()) return;
   start_ += text.substr(0, (2 * kMarkBytes) - start_.size());

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ namespace skep {
 // Sees all the text of one file, in pieces, and counts lines as TextLineReader cuts them.
 class LineTally {
  public:
+  // The lines of a file whose consecutive parts were tallied apart.
+  static std::int64_t LinesOf(std::span<const LineTally> parts);
+
   void Add(std::string_view text);
 
   std::int64_t bytes() const { return bytes_; }

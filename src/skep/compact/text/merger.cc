@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include "skep/base/shared_work.h"
+#include "skep/base/units.h"
+#include "skep/compact/text/gzip_parts.h"
 #include "skep/compact/text/lines.h"
 #include "skep/compact/text/merge.h"
 #include "skep/compact/text/survey.h"
@@ -34,8 +36,13 @@ class TextMerger final : public FormatMerger {
                     [&] { return MergeText(store_, settings, inputs, output, pool, watch); });
   }
 
-  Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file,
-                                 const std::string& name) const override {
+  Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file, const std::string& name,
+                                 ThreadPool& pool) const override {
+    constexpr std::int64_t kPartBytes = 4 * kMiB;
+    if (CompressionOfName(name) == Compression::kGzip) {
+      SKEP_ASSIGN(const auto lines, CountGzipLinesInParts(*file, kPartBytes, pool));
+      if (lines) return *lines;
+    }
     SKEP_ASSIGN(const LineTally tally, TallyLines(*ReadText(std::move(file), name)));
     return tally.lines();
   }

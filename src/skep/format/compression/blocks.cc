@@ -15,11 +15,7 @@
 namespace skep {
 namespace {
 
-using std::string_view_literals::operator""sv;
-
-constexpr std::string_view kGzipHeader = "\x1f\x8b\x08\0\0\0\0\0\0\xff"sv;  // No name, no time.
 constexpr std::string_view kZlibHeader = "\x78\x01";
-constexpr std::string_view kLastDeflateBlock = "\x03\0"sv;
 constexpr std::uint32_t kAdlerOfNothing = 1;
 constexpr int kBzip2Level = 9;
 
@@ -101,7 +97,10 @@ std::string_view Header(Compression compression) {
   return compression == Compression::kDeflate ? kZlibHeader : "";
 }
 
-std::string Trailer(Compression compression, std::uint32_t checksum, std::int64_t plain_bytes) {
+}  // namespace
+
+std::string JoinedTrailer(Compression compression, std::uint32_t checksum,
+                          std::int64_t plain_bytes) {
   std::string end;
   if (compression == Compression::kGzip) {
     end = kLastDeflateBlock;
@@ -113,8 +112,6 @@ std::string Trailer(Compression compression, std::uint32_t checksum, std::int64_
   }
   return end;
 }
-
-}  // namespace
 
 Result<CompressedBlock> CompressBlock(Compression compression, std::string_view plain) {
   if (std::ssize(plain) > kGiB) {
@@ -134,7 +131,7 @@ Result<CompressedBlock> CompressBlock(Compression compression, std::string_view 
 Result<CompressedBlock> CompressMember(Compression compression, std::string_view plain) {
   SKEP_ASSIGN(CompressedBlock block, CompressBlock(compression, plain));
   block.bytes.insert(0, Header(compression));
-  block.bytes += Trailer(compression, block.checksum, block.plain_bytes);
+  block.bytes += JoinedTrailer(compression, block.checksum, block.plain_bytes);
   return block;
 }
 
@@ -155,7 +152,7 @@ Result<void> BlockJoiner::Append(const CompressedBlock& block) {
 }
 
 Result<void> BlockJoiner::Finish() {
-  std::string end = Trailer(compression_, checksum_, plain_bytes_);
+  std::string end = JoinedTrailer(compression_, checksum_, plain_bytes_);
   if (end.empty() && bytes_ == 0) {
     SKEP_ASSIGN(end, Compress(compression_, ""));
   }

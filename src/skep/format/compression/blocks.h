@@ -15,6 +15,14 @@ namespace skep {
 // Larger blocks compress no better to speak of.
 inline constexpr std::int64_t kGoodBlockBytes = 1'750'000;
 
+// It holds no name and no time.
+inline constexpr std::string_view kGzipHeader("\x1f\x8b\x08\0\0\0\0\0\0\xff", 10);
+inline constexpr std::string_view kLastDeflateBlock("\x03\0", 2);
+
+// What follows the last block of a joined file.
+std::string JoinedTrailer(Compression compression, std::uint32_t checksum,
+                          std::int64_t plain_bytes);
+
 struct CompressedBlock {
   std::string bytes;
   std::int64_t plain_bytes = 0;

@@ -16,10 +16,10 @@ Result<Digest> Merging::ReadDigest(const MergeFile& file) const {
 }
 
 Result<void> Merging::CheckOutput(std::span<const MergeFile> inputs, std::int64_t rows,
-                                  const PendingCommit& commit) const {
+                                  const PendingCommit& commit) {
   const std::string name = "the merged file" + inputs.front().extension;
   SKEP_ASSIGN(auto output, commit.OpenNewest());
-  SKEP_ASSIGN(const std::int64_t found, merger_->CountRows(std::move(output), name));
+  SKEP_ASSIGN(const std::int64_t found, merger_->CountRows(std::move(output), name, pool_));
   if (found != rows) {
     return Fail(ErrorCode::kCorrupt,
                 fmt::format("{} has {} instead of {}", name, Count(found, "row"), rows));

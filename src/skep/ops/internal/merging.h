@@ -32,7 +32,7 @@ class Merging {
  private:
   Result<Digest> ReadDigest(const MergeFile& file) const;
   Result<void> CheckOutput(std::span<const MergeFile> inputs, std::int64_t rows,
-                           const PendingCommit& commit) const;
+                           const PendingCommit& commit);
 
   const Context& context_;
   const FormatMerger* merger_;
