@@ -13,7 +13,7 @@ add_library(fuzz_support STATIC merging.cc ../unit/support/memory_store.cc)
 
 # Only the parser under test is instrumented. The rest of skep comes from the release build.
 set(release ${PROJECT_SOURCE_DIR}/build/release/src/skep)
-foreach(folder compact format catalog storage schema base)
+foreach(folder compact format catalog thrift storage schema base)
   list(APPEND plain_libraries ${release}/${folder}/libskep_${folder}.a)
 endforeach()
 
@@ -31,7 +31,7 @@ function(skep_fuzzer name)
   add_dependencies(fuzzers ${name}_fuzzer)
 endfunction()
 
-skep_fuzzer(parquet compact/parquet/*.cc)
+skep_fuzzer(parquet compact/parquet/*.cc thrift/*.cc)
 skep_fuzzer(orc compact/orc/*.cc format/orc/codec.cc format/orc/message.cc format/orc/statistics.cc)
 skep_fuzzer(text compact/text/*.cc format/compression/*.cc format/text/line_reader.cc)
 skep_fuzzer(sql sql/parser.cc sql/*clauses.cc sql/create_table.cc schema/lexer.cc schema/type.cc)
