@@ -117,7 +117,7 @@ Transaction::Transaction(Log log)
       placement_(log_, id_) {}
 
 Transaction::~Transaction() {
-  if (begun_ && !may_have_committed_) std::ignore = DeleteTree(*log_.store, directory_);
+  if (beginning_ && !may_have_committed_) std::ignore = DeleteTree(*log_.store, directory_);
 }
 
 Result<void> Transaction::Begin() {
@@ -130,8 +130,8 @@ Result<void> Transaction::Begin() {
   };
   // Every thread gets the same failure, or the others would take the missing directory for a
   // vacuum.
-  if (!std::exchange(begun_, true)) beginning_ = begin();
-  return beginning_;
+  if (!beginning_) beginning_.emplace(begin());
+  return *beginning_;
 }
 
 Result<AddedFile> Transaction::Reserve(std::string_view partition, std::string_view extension) {

@@ -95,8 +95,8 @@ class Transaction final : public Staging {
   Placement placement_;
 
   mutable std::mutex mutex_;
-  bool begun_ = false;  // The directory is made with the first file.
-  Result<void> beginning_;
+  // The outcome of making the directory, which is tried once, with the first file.
+  std::optional<Result<void>> beginning_;
   bool may_have_committed_ = false;
   std::int64_t reserved_ = 0;
   std::string next_prefix_;
