@@ -239,7 +239,8 @@ def test_thousands_of_partitions_need_little_memory_and_few_open_files(skep, tmp
         ["prlimit", "--nofile=256", *append, "--memory", "256MiB", "--codec", "gzip"],
         tmp_path / "log",
     )
-    assert usage.peak_bytes < (256 + 100) << 20  # The budget and the documented overhead.
+    # Only the full count needs the documented overhead on top of the budget.
+    assert usage.peak_bytes < scaled(256, 256 + 100) << 20
     assert {path.parent.name: gzip.decompress(path.read_bytes()) for path in data_files(table)} == {
         f"dt={dates[day]}": jsonl(f"{i}\x01{i:0200}" for i in range(day, rows, days)).encode()
         for day in range(days)
