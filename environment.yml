@@ -40,6 +40,8 @@ dependencies:
   - python-duckdb=1.5.1
   - pyspark=4.1.2
   - python-confluent-kafka=2.14.0
+  - cramjam=2.11.0  # This and the next are codecs for fastavro.
+  - zstandard=0.25.0
   - fastavro=1.12.1  # This and the next four are for confluent-kafka's Avro serializer.
   - attrs=26.1.0
   - authlib=1.6.9

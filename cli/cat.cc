@@ -19,6 +19,7 @@ class CatCommand final : public Command {
     arguments.Text("--where", "CONDITION", options_.where, "Which partitions (default: all)");
     arguments.Time("--min-age", options_.min_age, "Leave out younger files");
     arguments.Text("--timezone", "ZONE", options_.timezone, "For showing times (default: UTC)");
+    arguments.Switch("--rejects", options_.rejects, "Print the bad records that were set aside");
   }
 
   Result<void> Run(const Invocation& invocation) override {

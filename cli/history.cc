@@ -32,6 +32,10 @@ Record ToRecord(const Entry& entry, std::string_view status) {
       .Text("idempotency_key", entry.idempotency_key)
       .Text("note", entry.note)
       .Number("tombstones", entry.tombstones)
+      .Number("rejects", entry.rejects())
+      .Number("empty_offsets", entry.empty_offsets())
+      .Number("late_rows", entry.late_rows)
+      .Texts("completed", entry.completed)
       .List("consumed", ToRecords(entry.consumed))
       .List("lost", ToRecords(entry.lost))
       .List("offsets", offsets);
@@ -42,8 +46,16 @@ std::string Details(const Entry& entry, std::string_view status) {
   if (status != "done") parts.emplace_back(status);
   if (entry.reverts) parts.push_back(fmt::format("reverts commit {}", entry.reverts->number));
   if (!entry.consumed.empty()) {
-    parts.push_back(entry.consumed[0].topic + " " + DescribeRanges(entry.consumed));
+    const std::string& topic = entry.consumed.front().topic;
+    parts.push_back((topic == entry.consumed.back().topic ? topic + " " : "") +
+                    DescribeRanges(entry.consumed));
   }
+  for (const auto& [count, noun] :
+       {std::pair(entry.rejects(), "reject"), std::pair(entry.tombstones, "tombstone"),
+        std::pair(entry.empty_offsets(), "empty offset"), std::pair(entry.late_rows, "late row")}) {
+    if (count > 0) parts.push_back(Count(count, noun));
+  }
+  if (!entry.completed.empty()) parts.push_back(Join(entry.completed, ", "));
   if (!entry.lost.empty()) parts.push_back("lost " + DescribeRanges(entry.lost));
   if (!entry.idempotency_key.empty()) parts.push_back("key " + Quote(entry.idempotency_key));
   if (!entry.note.empty()) parts.push_back(entry.note);

@@ -13,22 +13,37 @@ Record ToRecord(std::string_view type, const Invocation& invocation, const Inges
   return cli::ToRecord(type, invocation, summary.write)
       .Number("commits", summary.commits)
       .Number("tombstones", summary.tombstones)
+      .Number("late_rows", summary.late_rows)
       .List("consumed", ToRecords(summary.consumed))
       .List("lost", ToRecords(summary.lost));
+}
+
+std::string DescribeRecords(const IngestSummary& summary) {
+  std::string text = DescribeRows(summary.write);
+  if (summary.write.rejects > 0) text += ", " + Count(summary.write.rejects, "reject");
+  if (summary.tombstones > 0) text += ", " + Count(summary.tombstones, "tombstone");
+  if (summary.late_rows > 0) text += ", " + Count(summary.late_rows, "late row");
+  return text;
 }
 
 std::string Describe(const IngestSummary& commit) {
   if (!commit.lost.empty()) return "lost " + DescribeRanges(commit.lost);
   if (commit.consumed.empty()) return "recorded where to start";
-  std::string text = DescribeRows(commit.write);
-  if (commit.tombstones > 0) text += ", " + Count(commit.tombstones, "tombstone");
-  return fmt::format("{} in {} ms; {}", text, commit.write.commit_time.count(),
+  return fmt::format("{} in {} ms; {}", DescribeRecords(commit), commit.write.commit_time.count(),
                      DescribeRanges(commit.consumed));
+}
+
+std::vector<std::string> SplitAtCommas(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    for (const std::string_view name : Split(list, ',')) names.emplace_back(Trim(name));
+  }
+  return names;
 }
 
 class IngestCommand final : public Command {
   Help help() const override {
-    return {"ingest", "Stream a Kafka topic into a table, exactly once",
+    return {"ingest", "Stream Kafka topics into a table, exactly once",
             "skep ingest web.clicks --brokers kafka:9092 --topic clicks "
             "--derive 'dt={ts:yyyy-MM-dd}'"};
   }
@@ -36,11 +51,26 @@ class IngestCommand final : public Command {
   void Declare(Arguments& arguments) override {
     arguments.Table(options_.write.table);
     arguments.Text("--brokers", "HOST:PORT,...", options_.kafka.brokers, "Kafka's address");
-    arguments.Text("--topic", "NAME", options_.kafka.topic, "The topic to read");
-    arguments.Text("--group", "NAME", options_.kafka.group, "Default: skep-<table id>");
+    arguments.List("--topic", "NAME,...", topics_, "The topics to read");
+    arguments.Text("--group", "NAME", options_.kafka.group,
+                   "The consumer group of the table's workers (default: skep-<table id>)");
     arguments.Time("--commit-interval", options_.commit_interval, "Default: 60s");
+    arguments.Size("--commit-size", options_.commit_bytes,
+                   "Commit early after this many bytes of records (default: 2GiB)");
+    arguments.Time(
+        "--complete-after", options_.complete_after,
+        "Merge a partition and write its _SUCCESS this long after its period, in event time");
+    arguments.Parsed("--compact", "on|off", "Merge small files in the background (default: on)",
+                     [this](const std::string& text) -> Result<void> {
+                       SKEP_ASSIGN(options_.compact, ChooseFirst(text, "on", "off"));
+                       return {};
+                     });
+    DeclareRetain(arguments, options_.retain);
+    arguments.Text("--metrics", "HOST:PORT", options_.metrics, "Serve /metrics and /health");
     arguments.Text("--start", "earliest|latest|TIME", options_.start,
                    "Where to start a topic that is new to the table (default: earliest)");
+    arguments.Text("--start-from-group", "NAME", options_.start_from_group,
+                   "Start such a topic at this consumer group's offsets");
     arguments.Switch("--until-end", options_.until_end, "Stop at the offsets seen at the start");
     arguments.Parsed("--offsets", "keep|reset",
                      "The answer if skep asks whether the logged offsets still hold",
@@ -49,19 +79,42 @@ class IngestCommand final : public Command {
                      "Go on past records that Kafka deleted unread, and log the gap");
     arguments.List("-X", "KEY=VALUE", settings_, "A librdkafka setting");
     arguments.Text("-F", "FILE", settings_file_, "A file of librdkafka settings, one a line");
+    arguments.Text("--input-format", "FORMAT", options_.write.input_format,
+                   "json, csv, tsv, text or avro (default: json)");
+    arguments.List("--partition", "KEY=VALUE", options_.write.partition,
+                   "A fixed value for a partition key");
     DeclareWriteFlags(arguments, options_.write);
+    DeclareRecordFlags(arguments);
+  }
+
+  void DeclareRecordFlags(Arguments& arguments) {
+    RecordOptions& records = options_.records;
+    arguments.List("--column", "NAME=@SOURCE", records.column,
+                   "Fill a column from @key, @timestamp, @topic, @partition or @offset");
+    arguments.List("--fields", "NAME,...", fields_,
+                   "The fields of a delimited record (default: the table's)");
+    arguments.Text("--delimiter", "CHARACTER", records.csv.delimiter, "Between those fields");
+    DeclareFieldFlags(arguments, records.csv);
+    arguments.Text("--schema-registry", "URL", records.schema_registry,
+                   "For Avro in Confluent's framing");
+    arguments.Text("--avro-schema", "FILE", schema_file_, "For Avro with no framing");
   }
 
   Result<void> ChooseOffsets(const std::string& text) {
-    if (text != "keep" && text != "reset") {
-      return Fail(ErrorCode::kUsage, Quote(text) + " is neither keep nor reset");
-    }
-    options_.offsets = text == "keep" ? OffsetChoice::kKeep : OffsetChoice::kReset;
+    SKEP_ASSIGN(const bool keeps, ChooseFirst(text, "keep", "reset"));
+    options_.offsets = keeps ? OffsetChoice::kKeep : OffsetChoice::kReset;
     return {};
   }
 
   Result<void> Run(const Invocation& invocation) override {
-    if (options_.kafka.topic.empty()) return Fail(ErrorCode::kUsage, "--topic is required");
+    if (topics_.empty()) return Fail(ErrorCode::kUsage, "--topic is required");
+    options_.kafka.topics = SplitAtCommas(topics_);
+    options_.records.fields = SplitAtCommas(fields_);
+    if (!schema_file_.empty()) {
+      SKEP_ASSIGN(options_.records.avro_schema, ReadTextFile(schema_file_));
+      if (options_.records.avro_schema.empty())
+        return Fail(ErrorCode::kUsage, schema_file_ + " is empty");
+    }
     if (!settings_file_.empty()) {
       SKEP_ASSIGN(const std::string text, ReadTextFile(settings_file_));
       for (std::string_view line : Split(text, '\n')) {
@@ -76,16 +129,22 @@ class IngestCommand final : public Command {
     };
     SKEP_ASSIGN(const IngestSummary total, Ingest(invocation.context, options_));
     Print(
-        invocation, ToRecord("summary", invocation, total),
+        invocation,
+        ToRecord("summary", invocation, total)
+            .Number("files_merged", total.files_merged)
+            .Number("partitions_completed", total.partitions_completed),
         invocation.context.dry_run
             ? "would read " + (total.consumed.empty() ? "nothing" : DescribeRanges(total.consumed))
-            : fmt::format("ingested {} into {}", DescribeRows(total.write), total.write.table));
+            : fmt::format("ingested {} into {}", DescribeRecords(total), total.write.table));
     return {};
   }
 
   IngestOptions options_;
   std::vector<std::string> settings_;
   std::string settings_file_;
+  std::vector<std::string> topics_;
+  std::vector<std::string> fields_;
+  std::string schema_file_;
 };
 
 }  // namespace

@@ -1,27 +1,65 @@
 #include "writing.h"
 
+#include <charconv>
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
 
 namespace skep::cli {
+namespace {
+
+Result<void> ParsePercent(std::string_view text, double& share) {
+  double percent = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), percent);
+  if (error != std::errc() || text.substr(rest - text.data()) != "%" || std::isnan(percent) ||
+      percent < 0 || percent > 100)
+    return Fail(ErrorCode::kUsage, Quote(text) + " is not a percentage; try 0.5%");
+  share = percent / 100;
+  return {};
+}
+
+}  // namespace
 
 void DeclareWriteFlags(Arguments& arguments, WriteOptions& options) {
-  arguments.Text("--input-format", "FORMAT", options.input_format,
-                 "json, csv, tsv, parquet, orc or arrow (default: by the file's name)");
-  arguments.List("--partition", "KEY=VALUE", options.partition,
-                 "A fixed value for a partition key; KEY alone partitions a new table");
   arguments.List("--derive", "KEY=TEMPLATE", options.derive,
                  "A key computed from a time, as in 'dt={ts:yyyy-MM-dd}'");
   arguments.Text("--timezone", "ZONE", options.timezone,
                  "For times without an offset, and for --derive (default: the table's, else UTC)");
   arguments.Text("--time-format", "PATTERN", options.time_format,
-                 "For times that are not year-first; or epoch_s, epoch_ms, epoch_us");
+                 "For times that are not year-first; or epoch_s, epoch_ms, epoch_us, epoch_ns");
   arguments.Switch("--truncate-times", options.truncate_times,
                    "Drop digits beyond a microsecond instead of stopping");
   arguments.Size("--target-size", options.target_bytes, "Size of output files (default: 256MiB)");
   arguments.Text("--codec", "NAME", options.codec, "Compression (default: the table's)");
+  arguments.Parsed("--bad-records", "stop|reject",
+                   "reject sets them aside, for `skep cat --rejects` (default: stop)",
+                   [&options](const std::string& text) -> Result<void> {
+                     SKEP_ASSIGN(const bool stops, ChooseFirst(text, "stop", "reject"));
+                     options.bad_records = stops ? BadRecords::kStop : BadRecords::kReject;
+                     return {};
+                   });
+  arguments.Parsed(
+      "--max-reject-rate", "PERCENT", "Stop if more records than this are bad (default: 10%)",
+      [&options](const std::string& text) { return ParsePercent(text, options.max_reject_rate); });
   DeclareNotBucketed(arguments, options.not_bucketed);
+}
+
+Result<bool> ChooseFirst(const std::string& text, std::string_view first, std::string_view second) {
+  if (text == first || text == second) return text == first;
+  return Fail(ErrorCode::kUsage,
+              fmt::format("{} is neither {} nor {}", Quote(text), first, second));
+}
+
+void DeclareFieldFlags(Arguments& arguments, CsvOptions& csv) {
+  arguments.Parsed("--null-text", "TEXT", "The CSV field that means NULL",
+                   [&csv](const std::string& text) -> Result<void> {
+                     csv.null_text = text;
+                     return {};
+                   });
+  arguments.Text("--decimal-mark", "CHARACTER", csv.decimal_mark,
+                 "A point or a comma, in CSV numbers");
 }
 
 void DeclareNotBucketed(Arguments& arguments, bool& not_bucketed) {
@@ -55,6 +93,10 @@ void DeclareLoadArguments(Arguments& arguments, AppendOptions& options) {
   arguments.Switch("--adopt", options.adopt, "Move the input files into the table as they are");
   arguments.Parsed("--idempotency-key", "KEY", "A retry with the same key does nothing",
                    nonempty(options.idempotency_key));
+  arguments.Text("--input-format", "FORMAT", options.write.input_format,
+                 "json, csv, tsv, avro, parquet, orc or arrow (default: by the file's name)");
+  arguments.List("--partition", "KEY=VALUE", options.write.partition,
+                 "A fixed value for a partition key; KEY alone partitions a new table");
   DeclareWriteFlags(arguments, options.write);
   CsvOptions& csv = options.input.csv;
   arguments.Text("--encoding", "NAME", options.input.encoding,
@@ -63,13 +105,7 @@ void DeclareLoadArguments(Arguments& arguments, AppendOptions& options) {
                  "Between CSV fields (default: as the header shows)");
   arguments.Number("--skip-lines", csv.skip_lines, "Lines above the CSV header");
   arguments.Switch("--no-header", csv.no_header, "CSV fields go by position");
-  arguments.Parsed("--null-text", "TEXT", "The CSV field that means NULL",
-                   [&csv](const std::string& text) -> Result<void> {
-                     csv.null_text = text;
-                     return {};
-                   });
-  arguments.Text("--decimal-mark", "CHARACTER", csv.decimal_mark,
-                 "A point or a comma, in CSV numbers");
+  DeclareFieldFlags(arguments, csv);
 }
 
 void DeclareRetain(Arguments& arguments, std::optional<Duration>& retain) {
@@ -90,6 +126,7 @@ void PrintWrite(const Invocation& invocation, const WriteSummary& summary, std::
           fmt::format("{}: {} in, {} out{}", change.path, Count(change.rows, "row"),
                       Count(change.files_removed, "file"), change.dropped ? ", dropped" : ""));
   }
+  if (summary.rejects > 0) headline += ", and set aside " + Count(summary.rejects, "bad record");
   if (summary.created) headline += ", a new table";
   if (summary.skipped)
     headline = "skipped: " + summary.table + " has had a write with this idempotency key";
@@ -104,6 +141,7 @@ Record ToRecord(std::string_view type, const Invocation& invocation, const Write
   return Record(type)
       .Text("table", summary.table)
       .Number("rows", summary.rows)
+      .Number("rejects", summary.rejects)
       .Number("files_added", summary.files_added)
       .Number("files_removed", summary.files_removed)
       .Number("files_retained", summary.files_retained)

@@ -20,6 +20,10 @@ void DeclareLoadArguments(Arguments& arguments, AppendOptions& options);
 // Which files compact and inspect look at, and what they count as small.
 void DeclareScopeFlags(Arguments& arguments, std::string& where, Duration& min_age,
                        std::int64_t& target_bytes);
+// How a delimited field spells NULL and numbers.
+void DeclareFieldFlags(Arguments& arguments, CsvOptions& csv);
+// For a flag with two values. Fails with kUsage.
+Result<bool> ChooseFirst(const std::string& text, std::string_view first, std::string_view second);
 void DeclareNotBucketed(Arguments& arguments, bool& not_bucketed);
 void DeclareRetain(Arguments& arguments, std::optional<Duration>& retain);
 

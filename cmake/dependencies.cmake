@@ -17,6 +17,9 @@ find_package(zstd REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(CURL REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+# Its CMake target would add TLS and compression, which the metrics do not use.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 find_package(AWSSDK REQUIRED COMPONENTS s3)
 
 # ORC's package looks for what it depends on under these prefixes, which are its own.

@@ -12,6 +12,7 @@ from datetime import datetime
 from decimal import Decimal
 from io import BytesIO
 
+import fastavro
 import pyarrow as pa
 from pyarrow import orc, parquet
 
@@ -57,6 +58,23 @@ def text_seeds() -> Iterator[bytes]:
     yield b".gz\n" + gzip.compress(b"a line\n" * 9400, compresslevel=0, mtime=0)
 
 
+def avro_seeds() -> Iterator[bytes]:
+    typed_values = [
+        (["null", "long"], 1),
+        (["string", "double", "boolean"], "a"),
+        ({"type": "array", "items": {"type": "map", "values": "bytes"}}, [{"k": b"v"}, {}]),
+        ({"type": "enum", "name": "e", "symbols": ["A", "B"]}, "B"),
+        ({"type": "fixed", "name": "f", "size": 2}, b"ab"),
+        ({"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}, Decimal("1.50")),
+        ({"type": "long", "logicalType": "timestamp-millis"}, 1),
+    ]
+    for kind, value in typed_values:
+        schema = {"type": "record", "name": "r", "fields": [{"name": "v", "type": kind}]}
+        for codec in ("null", "snappy"):
+            fastavro.writer(file := BytesIO(), schema, [{"v": value}] * 3, codec=codec)
+            yield file.getvalue()
+
+
 def sql_seeds() -> Iterator[bytes]:
     yield (ROOT / "examples" / "events.sql").read_bytes()
     yield rb"""CREATE DATABASE IF NOT EXISTS d COMMENT "c" LOCATION '/d'; USE d; -- comment
@@ -70,7 +88,13 @@ def sql_seeds() -> Iterator[bytes]:
         OUTPUTFORMAT 'org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat'"""
 
 
-SEEDS = {"parquet": parquet_seeds, "orc": orc_seeds, "text": text_seeds, "sql": sql_seeds}
+SEEDS = {
+    "parquet": parquet_seeds,
+    "orc": orc_seeds,
+    "text": text_seeds,
+    "avro": avro_seeds,
+    "sql": sql_seeds,
+}
 
 
 def survives(name: str, seconds: int) -> bool:

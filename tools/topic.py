@@ -1,11 +1,19 @@
 """Fills and changes a Kafka topic."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from confluent_kafka import IsolationLevel, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import (
+    Consumer,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
 from confluent_kafka.admin import AdminClient, OffsetSpec
 from confluent_kafka.cimpl import NewPartitions, NewTopic
 
@@ -53,18 +61,27 @@ class Topic:
         values: Iterable[bytes | str | None],
         partition: int | None = None,
         at: datetime | None = None,
+        key: bytes | None = None,
     ) -> None:
         """Returns once the broker has them all. By default the partitions take turns."""
         if self._producer is None:
             self._producer = self._new_producer({})
-        self._send(self._producer, values, partition, int(at.timestamp() * 1000) if at else 0)
+        self._send(self._producer, values, partition, int(at.timestamp() * 1000) if at else 0, key)
 
-    def produce_in_transaction(self, values: Iterable[bytes | str], *, commit: bool) -> None:
+    @contextmanager
+    def open_transaction(
+        self, values: Iterable[bytes | str], *, commit: bool = True
+    ) -> Iterator[None]:
         producer = self._new_producer({"transactional.id": self.name})
         producer.init_transactions(TIMEOUT_S)
         producer.begin_transaction()
         self._send(producer, values)
+        yield
         (producer.commit_transaction if commit else producer.abort_transaction)(TIMEOUT_S)
+
+    def produce_in_transaction(self, values: Iterable[bytes | str], *, commit: bool) -> None:
+        with self.open_transaction(values, commit=commit):
+            pass
 
     def wait_for_transactions(self, partition: int = 0) -> None:
         """The broker confirms the end of a transaction before consumers can see it."""
@@ -78,6 +95,29 @@ class Topic:
             lambda: end(IsolationLevel.READ_COMMITTED) == end(IsolationLevel.READ_UNCOMMITTED),
             f"the transactions of {self.name} to end",
         )
+
+    def groups(self) -> set[str]:
+        return {group.group_id for group in self._admin.list_consumer_groups().result().valid}
+
+    def delete_group(self, group: str) -> None:
+        self._admin.delete_consumer_groups([group])[group].result()
+
+    def group_offsets(self, group: str) -> dict[int, int]:
+        """What a lag monitor sees."""
+        wanted = [TopicPartition(self.name, partition) for partition in range(self.partitions)]
+        with self._consumer(group) as consumer:
+            found = consumer.committed(wanted, TIMEOUT_S)
+        return {each.partition: each.offset for each in found if each.offset >= 0}
+
+    def set_group_offsets(self, group: str, offsets: dict[int, int]) -> None:
+        """As another tool would have left them."""
+        wanted = [TopicPartition(self.name, *each) for each in offsets.items()]
+        with self._consumer(group) as consumer:
+            consumer.commit(offsets=wanted, asynchronous=False)
+
+    def _consumer(self, group: str) -> closing[Consumer]:
+        settings = {"bootstrap.servers": self.brokers, "group.id": group, "log_level": 2}
+        return closing(Consumer(settings))
 
     def disconnect(self) -> None:
         """The next call connects afresh, with nothing remembered about the topic."""
@@ -112,15 +152,16 @@ class Topic:
         values: Iterable[bytes | str | None],
         partition: int | None = None,
         time_ms: int = 0,
+        key: bytes | None = None,
     ) -> None:
         for value in values:
             chosen = self._sent % self.partitions if partition is None else partition
             self._sent += 1
             try:
-                producer.produce(self.name, value, partition=chosen, timestamp=time_ms)
+                producer.produce(self.name, value, key, partition=chosen, timestamp=time_ms)
             except BufferError:
                 producer.flush(TIMEOUT_S)
-                producer.produce(self.name, value, partition=chosen, timestamp=time_ms)
+                producer.produce(self.name, value, key, partition=chosen, timestamp=time_ms)
         if producer.flush(TIMEOUT_S):
             raise TimeoutError(f"{self.brokers} did not take all records of {self.name}")
         if self._failures:

@@ -18,6 +18,8 @@ from tools.processes import spawn, wait_until
 
 LONG = os.environ.get("SKEP_TEST_LONG") == "1"
 FAULT_NOTICE = "fault injected"
+# A worker that is killed or frozen gives up its partitions this much sooner.
+QUICK_GROUP = ["-X", "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=300"]
 
 
 def scaled(default, long):
@@ -44,6 +46,15 @@ def snapshot(folder):
         path.relative_to(folder): path.read_bytes() if path.is_file() else None
         for path in folder.rglob("*")
     }
+
+
+def assert_offsets_never_decrease(table):
+    reached = {}
+    for commit in reversed(table.history()):
+        for entry in commit.get("offsets", []):
+            assert entry["offset"] >= reached.get(entry["partition"], 0), commit
+            reached[entry["partition"]] = entry["offset"]
+    assert reached
 
 
 @contextmanager
@@ -147,6 +158,9 @@ class Running:
             lambda: sum(commit["rows"] for commit in self.commits) >= count,
             f"{count} rows were committed",
         )
+
+    def wait_for_text(self, text):
+        self.wait_until(lambda: text in self.outcome.stderr, f"it said {text!r}")
 
     def stops(self):
         """Waits until the process has stopped or ended, and says whether it stopped."""
@@ -281,7 +295,7 @@ class Table:
         )
 
     def start_ingest(self, topic, *flags, interval="100ms", fault=None):
-        flags = [*topic.flags, "--json", "--commit-interval", interval, *flags]
+        flags = [*topic.flags, "--json", "--commit-interval", interval, *QUICK_GROUP, *flags]
         return self.skep.start("ingest", self.name, *flags, fault=fault)
 
     def recover(self, *flags, **options):
@@ -291,6 +305,14 @@ class Table:
         """The rows as skep reads them, in the order of their ids."""
         rows = json_lines(self.skep.run("cat", self.name).stdout)
         return sorted(rows, key=lambda row: row["id"])
+
+    def rejects(self):
+        return json_lines(self.skep.run("cat", self.name, "--rejects").stdout)
+
+    @property
+    def group(self):
+        """The consumer group that ingest joins by default."""
+        return "skep-" + json.loads((self.path / ".skep-table").read_text())["id"]
 
     @property
     def state(self):
@@ -313,8 +335,9 @@ class Table:
         return {entry["partition"]: entry["offset"] for entry in self.history()[0]["offsets"]}
 
     def files(self):
-        """The data files. There must be nothing else but the marker."""
+        """The data files. There must be nothing else but the markers."""
         found = sorted(path for path in self.path.rglob("*") if path.is_file())
+        found = [path for path in found if path.name != "_SUCCESS"]
         data = [path for path in found if path != self.path / ".skep-table"]
         assert all(path.suffix == ".parquet" and path.name[0] not in "._" for path in data), data
         return data

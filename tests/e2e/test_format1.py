@@ -66,3 +66,12 @@ def test_the_unfinished_commit_is_recovered(flags, outcome, ids, unfinished):
     assert unfinished.ids() == ids
     unfinished.append(records([100]))
     assert unfinished.ids() == [*ids, 100]
+
+
+def test_rejects_and_complete_partitions_outlast_a_further_commit(skep):
+    table = Table(skep, "streamed", definition=None)
+    table.append(['{"id": 2, "dt": "2024-03-03"}'])
+    assert table.ids() == [0, 1, 2]
+    assert [(each["offset"], each["value"]) for each in table.rejects()] == [(1, '{"id": "bad"}')]
+    completed = [each["completed"] for each in table.history() if each["completed"]]
+    assert completed == [["dt=2024-03-01"]]

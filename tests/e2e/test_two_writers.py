@@ -1,15 +1,6 @@
 """Independent processes write one table, with one of them frozen at the worst moment."""
 
-from support import Fault, jsonl, records, scaled
-
-
-def assert_offsets_never_decrease(table):
-    reached = {}
-    for commit in reversed(table.history()):
-        for entry in commit.get("offsets", []):
-            assert entry["offset"] >= reached.get(entry["partition"], 0), commit
-            reached[entry["partition"]] = entry["offset"]
-    assert reached
+from support import Fault, assert_offsets_never_decrease, jsonl, records, scaled
 
 
 def test_a_writer_frozen_before_its_commit_loses_to_its_successor_and_reads_on(table, new_topic):
@@ -24,7 +15,7 @@ def test_a_writer_frozen_before_its_commit_loses_to_its_successor_and_reads_on(t
     assert table.ingest(topic).summary["rows"] == 200
 
     frozen.resume()
-    frozen.wait_until(lambda: "lost" in frozen.outcome.stderr, "it said that it lost")
+    frozen.wait_for_text("another writer has moved")
     assert table.ids() == list(range(300))
 
     topic.produce(records(range(300, 400)))

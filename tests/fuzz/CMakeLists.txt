@@ -27,11 +27,12 @@ function(skep_fuzzer name)
   target_link_libraries(${name}_fuzzer PRIVATE
     fuzz_support ${plain_libraries} Parquet::parquet_shared orc::orc simdjson::simdjson fmt::fmt
     Iconv::Iconv PkgConfig::thrift PkgConfig::isal PkgConfig::lz4 PkgConfig::zlib_ng BZip2::BZip2
-    zstd::libzstd_shared Snappy::snappy)
+    zstd::libzstd_shared Snappy::snappy nlohmann_json::nlohmann_json)
   add_dependencies(fuzzers ${name}_fuzzer)
 endfunction()
 
 skep_fuzzer(parquet compact/parquet/*.cc thrift/*.cc)
 skep_fuzzer(orc compact/orc/*.cc format/orc/codec.cc format/orc/message.cc format/orc/statistics.cc)
 skep_fuzzer(text compact/text/*.cc format/compression/*.cc format/text/line_reader.cc)
+skep_fuzzer(avro format/avro/container.cc format/avro/datum.cc format/avro/schema.cc)
 skep_fuzzer(sql sql/parser.cc sql/*clauses.cc sql/create_table.cc schema/lexer.cc schema/type.cc)

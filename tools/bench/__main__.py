@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tools import duck, events
-from tools.bench import commit, compaction, hdfs_compaction, reference
+from tools.bench import commit, compaction, hdfs_compaction, reference, soak
 from tools.bench.figures import Run, at_least, at_most, memory_under, report, take_turns
 from tools.bench.jobs import JOBS, TABLE, Contender, skep_append_repeated
 from tools.bench.stage import FOLDER, Stage
@@ -21,7 +21,7 @@ SCALE_MAX_TIME_RATIO = 12
 SCALE_MAX_MEMORY_RATIO = 1.25
 REFERENCE_JOB = "reference"
 DEFAULT_JOBS = [*JOBS, SCALE_JOB, *compaction.JOBS, commit.JOB, hdfs_compaction.JOB]
-JOB_NAMES = [*DEFAULT_JOBS, REFERENCE_JOB]
+JOB_NAMES = [*DEFAULT_JOBS, REFERENCE_JOB, soak.JOB]
 
 
 def verify(table: Path, rows: int, times: int) -> None:
@@ -82,6 +82,8 @@ def run_job(name: str, stage: Stage, runs: int) -> bool:
         return run_scale(stage, runs)
     if name == REFERENCE_JOB:
         return reference.run(name, stage)
+    if name == soak.JOB:
+        return soak.run(stage)
     if name == commit.JOB:
         return commit.run(stage)
     if name == hdfs_compaction.JOB:
@@ -100,7 +102,10 @@ def positive(text: str) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument(
-        "jobs", nargs="*", metavar="JOB", help=f"{', '.join(JOB_NAMES)}; default: all but the last"
+        "jobs",
+        nargs="*",
+        metavar="JOB",
+        help=f"{', '.join(JOB_NAMES)}; default: all but the last two",
     )
     parser.add_argument(
         "--rows", type=positive, default=3_000_000, help="to load; default: %(default)s"

@@ -28,14 +28,20 @@ class Job:
     warm_ups: int = 1
 
 
-def run_skep(folder: Path, command: str, *arguments: str | Path) -> Usage:
-    common: list[str | Path] = ["--warehouse", folder / "warehouse"]
+def create_table(folder: Path, definition: str) -> list[str | Path]:
+    """Returns the arguments that name it."""
+    warehouse: list[str | Path] = ["--warehouse", folder / "warehouse"]
     create = (
-        f"CREATE DATABASE bench; CREATE EXTERNAL TABLE bench.events ({events.COLUMN_LIST})"
+        f"CREATE DATABASE bench; CREATE EXTERNAL TABLE bench.events {definition}"
         f" STORED AS PARQUET LOCATION '{folder / TABLE}'"
     )
-    subprocess.run([SKEP, "sql", create, *common], check=True, stdout=subprocess.DEVNULL)
-    return measure_command([SKEP, command, "bench.events", *arguments, *common], folder / "log")
+    subprocess.run([SKEP, "sql", create, *warehouse], check=True, stdout=subprocess.DEVNULL)
+    return ["bench.events", *warehouse]
+
+
+def run_skep(folder: Path, command: str, *arguments: str | Path) -> Usage:
+    table = create_table(folder, f"({events.COLUMN_LIST})")
+    return measure_command([SKEP, command, *table, *arguments], folder / "log")
 
 
 def skep_append(stage: Stage, folder: Path) -> Usage:

@@ -1,6 +1,7 @@
 """A one-node Apache Kafka cluster."""
 
 import base64
+import secrets
 import subprocess
 import uuid
 from pathlib import Path
@@ -8,18 +9,36 @@ from pathlib import Path
 from tools import jars
 from tools.jars import Artifact
 from tools.servers.server import HOST, Server, free_ports, java
+from tools.servers.tls import Certificate
 
 
 class KafkaBroker(Server):
+    """`address` is open to all. `secure_address` takes TLS, and the user `skep` by SASL."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        port, controller_port = free_ports(2)
+        port, secure_port, controller_port = free_ports(3)
+        self.secure_address = f"{HOST}:{secure_port}"
+        self.certificate = Certificate(folder)
+        self.password = secrets.token_hex(16)
         self.address = f"{HOST}:{port}"
         controller = f"{HOST}:{controller_port}"
         settings = {
             "process.roles": "broker,controller",
             "node.id": 1,
-            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{controller}",
+            "listeners": f"PLAINTEXT://{self.address},SASL_SSL://{self.secure_address},"
+            f"CONTROLLER://{controller}",
+            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,"
+            "CONTROLLER:PLAINTEXT",
+            "ssl.keystore.type": "pkcs12",
+            "ssl.keystore.location": self.certificate.store,
+            "ssl.keystore.password": self.certificate.password,
+            "sasl.enabled.mechanisms": "PLAIN",
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": (
+                "org.apache.kafka.common.security.plain.PlainLoginModule required"
+                f' user_skep="{self.password}";'
+            ),
+            "group.min.session.timeout.ms": 1000,
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.voters": f"1@{controller}",
             "log.dirs": folder / "data",

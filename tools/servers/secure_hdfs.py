@@ -11,6 +11,7 @@ from tools.servers.hdfs_cluster import NAME_NODE, SUPERUSER, USER, Cluster
 from tools.servers.kdc import REALM, Kdc, negotiate
 from tools.servers.server import HOST, free_ports, run_tool
 from tools.servers.site import write_site
+from tools.servers.tls import Certificate
 
 SERVICE = "lake"
 NAME_NODES = ("nn1", "nn2")
@@ -33,8 +34,7 @@ class SecureHdfs(Cluster):
         kdc.add_principals(keytab, SERVER_PRINCIPAL, WEB_PRINCIPAL, USER)
         self._superuser_login = kdc.log_in(SERVER_PRINCIPAL, keytab)
         self.user_login = kdc.log_in(USER, keytab)
-        self.certificate = folder / "certificate.pem"
-        self._make_certificate()
+        self.certificate = self._make_certificate()
         self._configure(self._name_service() | self._storage() | self._security(keytab))
 
         self._name_nodes = {
@@ -136,25 +136,12 @@ class SecureHdfs(Cluster):
             "dfs.data.transfer.protection": "authentication",
         }
 
-    def _make_certificate(self) -> None:
-        key, store = self.folder / "key.pem", self.folder / "keys.p12"
-        password = secrets.token_hex(16)
-        run_tool(
-            [
-                *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-noenc", "-days", "2"),
-                *("-subj", f"/CN={HOST}", "-addext", f"subjectAltName=IP:{HOST}"),
-                *("-keyout", key, "-out", self.certificate),
-            ]
-        )
-        run_tool(
-            [
-                *("openssl", "pkcs12", "-export", "-passout", f"pass:{password}"),
-                *("-inkey", key, "-in", self.certificate, "-out", store),
-            ]
-        )
+    def _make_certificate(self) -> Path:
+        certificate = Certificate(self.folder)
         settings = {
             "ssl.server.keystore.type": "pkcs12",
-            "ssl.server.keystore.location": str(store),
-            "ssl.server.keystore.password": password,
+            "ssl.server.keystore.location": str(certificate.store),
+            "ssl.server.keystore.password": certificate.password,
         }
         write_site(self._configuration / "ssl-server.xml", settings)
+        return certificate.path

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include <fmt/base.h>
+#include <fmt/format.h>
 
 namespace skep {
 

@@ -28,10 +28,18 @@ enum class ErrorCode : std::uint8_t {
 // A failure, in the four parts that a user needs. Only `message` is always set.
 struct Error {
   ErrorCode code = ErrorCode::kIo;
-  std::string message;  // What failed.
-  std::string at;       // The file and line, or the topic, partition and offset.
-  std::string state;    // What the table holds now.
-  std::string hint;     // What to do next.
+  std::string message;     // What failed.
+  std::string at;          // The file and line, or the topic, partition and offset.
+  std::string state;       // What the table holds now.
+  std::string hint;        // What to do next.
+  bool transient = false;  // Whatever the code, it began with a server that did not answer.
+
+  bool IsOutage() const { return transient || code == ErrorCode::kUnavailable; }
+  // For an error of a storage or a metastore.
+  void Recode(ErrorCode to) {
+    transient = IsOutage() || code == ErrorCode::kOutcomeUnknown;
+    code = to;
+  }
 
   // "error: ...", then one indented line for each other part. No final newline.
   std::string ToString() const;

@@ -14,6 +14,7 @@ using Json = nlohmann::json;
 
 constexpr int kFormat = 1;
 constexpr const char* kMetastoreFeature = "metastore";
+constexpr const char* kRejectsFeature = "rejects";
 
 // Each Describe lists a struct's stored fields once, for both directions. A field with its default
 // value is left out.
@@ -50,12 +51,27 @@ void Describe(PartitionMove& value, auto&& field) {
   field("serde_properties", value.own.serde_properties);
 }
 
+void Describe(PartitionClock& value, auto&& field) {
+  field("partition", value.partition);
+  field("event_ms", value.event);
+  field("advanced_ms", value.advanced);
+}
+
+void Describe(OpenPartition& value, auto&& field) {
+  field("path", value.path);
+  field("end_ms", value.end);
+  field("commit", value.commit);
+  field("written_ms", value.written);
+  field("marked", value.marked);
+}
+
 void Describe(TopicPosition& value, auto&& field) {
   field("cluster", value.cluster);
   field("topic", value.topic);
   field("topic_id", value.topic_id);
   field("offsets", value.offsets);
   field("witnesses", value.witnesses);
+  field("clocks", value.clocks);
   field("doubt", value.doubt);
 }
 
@@ -81,6 +97,8 @@ void Describe(TableState& value, auto&& field) {
   field("topics", value.topics);
   field("doubt", value.doubt);
   field("keys", value.keys);
+  field("open_partitions", value.open_partitions);
+  field("completed_through_ms", value.completed_through);
 }
 
 void Describe(Entry& value, auto&& field) {
@@ -107,6 +125,9 @@ void Describe(Entry& value, auto&& field) {
   field("consumed", value.consumed);
   field("lost", value.lost);
   field("tombstones", value.tombstones);
+  field("rejected", value.rejected);
+  field("late_rows", value.late_rows);
+  field("completed", value.completed);
   field("table", value.table);
 }
 
@@ -165,6 +186,12 @@ void Decode(const Json& json, T& value) {
   }
 }
 
+std::int64_t RowsOf(const std::vector<AddedFile>& files) {
+  std::int64_t total = 0;
+  for (const AddedFile& file : files) total += file.rows;
+  return total;
+}
+
 bool StaysBelow(std::string_view path) {
   const auto names = Split(path, '/');
   return !names.empty() && std::ranges::none_of(names, [](std::string_view name) {
@@ -192,6 +219,9 @@ bool IsWellFormed(const Entry& entry) {
          all_of(entry.partitions, is_named, &PartitionMove::name) &&
          all_of(entry.added, is_placed, &AddedFile::path) &&
          all_of(entry.added, IsId, &AddedFile::staged) &&
+         all_of(entry.rejected, StaysBelow, &AddedFile::path) &&
+         all_of(entry.rejected, IsId, &AddedFile::staged) &&
+         all_of(entry.table.open_partitions, is_named, &OpenPartition::path) &&
          all_of(entry.removed, is_placed, &TableFile::path) &&
          all_of(entry.removed, is_copy, &TableFile::kept) &&
          all_of(entry.created_partitions, StaysBelow) &&
@@ -201,10 +231,14 @@ bool IsWellFormed(const Entry& entry) {
 
 }  // namespace
 
-std::int64_t Entry::rows() const {
-  std::int64_t total = 0;
-  for (const AddedFile& file : added) total += file.rows;
-  return total;
+std::int64_t Entry::rows() const { return RowsOf(added); }
+std::int64_t Entry::rejects() const { return RowsOf(rejected); }
+
+std::int64_t Entry::empty_offsets() const {
+  if (consumed.empty()) return 0;
+  std::int64_t offsets = 0;
+  for (const OffsetRange& range : consumed) offsets += range.to - range.from;
+  return offsets - rows() - rejects() - tombstones;
 }
 
 std::optional<CommitId> Entry::parent() const {
@@ -219,6 +253,7 @@ Result<std::string> ToJson(const Entry& entry) {
     json["format"] = kFormat;
     json["requires"] = Json::array();
     if (!entry.partitions.empty()) json["requires"].push_back(kMetastoreFeature);
+    if (!entry.rejected.empty()) json["requires"].push_back(kRejectsFeature);
     return json.dump() + "\n";
   } catch (const Json::exception& error) {
     return Fail(ErrorCode::kRefused,
@@ -232,6 +267,7 @@ Result<Entry> ParseEntry(std::string_view json) {
     const Json stored = Json::parse(json);
     auto features = stored.at("requires").get<std::vector<std::string>>();
     std::erase(features, kMetastoreFeature);
+    std::erase(features, kRejectsFeature);
     if (const int format = stored.at("format"); format != kFormat || !features.empty()) {
       return Fail(
           ErrorCode::kRefused,

@@ -27,6 +27,7 @@ inline constexpr std::string_view kAppend = "append";
 inline constexpr std::string_view kIngest = "ingest";
 inline constexpr std::string_view kOverwrite = "overwrite";
 inline constexpr std::string_view kCompact = "compact";
+inline constexpr std::string_view kComplete = "complete";
 inline constexpr std::string_view kUndo = "undo";
 inline constexpr std::string_view kRepair = "repair";
 inline constexpr std::string_view kVacuum = "vacuum";
@@ -75,6 +76,15 @@ std::string FolderOf(const auto& file) {
 // The next offset to read in each Kafka partition.
 using Offsets = std::map<std::int32_t, std::int64_t>;
 
+// How far one Kafka partition has got in time.
+struct PartitionClock {
+  std::int32_t partition = 0;
+  Time event;     // The latest among its rows.
+  Time advanced;  // When a commit last had such a row.
+
+  bool operator==(const PartitionClock&) const = default;
+};
+
 struct TopicPosition {
   std::string cluster;
   std::string topic;
@@ -83,6 +93,7 @@ struct TopicPosition {
   std::string doubt;  // Why `offsets` may not match the table's rows; empty if they do.
   // A few files of the latest commit with rows. If all are gone, the table may have been restored.
   std::vector<std::string> witnesses;
+  std::vector<PartitionClock> clocks;  // Kept only under --complete-after.
 
   bool operator==(const TopicPosition&) const = default;
 };
@@ -95,6 +106,17 @@ struct OffsetRange {
   std::int64_t to = 0;
 
   bool operator==(const OffsetRange&) const = default;
+};
+
+// A partition of the table that ingest has yet to complete, or to complete again after late rows.
+struct OpenPartition {
+  std::string path;
+  Time end;                 // Of its period.
+  std::int64_t commit = 0;  // The last that added rows, and its time.
+  Time written;
+  bool marked = false;  // Its _SUCCESS covers that commit, and only merging is left.
+
+  bool operator==(const OpenPartition&) const = default;
 };
 
 // All that a writer must know about the past. Every entry carries it whole, which is why old
@@ -114,6 +136,8 @@ struct TableState {
   std::vector<TopicPosition> topics;
   std::string doubt;  // Why the table may hold rows of topics that `topics` lacks.
   std::string keys;   // The commit whose keys file holds the idempotency keys; empty for none.
+  std::vector<OpenPartition> open_partitions;  // By path.
+  Time completed_through;                      // Rows of a period that ends by then are late.
 
   bool operator==(const TableState&) const = default;
 };
@@ -150,10 +174,19 @@ struct Entry {
   std::vector<OffsetRange> consumed;
   std::vector<OffsetRange> lost;  // Gone from Kafka before they were read.
   std::int64_t tombstones = 0;
+  // Files of bad records, which are exposed like the added ones. Their paths are below the state
+  // directory.
+  std::vector<AddedFile> rejected;
+  std::int64_t late_rows = 0;
+  std::vector<std::string> completed;  // The partitions that have got their _SUCCESS.
 
   TableState table;
 
   std::int64_t rows() const;
+  std::int64_t rejects() const;
+  // The consumed offsets that held no record: transaction markers, aborted records, and those that
+  // Kafka has compacted away.
+  std::int64_t empty_offsets() const;
   std::optional<CommitId> parent() const;
   bool operator==(const Entry&) const = default;
 };

@@ -65,9 +65,12 @@ Result<void> Fetch(const Log& log, const AddedFile& file, const std::string& sta
   return Tolerate(ErrorCode::kNotFound, log.store->Rename(source, staged));
 }
 
-Result<void> ExposeFile(const Log& log, const Entry& entry, const AddedFile& file) {
+// `make_parent` is called if the directory of `target` seems to be missing.
+Result<void> ExposeFile(const Log& log, const Entry& entry, const AddedFile& file,
+                        const std::string& target,
+                        const std::function<Result<void>()>& make_parent) {
   const std::string staged = JoinPath(log.StagingDirectory(entry.id.txn), file.staged);
-  const std::string target = log.InTable(file.path);
+
   if (file.moves_in()) SKEP_TRY(Fetch(log, file, staged));
   for (int attempt = 1;; ++attempt) {
     auto renamed = log.store->Rename(staged, target);
@@ -82,8 +85,23 @@ Result<void> ExposeFile(const Log& log, const Entry& entry, const AddedFile& fil
                               file.moves_in() ? SourcePath(log, file) : staged));
     }
     if (attempt == kPartitionAttempts || !renamed.Is(ErrorCode::kNotFound)) return renamed;
-    SKEP_TRY(MakePartitions(log, {ParentOf(file.path)}));
+    SKEP_TRY(make_parent());
   }
+}
+
+Result<void> ExposeRejects(const Log& log, const Entry& entry) {
+  for (const AddedFile& file : entry.rejected) {
+    const std::string target = JoinPath(log.directory, file.path);
+    const auto make_parent = [&]() -> Result<void> {
+      SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists,
+                        log.store->MakeDirectory(ParentOf(target), log.table_location)));
+      return log.store->SyncDirectory(log.directory);
+    };
+    SKEP_TRY(make_parent());
+    SKEP_TRY(ExposeFile(log, entry, file, target, make_parent));
+    SKEP_TRY(log.store->SyncDirectory(ParentOf(target)));
+  }
+  return {};
 }
 
 // Empties and deletes the transaction's directory, after which nobody can expose its files.
@@ -118,6 +136,7 @@ Result<void> CloseStaging(const Log& log, const Entry& entry) {
 }  // namespace
 
 Result<void> Expose(const Log& log, const Entry& entry) {
+  SKEP_TRY(ExposeRejects(log, entry));
   std::set<std::string> partitions;
   partitions.insert_range(NewDirectories(log, entry));
   std::set<std::string> filled;
@@ -126,8 +145,11 @@ Result<void> Expose(const Log& log, const Entry& entry) {
     filled.insert(ParentOf(log.InTable(file.path)));
   }
   SKEP_TRY(MakePartitions(log, partitions));
-  SKEP_TRY(ParallelFor(entry.added.size(), log.store->concurrency(),
-                       [&](std::size_t i) { return ExposeFile(log, entry, entry.added[i]); }));
+  SKEP_TRY(ParallelFor(entry.added.size(), log.store->concurrency(), [&](std::size_t i) {
+    const AddedFile& file = entry.added[i];
+    return ExposeFile(log, entry, file, log.InTable(file.path),
+                      [&] { return MakePartitions(log, {ParentOf(file.path)}); });
+  }));
   return SyncDirectories(log, filled);
 }
 
@@ -142,6 +164,11 @@ Result<void> Withdraw(const Log& log, const Entry& entry) {
       SKEP_TRY(PutBack(log, path, SourcePath(log, file)));
       directories.insert(ParentOf(SourcePath(log, file)));
     }
+    directories.insert(ParentOf(path));
+  }
+  for (const AddedFile& file : entry.rejected) {
+    const std::string path = JoinPath(log.directory, file.path);
+    SKEP_TRY(Tolerate(ErrorCode::kNotFound, log.store->Delete(path)));
     directories.insert(ParentOf(path));
   }
   SKEP_TRY(SyncDirectories(log, directories));

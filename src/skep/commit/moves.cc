@@ -5,10 +5,15 @@
 #include <fmt/format.h>
 
 #include "skep/base/thread_pool.h"
+#include "skep/commit/kept.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 
 namespace skep {
+
+bool UsesStaging(const Entry& entry) {
+  return !entry.added.empty() || !entry.rejected.empty() || KeepsCopies(entry);
+}
 
 std::string SourcePath(const Log& log, const AddedFile& file) {
   return JoinPath(log.directory, file.source);

@@ -14,6 +14,9 @@
 // What exposing, retiring and withdrawing files have in common.
 namespace skep {
 
+// Whether the commit has files in its transaction's directory.
+bool UsesStaging(const Entry& entry);
+
 // Where a file that the commit takes over waits until the commit point.
 std::string SourcePath(const Log& log, const AddedFile& file);
 

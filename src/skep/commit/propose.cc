@@ -44,7 +44,7 @@ Result<void> SwapHead(const Log& log, const Head& from, const CommitId& id) {
       return Fail(ErrorCode::kIo, "the storage did not rename the head in " + log.HeadDirectory());
     }
   }
-  error.code = ErrorCode::kOutcomeUnknown;
+  error.Recode(ErrorCode::kOutcomeUnknown);
   return Failure(error);
 }
 
@@ -75,7 +75,7 @@ Result<void> Propose(const Log& log, const Head& from, const Entry& entry) {
     outcome = SwapHead(log, from, entry.id);
     if (outcome || outcome.Is(ErrorCode::kOutcomeUnknown)) return outcome;
   } else if (outcome.Is(ErrorCode::kOutcomeUnknown)) {
-    outcome.error().code = ErrorCode::kIo;  // An entry that no head names is no commit.
+    outcome.error().Recode(ErrorCode::kIo);  // An entry that no head names is no commit.
   }
   std::ignore = log.store->Delete(log.EntryPath(entry.id));
   if (!entry.removed.empty()) {

@@ -116,7 +116,7 @@ Result<void> RunSteps(const Log& log, Tip& tip, const PublishOptions& options) {
     }
   }
   if (tip.head.phase == Phase::kVisible) SKEP_TRY(RemoveOld(log, tip.entry, options));
-  if (!tip.entry.added.empty() || KeepsCopies(tip.entry)) {
+  if (UsesStaging(tip.entry)) {
     std::ignore = DeleteOwner(log, tip.entry.id.txn);
     std::ignore = log.store->DeleteDirectory(log.StagingDirectory(tip.entry.id.txn));
   }
@@ -126,7 +126,7 @@ Result<void> RunSteps(const Log& log, Tip& tip, const PublishOptions& options) {
 Failure Unfinished(const Log& log, const Tip& tip, Error error) {
   const std::string recover = "skep recover " + ShellWord(log.table_location);
   const bool lacks_room = error.code == ErrorCode::kNoSpace;
-  error.code = ErrorCode::kOutcomeUnknown;
+  error.Recode(ErrorCode::kOutcomeUnknown);
   if (tip.head.phase == Phase::kCommitted) {
     error.state = fmt::format("commit {} ({}) is recorded but unfinished; nothing has been removed",
                               tip.entry.id.number, tip.entry.operation);

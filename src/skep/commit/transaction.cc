@@ -14,12 +14,16 @@
 #include "skep/commit/moves.h"
 #include "skep/commit/propose.h"
 #include "skep/commit/publish.h"
+#include "skep/commit/rejected.h"
 #include "skep/commit/trim.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 
 namespace skep {
 namespace {
+
+// No data file has this name in a transaction's directory.
+constexpr std::string_view kRejectsStaged = "bad";
 
 Failure Aborted() {
   return Fail(ErrorCode::kConflict,
@@ -34,7 +38,7 @@ Failure Changed(const std::string& path) {
 
 // Before the commit point, a call of unknown outcome can have changed only what nobody reads.
 Error BeforeCommitPoint(Error error) {
-  if (error.code == ErrorCode::kOutcomeUnknown) error.code = ErrorCode::kIo;
+  if (error.code == ErrorCode::kOutcomeUnknown) error.Recode(ErrorCode::kIo);
   return error;
 }
 
@@ -83,6 +87,15 @@ Result<void> CheckRemovable(const Log& log, const Entry& entry) {
 
 }  // namespace
 
+bool IsOwnFileName(std::string_view name) {
+  constexpr std::string_view kPrefix = "part-";
+  constexpr std::size_t kIdDigits = 27;
+  const std::size_t prefix = name.rfind(kPrefix);
+  if (prefix == std::string_view::npos) return false;
+  name.remove_prefix(prefix + kPrefix.size());
+  return name.find_first_not_of("0123456789abcdef") == kIdDigits && name[kIdDigits] == '-';
+}
+
 class Transaction::File final : public StagedFile {
  public:
   File(Transaction& owner, std::unique_ptr<OutputFile> output, AddedFile record)
@@ -100,7 +113,12 @@ class Transaction::File final : public StagedFile {
     if (!identity) return Failure(owner_.Explain(identity.error()));
     record_.rows = rows;
     record_.identity = *std::move(identity);
-    owner_.Record(std::move(record_), std::move(output_));
+    if (record_.staged == kRejectsStaged) {
+      const std::scoped_lock lock(owner_.mutex_);
+      owner_.rejected_.push_back(std::move(record_));
+    } else {
+      owner_.Record(std::move(record_), std::move(output_));
+    }
     return {};
   }
 
@@ -163,6 +181,16 @@ Result<std::unique_ptr<StagedFile>> Transaction::NewFile(std::string_view partit
   auto output = log_.store->Stage(JoinPath(directory_, record->staged), destination);
   if (!output) return Failure(Explain(output.error()));
   return std::make_unique<File>(*this, *std::move(output), *std::move(record));
+}
+
+Result<std::unique_ptr<StagedFile>> Transaction::NewRejectFile() {
+  AddedFile record{.path = JoinPath(kRejectsName, id_ + ".jsonl"),
+                   .staged = std::string(kRejectsStaged)};
+  if (const auto begun = Begin(); !begun) return Failure(Explain(begun.error()));
+  auto output =
+      log_.store->Stage(JoinPath(directory_, record.staged), JoinPath(log_.directory, record.path));
+  if (!output) return Failure(Explain(output.error()));
+  return std::make_unique<File>(*this, *std::move(output), std::move(record));
 }
 
 Result<void> Transaction::TakeOver(const std::string& source, const FileIdentity& identity,
@@ -275,7 +303,7 @@ Result<std::unique_ptr<InputFile>> Transaction::OpenNewest() const {
 // Runs after the parent was seen finished. A vacuum up to the parent has deleted the owner file by
 // then, and a later one makes the swap of the head fail; so no entry needs to be read.
 Result<void> Transaction::CheckStagedFiles(const Entry& entry) const {
-  if (entry.added.empty() && !KeepsCopies(entry)) return {};
+  if (!UsesStaging(entry)) return {};
   SKEP_ASSIGN(const auto listing, ListIfPresent(*log_.store, directory_));
   std::map<std::string_view, std::int64_t> sizes;
   for (const FileInfo& file : listing) sizes[file.name] = file.identity.size;
@@ -287,6 +315,9 @@ Result<void> Transaction::CheckStagedFiles(const Entry& entry) const {
   if (!sizes.contains(kOwnerName)) return Aborted();
   for (const TableFile& file : entry.removed) {
     if (!file.kept.empty() && !is_there(file.kept, file.identity)) return Aborted();
+  }
+  for (const AddedFile& file : entry.rejected) {
+    if (!is_there(file.staged, file.identity)) return Aborted();
   }
   for (const AddedFile& file : entry.added) {
     if (!file.moves_in()) {
@@ -306,6 +337,7 @@ Result<std::optional<Entry>> Transaction::Prepare(const Entry& parent, std::stri
   // On an object store, the marker got its time only after commit 0.
   if (IsSameMarker(next.table.marker, log_.marker)) next.table.marker = log_.marker;
   next.added = files();
+  next.rejected = rejected_;
   SKEP_TRY(placement_.Place(next));
   SKEP_ASSIGN(const bool wanted, plan(parent, next));
   if (!wanted) return std::nullopt;

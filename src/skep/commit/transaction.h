@@ -21,6 +21,9 @@ namespace skep {
 // there is nothing to commit. It runs again whenever another commit comes first.
 using Plan = std::function<Result<bool>(const Entry& parent, Entry& next)>;
 
+// Whether a transaction gave a file this name.
+bool IsOwnFileName(std::string_view name);
+
 // Collects new files and commits them, once. Destroying it uncommitted deletes what it staged, so
 // the writers that use it must go first.
 class Transaction final : public Staging {
@@ -31,6 +34,7 @@ class Transaction final : public Staging {
 
   Result<std::unique_ptr<StagedFile>> NewFile(std::string_view partition,
                                               std::string_view extension) override;
+  Result<std::unique_ptr<StagedFile>> NewRejectFile() override;
   int concurrency() const override { return log_.store->concurrency(); }
 
   // Adds a file that exists already. It is renamed into the table after the commit point, under a
@@ -101,6 +105,7 @@ class Transaction final : public Staging {
   std::int64_t reserved_ = 0;
   std::string next_prefix_;
   std::vector<AddedFile> files_;
+  std::vector<AddedFile> rejected_;
   std::unique_ptr<OutputFile> newest_;
 
   // For object stores.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "skep/base/result.h"
+#include "skep/format/records.h"
 #include "skep/schema/type.h"
 
 namespace arrow {
@@ -37,9 +38,15 @@ inline constexpr std::size_t kMostUnknownFields = 100;
 void MergeUnknownFields(const UnknownFields& from, UnknownFields& into);
 
 struct DecodedRows {
+  struct Origin {
+    std::int64_t time_ms = -1;  // The Kafka record's; -1 if it has none.
+    std::int32_t partition = 0;
+  };
+
   std::shared_ptr<arrow::RecordBatch> batch;
-  // Each row's Kafka time in milliseconds, or -1 if it has none. Empty for rows from files.
-  std::vector<std::int64_t> record_times_ms;
+  // These two are empty for rows from files.
+  std::string topic;
+  std::vector<Origin> origins;
   UnknownFields unknown_fields;
   // The columns and struct fields, by dotted name, that no row mentioned, not even as null.
   std::vector<std::string> absent_fields;
@@ -57,6 +64,8 @@ class RowChunk {
   virtual Result<DecodedRows> Decode() = 0;
   // The place of a decoded row, for `Error::at`.
   virtual std::string Locate(std::int64_t row) const = 0;
+  // Called once, instead of Decode. Null, and nothing is changed, if its records have no sure ends.
+  virtual std::unique_ptr<Records> TakeApart() { return nullptr; }
 };
 
 // Cuts one input into chunks.

@@ -1,24 +1,33 @@
 #include "skep/ingest/batch.h"
 
+#include "skep/ingest/completion.h"
 #include "skep/ingest/position.h"
 
 namespace skep {
 
-Batch::Batch(const StreamTarget& target, TopicInfo topic, Offsets from)
+Result<void> StreamTarget::ConfirmRoute(TableState& state) const {
+  SKEP_TRY(confirm(state));
+  if (state.definition.columns == route.writer.table.columns) return {};
+  return Fail(ErrorCode::kConflict, "the table's columns have changed");
+}
+
+Batch::Batch(const StreamTarget& target, std::vector<TopicInfo> topics, TopicOffsets from)
     : target_(target),
-      topic_(std::move(topic)),
+      topics_(std::move(topics)),
       from_(std::move(from)),
       to_(from_),
       transaction_(target.log) {}
 
 Result<std::unique_ptr<Batch>> Batch::Open(const StreamTarget& target, ThreadPool& pool,
-                                           TopicInfo topic, Offsets from) {
-  std::unique_ptr<Batch> batch(new Batch(target, std::move(topic), std::move(from)));
-  WriterOptions writer = target.writer;
+                                           std::vector<TopicInfo> topics, TopicOffsets from) {
+  std::unique_ptr<Batch> batch(new Batch(target, std::move(topics), std::move(from)));
+  WriterOptions writer = target.route.writer;
+  // A wrong time zone is off by less than this. Anything later is from a wrong clock.
+  writer.event_horizon = target.log.runtime->Now() + std::chrono::days(1);
   if (target.log.registry) {
     writer.own_definition = [&target,
                              &transaction = batch->transaction_](const std::string& partition) {
-      return transaction.placement().DefinitionFor(partition, target.writer.table);
+      return transaction.placement().DefinitionFor(partition, target.route.writer.table);
     };
   }
   SKEP_ASSIGN(batch->writer_, TableWriter::Open(std::move(writer), batch->transaction_, pool));
@@ -26,28 +35,43 @@ Result<std::unique_ptr<Batch>> Batch::Open(const StreamTarget& target, ThreadPoo
 }
 
 Result<void> Batch::Add(Polled polled) {
-  for (const auto& [partition, offset] : polled.next) to_[partition] = offset;
+  Offsets& to = to_.at(polled.block.topic);
+  for (const auto& [partition, offset] : polled.next) to.at(partition) = offset;
   tombstones_ += polled.tombstones;
   messages_ += std::ssize(polled.block.messages);
+  record_bytes_ += std::ssize(polled.block.bytes) + std::ssize(polled.block.keys);
   if (polled.block.messages.empty()) return {};
-  return writer_->Add(target_.decode(std::move(polled.block)));
+  return writer_->Add(ReadMessages(std::move(polled.block), target_.route.decode));
 }
 
-Result<CommittedBatch> Batch::Commit() {
+Result<CommittedBatch> Batch::Commit(RecentRecords recent) {
+  const WriterOptions& options = target_.route.writer;
   SKEP_ASSIGN(WrittenRows written, writer_->Finish());
   writer_.reset();
+  recent.rows += written.rows;
+  recent.rejects += written.rejects.records;
+  if (options.most_reject_rate && written.rejects.records > 0) {
+    SKEP_TRY(CheckRejectRate({.records = recent.rejects, .last = written.rejects.last}, recent.rows,
+                             *options.most_reject_rate));
+  }
+  if (recent.rows + recent.rejects >= kLeastJudgedRecords) recent = {};
+
   const Duration staged_at = target_.log.runtime->Uptime();
   const auto plan = [&](const Entry&, Entry& next) -> Result<bool> {
-    Check(next.rows() == messages_, "each record becomes one row");
-    SKEP_TRY(target_.confirm(next.table));
-    SKEP_TRY(PlanAdvance(topic_, from_, to_, next));
+    Check(next.rows() + next.rejects() == messages_, "each record becomes one row or one reject");
+    SKEP_TRY(target_.ConfirmRoute(next.table));
+    for (const TopicInfo& info : topics_)
+      SKEP_TRY(PlanAdvance(info, from_.at(info.topic), to_.at(info.topic), next));
     next.tombstones = tombstones_;
+    if (options.reads_event_times) PlanEventTimes(written.event_times, next);
     return true;
   };
   SKEP_ASSIGN(auto entry, transaction_.Commit(operation::kIngest, plan));
   Check(entry.has_value(), "a batch always commits");
   return CommittedBatch{.entry = std::move(entry).value(),
                         .unknown_fields = std::move(written.unknown_fields),
+                        .last_reject = std::move(written.rejects.last),
+                        .recent = recent,
                         .commit_time = target_.log.runtime->Uptime() - staged_at};
 }
 

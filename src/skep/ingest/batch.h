@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "skep/base/result.h"
 #include "skep/base/thread_pool.h"
@@ -12,18 +13,36 @@
 
 namespace skep {
 
+// How records become files, for as long as the table has the columns of `writer.table`.
+struct RecordRoute {
+  WriterOptions writer;
+  MessageDecoder decode;
+};
+
 // Where a stream's records go.
 struct StreamTarget {
   Log log;
-  WriterOptions writer;
-  std::function<std::unique_ptr<RowChunk>(MessageBlock)> decode;
+  RecordRoute route;
   // Runs in every commit's plan, and fails if the table is no longer fit for these rows.
   std::function<Result<void>(TableState&)> confirm;
+  // For a table that has gained columns. No batch is open meanwhile.
+  std::function<Result<RecordRoute>(const std::vector<Field>& columns)> reroute;
+
+  // Confirms the table, and fails with kConflict if `route` is out of date.
+  Result<void> ConfirmRoute(TableState& state) const;
+};
+
+// The latest records, while they are too few to judge their reject rate alone.
+struct RecentRecords {
+  std::int64_t rows = 0;
+  std::int64_t rejects = 0;
 };
 
 struct CommittedBatch {
   Entry entry;
   UnknownFields unknown_fields;
+  Error last_reject;       // If the entry has rejects.
+  RecentRecords recent;    // For the next commit.
   Duration commit_time{};  // From the last staged byte to the end of publishing.
 };
 
@@ -31,24 +50,26 @@ struct CommittedBatch {
 class Batch {
  public:
   static Result<std::unique_ptr<Batch>> Open(const StreamTarget& target, ThreadPool& pool,
-                                             TopicInfo topic, Offsets from);
+                                             std::vector<TopicInfo> topics, TopicOffsets from);
 
   Result<void> Add(Polled polled);
   // A bad record that was found meanwhile.
   Result<void> Poll() { return writer_->Poll(); }
-  const Offsets& end() const { return to_; }
+  const TopicOffsets& end() const { return to_; }
+  std::int64_t record_bytes() const { return record_bytes_; }
 
   // Fails as Transaction::Commit does. Any one thread may call it.
-  Result<CommittedBatch> Commit();
+  Result<CommittedBatch> Commit(RecentRecords recent);
 
  private:
-  Batch(const StreamTarget& target, TopicInfo topic, Offsets from);
+  Batch(const StreamTarget& target, std::vector<TopicInfo> topics, TopicOffsets from);
 
   const StreamTarget& target_;
-  const TopicInfo topic_;
-  const Offsets from_;
-  Offsets to_;
+  const std::vector<TopicInfo> topics_;
+  const TopicOffsets from_;
+  TopicOffsets to_;
   std::int64_t messages_ = 0;
+  std::int64_t record_bytes_ = 0;
   std::int64_t tombstones_ = 0;
   Transaction transaction_;
   std::unique_ptr<TableWriter> writer_;

@@ -15,7 +15,6 @@ namespace skep {
 namespace {
 
 using AdminOptions = KafkaPtr<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy>;
-using Event = KafkaPtr<rd_kafka_event_t, rd_kafka_event_destroy>;
 
 AdminOptions MakeAdminOptions(rd_kafka_t* handle, rd_kafka_admin_op_t operation, Duration timeout) {
   AdminOptions options(rd_kafka_AdminOptions_new(handle, operation));
@@ -34,16 +33,18 @@ std::string TopicId(const rd_kafka_Uuid_t* id) {
 
 std::int64_t OffsetSpec(const StartPoint& point) {
   if (point.kind == StartPoint::Kind::kEarliest) return RD_KAFKA_OFFSET_SPEC_EARLIEST;
-  if (point.kind == StartPoint::Kind::kLatest) return RD_KAFKA_OFFSET_SPEC_LATEST;
+  if (point.kind != StartPoint::Kind::kTime) return RD_KAFKA_OFFSET_SPEC_LATEST;
   return std::max<std::int64_t>(point.time.time_since_epoch().count(), 0);
 }
 
 }  // namespace
 
-PartitionList MakePartitionList(const std::string& topic, const Offsets& offsets) {
-  PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
-  for (const auto& [partition, offset] : offsets) {
-    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
+PartitionList MakePartitionList(const TopicOffsets& offsets) {
+  PartitionList list(rd_kafka_topic_partition_list_new(0));
+  for (const auto& [topic, partitions] : offsets) {
+    for (const auto& [partition, offset] : partitions) {
+      rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
+    }
   }
   return list;
 }
@@ -66,6 +67,7 @@ Result<std::unique_ptr<KafkaClient>> KafkaClient::Open(const KafkaOptions& optio
   }
   if (!has_brokers) return Fail(ErrorCode::kUsage, "no brokers given", "pass --brokers HOST:PORT");
   rd_kafka_conf_set_opaque(conf.get(), client.get());
+  rd_kafka_conf_set_events(conf.get(), RD_KAFKA_EVENT_REBALANCE);
   if (!debugging) rd_kafka_conf_set_log_cb(conf.get(), OnLog);
   client->handle_ = rd_kafka_new(RD_KAFKA_CONSUMER, conf.get(), reason.data(), reason.size());
   if (client->handle_ == nullptr) {
@@ -76,7 +78,7 @@ Result<std::unique_ptr<KafkaClient>> KafkaClient::Open(const KafkaOptions& optio
 }
 
 KafkaClient::~KafkaClient() {
-  // There is no group to leave, and closing would wait for a broker that may be down.
+  // Closing would wait for a broker that may be down.
   if (handle_ != nullptr) rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 
@@ -85,12 +87,12 @@ void KafkaClient::OnLog(const rd_kafka_t* handle, int level, const char* /*facil
   if (level > LOG_ERR) return;
   auto* client = static_cast<KafkaClient*>(rd_kafka_opaque(handle));
   const std::scoped_lock lock(client->mutex_);
-  client->complaint_ = text;
+  // This summary follows the cause, such as a wrong password, and must not replace it.
+  if (!std::string_view(text).ends_with("brokers are down")) client->complaint_ = text;
 }
 
 Failure KafkaClient::Explain(rd_kafka_resp_err_t code, const std::string& action) const {
-  const std::string message =
-      fmt::format("cannot {} topic {}: {}", action, Quote(options_.topic), rd_kafka_err2str(code));
+  const std::string message = fmt::format("cannot {}: {}", action, rd_kafka_err2str(code));
   switch (code) {
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
     case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
@@ -99,6 +101,8 @@ Failure KafkaClient::Explain(rd_kafka_resp_err_t code, const std::string& action
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
       return Fail(ErrorCode::kDenied, message, "grant this user Describe and Read on the topic");
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+      return Fail(ErrorCode::kDenied, message, "grant this user Describe and Read on the group");
     default:
       const std::scoped_lock lock(mutex_);
       return Fail(ErrorCode::kUnavailable,
@@ -108,8 +112,9 @@ Failure KafkaClient::Explain(rd_kafka_resp_err_t code, const std::string& action
   }
 }
 
-Result<TopicInfo> KafkaClient::Describe(Duration timeout) {
-  const char* topic = options_.topic.c_str();
+Result<TopicInfo> KafkaClient::Describe(const std::string& name, Duration timeout) {
+  const std::string action = "find topic " + Quote(name);
+  const char* topic = name.c_str();
   const KafkaPtr<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy> topics(
       rd_kafka_TopicCollection_of_topic_names(&topic, 1));
   const KafkaQueue queue(rd_kafka_queue_new(handle_));
@@ -119,7 +124,8 @@ Result<TopicInfo> KafkaClient::Describe(Duration timeout) {
   const rd_kafka_metadata_t* metadata = nullptr;
   const auto failure =
       rd_kafka_metadata(handle_, 0, nullptr, &metadata, static_cast<int>(timeout.count()));
-  if (failure != RD_KAFKA_RESP_ERR_NO_ERROR) return Explain(failure, "find");
+  if (failure != RD_KAFKA_RESP_ERR_NO_ERROR)
+    return Explain(failure, "reach Kafka for topic " + Quote(name));
   if (metadata->orig_broker_id >= 0 || metadata->broker_cnt > 0) {
     const std::int32_t broker =
         metadata->orig_broker_id >= 0 ? metadata->orig_broker_id : metadata->brokers[0].id;
@@ -127,14 +133,14 @@ Result<TopicInfo> KafkaClient::Describe(Duration timeout) {
   }
   rd_kafka_metadata_destroy(metadata);
   rd_kafka_DescribeTopics(handle_, topics.get(), options.get(), queue.get());
-  const Event event(rd_kafka_queue_poll(queue.get(), -1));
-  if (const auto code = rd_kafka_event_error(event.get())) return Explain(code, "find");
+  const KafkaEvent event(rd_kafka_queue_poll(queue.get(), -1));
+  if (const auto code = rd_kafka_event_error(event.get())) return Explain(code, action);
   std::size_t count = 0;
   const auto* const* found = rd_kafka_DescribeTopics_result_topics(
       rd_kafka_event_DescribeTopics_result(event.get()), &count);
-  if (count != 1) return Explain(RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC, "find");
+  if (count != 1) return Explain(RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC, action);
   if (const auto code = rd_kafka_error_code(rd_kafka_TopicDescription_error(*found))) {
-    return Explain(code, "find");
+    return Explain(code, action);
   }
   TopicInfo info{.topic = topic, .topic_id = TopicId(rd_kafka_TopicDescription_topic_id(*found))};
   const auto* const* partitions = rd_kafka_TopicDescription_partitions(*found, &count);
@@ -143,28 +149,38 @@ Result<TopicInfo> KafkaClient::Describe(Duration timeout) {
   }
   std::ranges::sort(info.partitions);
   char* cluster = rd_kafka_clusterid(handle_, static_cast<int>(timeout.count()));
-  if (cluster == nullptr) return Explain(RD_KAFKA_RESP_ERR__TIMED_OUT, "find the cluster of");
+  if (cluster == nullptr) return Explain(RD_KAFKA_RESP_ERR__TIMED_OUT, action);
   info.cluster = cluster;
   rd_kafka_mem_free(handle_, cluster);
   return info;
 }
 
-Result<Offsets> KafkaClient::Locate(const std::vector<std::int32_t>& partitions,
-                                    const StartPoint& point, Duration timeout) {
+Result<Offsets> KafkaClient::Locate(const TopicInfo& topic, const StartPoint& point,
+                                    Duration timeout) {
   Offsets offsets;
-  if (partitions.empty()) return offsets;
-  for (const std::int32_t partition : partitions) offsets[partition] = OffsetSpec(point);
-  const auto request = MakePartitionList(options_.topic, offsets);
+  if (point.kind == StartPoint::Kind::kGroup) {
+    SKEP_ASSIGN(const auto stored, ListGroupOffsets(point.group, timeout));
+    for (const GroupOffset& each : stored) {
+      if (each.topic == topic.topic) offsets[each.partition] = each.offset;
+    }
+    return offsets;
+  }
+  if (topic.partitions.empty()) return offsets;
+  for (const std::int32_t partition : topic.partitions) offsets[partition] = OffsetSpec(point);
+  const auto request = MakePartitionList({{topic.topic, offsets}});
   // A partition with no record so late starts at its end, taken first so that none slips between.
   if (point.kind == StartPoint::Kind::kTime) {
-    SKEP_ASSIGN(offsets, Locate(partitions, {.kind = StartPoint::Kind::kLatest}, timeout));
+    SKEP_ASSIGN(offsets, Locate(topic, {.kind = StartPoint::Kind::kLatest}, timeout));
   }
   const auto options = MakeAdminOptions(handle_, RD_KAFKA_ADMIN_OP_LISTOFFSETS, timeout);
-  rd_kafka_AdminOptions_set_isolation_level(options.get(), RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
+  rd_kafka_AdminOptions_set_isolation_level(options.get(),
+                                            point.kind == StartPoint::Kind::kWritten
+                                                ? RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED
+                                                : RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
   const KafkaQueue queue(rd_kafka_queue_new(handle_));
   rd_kafka_ListOffsets(handle_, request.get(), options.get(), queue.get());
-  const Event event(rd_kafka_queue_poll(queue.get(), -1));
-  const std::string action = "find the offsets of";
+  const KafkaEvent event(rd_kafka_queue_poll(queue.get(), -1));
+  const std::string action = "find the offsets of topic " + Quote(topic.topic);
   if (const auto code = rd_kafka_event_error(event.get())) return Explain(code, action);
   std::size_t count = 0;
   const auto* const* found =
@@ -178,11 +194,73 @@ Result<Offsets> KafkaClient::Locate(const std::vector<std::int32_t>& partitions,
     if (answer->err != RD_KAFKA_RESP_ERR_NO_ERROR) return Explain(answer->err, action);
     if (answer->offset >= 0) offsets[answer->partition] = answer->offset;
   }
-  if (count != partitions.size() ||
+  if (count != topic.partitions.size() ||
       std::ranges::any_of(offsets, [](const auto& entry) { return entry.second < 0; })) {
     return Explain(RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE, action);
   }
   return offsets;
+}
+
+Result<std::vector<GroupOffset>> KafkaClient::ListGroupOffsets(const std::string& group,
+                                                               Duration timeout) {
+  const std::string action = "find the offsets of group " + Quote(group);
+  const KafkaPtr<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy>
+      request(rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), nullptr));
+  auto* requests = request.get();
+  const auto options =
+      MakeAdminOptions(handle_, RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS, timeout);
+  const KafkaQueue queue(rd_kafka_queue_new(handle_));
+  rd_kafka_ListConsumerGroupOffsets(handle_, &requests, 1, options.get(), queue.get());
+  const KafkaEvent event(rd_kafka_queue_poll(queue.get(), -1));
+  if (const auto code = rd_kafka_event_error(event.get())) return Explain(code, action);
+  std::size_t count = 0;
+  const auto* const* groups = rd_kafka_ListConsumerGroupOffsets_result_groups(
+      rd_kafka_event_ListConsumerGroupOffsets_result(event.get()), &count);
+  std::vector<GroupOffset> offsets;
+  for (const auto* found : std::span(groups, count)) {
+    if (const auto code = rd_kafka_error_code(rd_kafka_group_result_error(found)))
+      return Explain(code, action);
+    const auto* list = rd_kafka_group_result_partitions(found);
+    if (list == nullptr) continue;
+    for (const auto& stored : std::span(list->elems, list->cnt)) {
+      if (stored.err != RD_KAFKA_RESP_ERR_NO_ERROR) return Explain(stored.err, action);
+      if (stored.offset < 0) continue;
+      offsets.push_back({.topic = stored.topic,
+                         .partition = stored.partition,
+                         .offset = stored.offset,
+                         .metadata = std::string(std::string_view(
+                             static_cast<const char*>(stored.metadata), stored.metadata_size))});
+    }
+  }
+  return offsets;
+}
+
+Result<std::vector<std::string>> KafkaClient::ListMembers(const std::string& group,
+                                                          Duration timeout) {
+  const std::string action = "find the members of group " + Quote(group);
+  const char* name = group.c_str();
+  const auto options = MakeAdminOptions(handle_, RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS, timeout);
+  const KafkaQueue queue(rd_kafka_queue_new(handle_));
+  rd_kafka_DescribeConsumerGroups(handle_, &name, 1, options.get(), queue.get());
+  const KafkaEvent event(rd_kafka_queue_poll(queue.get(), -1));
+  if (const auto code = rd_kafka_event_error(event.get())) return Explain(code, action);
+  std::size_t count = 0;
+  const auto* const* groups = rd_kafka_DescribeConsumerGroups_result_groups(
+      rd_kafka_event_DescribeConsumerGroups_result(event.get()), &count);
+  std::vector<std::string> members;
+  for (const auto* found : std::span(groups, count)) {
+    const auto code = rd_kafka_error_code(rd_kafka_ConsumerGroupDescription_error(found));
+    // Some stand-ins for Kafka cannot describe a group. Its offsets still show whose it is.
+    if (code == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND ||
+        code == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE)
+      continue;
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return Explain(code, action);
+    for (std::size_t i = 0; i < rd_kafka_ConsumerGroupDescription_member_count(found); ++i) {
+      members.emplace_back(
+          rd_kafka_MemberDescription_client_id(rd_kafka_ConsumerGroupDescription_member(found, i)));
+    }
+  }
+  return members;
 }
 
 }  // namespace skep

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include <librdkafka/rdkafka.h>
 
@@ -24,9 +25,19 @@ using KafkaQueue = KafkaPtr<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 using PartitionList =
     KafkaPtr<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 
-PartitionList MakePartitionList(const std::string& topic, const Offsets& offsets);
+using KafkaEvent = KafkaPtr<rd_kafka_event_t, rd_kafka_event_destroy>;
+using KafkaError = KafkaPtr<rd_kafka_error_t, rd_kafka_error_destroy>;
 
-// A consumer handle with the settings that exactly-once needs. It joins no group.
+PartitionList MakePartitionList(const TopicOffsets& offsets);
+
+struct GroupOffset {
+  std::string topic;
+  std::int32_t partition = 0;
+  std::int64_t offset = 0;
+  std::string metadata;
+};
+
+// A consumer handle with the settings that exactly-once needs. Its rebalances come as events.
 class KafkaClient {
  public:
   // Fails with kUsage for a setting that is unknown or unsafe. Contacts no broker yet.
@@ -37,11 +48,15 @@ class KafkaClient {
   rd_kafka_t* handle() const { return handle_; }
 
   // Mentions librdkafka's latest complaint, which tells a refused connection from a bad password.
+  // `action` is like "find topic x".
   Failure Explain(rd_kafka_resp_err_t code, const std::string& action) const;
 
-  Result<TopicInfo> Describe(Duration timeout);
-  Result<Offsets> Locate(const std::vector<std::int32_t>& partitions, const StartPoint& point,
-                         Duration timeout);
+  Result<TopicInfo> Describe(const std::string& topic, Duration timeout);
+  Result<Offsets> Locate(const TopicInfo& topic, const StartPoint& point, Duration timeout);
+
+  Result<std::vector<GroupOffset>> ListGroupOffsets(const std::string& group, Duration timeout);
+  // Their client ids.
+  Result<std::vector<std::string>> ListMembers(const std::string& group, Duration timeout);
 
  private:
   explicit KafkaClient(KafkaOptions options) : options_(std::move(options)) {}

@@ -7,7 +7,7 @@ namespace skep {
 
 struct KafkaOptions {
   std::string brokers;
-  std::string topic;
+  std::vector<std::string> topics;
   std::string group;  // Empty for skep-<table id>.
   // librdkafka's settings, each "key=value". A later one wins.
   std::vector<std::string> settings;

@@ -23,6 +23,9 @@ constexpr auto kPinned = std::to_array<Pinned>({
     {"auto.offset.reset", "error", "it would skip or repeat records unnoticed; use --start"},
     {"isolation.level", "read_committed", "it would write the records of aborted transactions"},
     {"enable.partition.eof", "true", "skep must see where a partition ends"},
+    {"group.protocol", "classic", "all workers must rebalance in the same way"},
+    {"partition.assignment.strategy", "cooperative-sticky",
+     "all workers must rebalance in the same way"},
 });
 
 }  // namespace
@@ -39,6 +42,9 @@ Result<std::vector<std::pair<std::string, std::string>>> KafkaSettings(const Kaf
       {"fetch.wait.max.ms", "100"},
       {"queued.max.messages.kbytes", std::to_string(queue_bytes / kKiB)},
       {"reconnect.backoff.max.ms", "2000"},
+      // How long a dead worker's partitions wait, and how soon the others hear of it.
+      {"session.timeout.ms", "10000"},
+      {"heartbeat.interval.ms", "1000"},
   };
   for (const std::string& setting : options.settings) {
     const auto equals = setting.find('=');
@@ -47,6 +53,11 @@ Result<std::vector<std::pair<std::string, std::string>>> KafkaSettings(const Kaf
       return Fail(ErrorCode::kUsage, "a Kafka setting lacks its \"=\"");
     std::string_view key = Trim(std::string_view(setting).substr(0, equals));
     const std::string_view value = Trim(std::string_view(setting).substr(equals + 1));
+    if (key == "group.id") {
+      return Fail(ErrorCode::kUsage,
+                  "the Kafka setting group.id is refused: skep would join that group",
+                  "pass --group for that, or --start-from-group to go on where that group stopped");
+    }
     settings.emplace_back(key, value);
     // librdkafka takes a topic's settings with this prefix too.
     if (key.starts_with("topic.")) key.remove_prefix(std::string_view("topic.").size());

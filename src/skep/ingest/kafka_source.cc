@@ -14,69 +14,96 @@ namespace {
 constexpr std::size_t kBlockBytes = 2 * kMiB;
 constexpr std::size_t kMessagesAtOnce = 4096;
 
+std::string_view SchemaIdHeader(const rd_kafka_message_t& message) {
+  rd_kafka_headers_t* headers = nullptr;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR ||
+      rd_kafka_header_get_last(headers, "__value_schema_id", &value, &size) !=
+          RD_KAFKA_RESP_ERR_NO_ERROR) {
+    return {};
+  }
+  return {static_cast<const char*>(value), size};
+}
+
 class KafkaSource final : public RecordSource {
  public:
-  KafkaSource(std::string topic, std::unique_ptr<KafkaClient> admin,
+  KafkaSource(const FetchOptions& fetch, std::unique_ptr<KafkaClient> admin,
               std::unique_ptr<KafkaClient> consumer)
-      : topic_(std::move(topic)), admin_(std::move(admin)), consumer_(std::move(consumer)) {
+      : fetch_(fetch), admin_(std::move(admin)), consumer_(std::move(consumer)) {
     rd_kafka_poll_set_consumer(consumer_->handle());
     queue_.reset(rd_kafka_queue_get_consumer(consumer_->handle()));
   }
 
   ~KafkaSource() override { DropFetched(); }
 
-  Result<TopicInfo> Describe(Duration timeout) override {
+  Result<TopicInfo> Describe(const std::string& topic, Duration timeout) override {
     rd_kafka_poll(admin_->handle(), 0);  // Its error events would pile up.
-    return admin_->Describe(timeout);
+    return admin_->Describe(topic, timeout);
   }
 
-  Result<Offsets> Locate(const std::vector<std::int32_t>& partitions, const StartPoint& point,
+  Result<Offsets> Locate(const TopicInfo& topic, const StartPoint& point,
                          Duration timeout) override {
-    return admin_->Locate(partitions, point, timeout);
+    return admin_->Locate(topic, point, timeout);
   }
 
-  Result<void> Seek(const Offsets& from, const std::optional<Offsets>& until) override {
+  Result<void> Seek(const TopicOffsets& from, const std::optional<TopicOffsets>& until) override {
     DropFetched();
     cursors_.clear();
-    Offsets unfinished;
-    for (const auto& [partition, offset] : from) {
-      cursors_.resize(partition + 1);
-      cursors_[partition] = {.next = offset, .until = until ? until->at(partition) : kNever};
-      if (offset < cursors_[partition].until) unfinished[partition] = offset;
+    TopicOffsets unfinished;
+    for (const auto& [topic, offsets] : from) {
+      std::vector<Cursor>& cursors = cursors_[topic];
+      for (const auto& [partition, offset] : offsets) {
+        cursors.resize(partition + 1);
+        cursors[partition] = {.next = offset,
+                              .until = until ? until->at(topic).at(partition) : kNever};
+        if (offset < cursors[partition].until) unfinished[topic][partition] = offset;
+      }
     }
-    // An assignment outdates all that was fetched under the one before.
-    const auto code =
-        rd_kafka_assign(consumer_->handle(), MakePartitionList(topic_, unfinished).get());
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return consumer_->Explain(code, "read");
+    // This outdates all that was fetched under the assignment before.
+    if (const auto code = rd_kafka_assign(consumer_->handle(), MakePartitionList(unfinished).get()))
+      return consumer_->Explain(code, "read from Kafka");
     return {};
   }
 
   Result<Polled> Poll(Duration wait) override {
-    Polled polled{.block = {.topic = topic_}};
-    const std::vector<Cursor> before = cursors_;
+    Polled polled;
+    const rd_kafka_topic_t* topic = nullptr;
+    std::span<Cursor> cursors;
+    std::vector<Cursor> before;
     // Waits only for the first record; the rest is what has arrived already.
     bool more = Fetch(Duration(0), kMessagesAtOnce) || Fetch(wait, 1);
-    while (more && polled.block.bytes.size() < kBlockBytes) {
+    while (more && polled.block.bytes.size() + polled.block.keys.size() < kBlockBytes) {
+      if (const rd_kafka_topic_t* next = fetched_[taken_]->rkt; next != nullptr && next != topic) {
+        if (topic != nullptr) break;
+        topic = next;
+        polled.block.topic = rd_kafka_topic_name(topic);
+        cursors = cursors_[polled.block.topic];
+        before.assign_range(cursors);
+      }
       const KafkaPtr<rd_kafka_message_t, rd_kafka_message_destroy> message(fetched_[taken_++]);
+      Cursor unassigned;
+      const bool assigned = message->rkt != nullptr && message->partition >= 0 &&
+                            std::cmp_less(message->partition, cursors.size());
+      Cursor& cursor = assigned ? cursors[message->partition] : unassigned;
       if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
-        Take(*message, polled);
+        Take(*message, cursor, polled);
       } else {
-        SKEP_TRY(TakeEvent(*message, polled));
+        SKEP_TRY(TakeEvent(*message, cursor, polled));
       }
       more = Fetch(Duration(0), kMessagesAtOnce);
     }
     Offsets finished;
-    for (std::int32_t partition = 0; std::cmp_less(partition, cursors_.size()); ++partition) {
-      const Cursor& cursor = cursors_[partition];
+    for (std::int32_t partition = 0; std::cmp_less(partition, cursors.size()); ++partition) {
+      const Cursor& cursor = cursors[partition];
       if (cursor.next == before[partition].next) continue;
       polled.next[partition] = cursor.next;
       if (cursor.next == cursor.until) finished[partition] = cursor.next;
     }
     if (!finished.empty()) {
       // Only to save fetching: records beyond the end are dropped in any case.
-      const KafkaPtr<rd_kafka_error_t, rd_kafka_error_destroy> ignored(
-          rd_kafka_incremental_unassign(consumer_->handle(),
-                                        MakePartitionList(topic_, finished).get()));
+      const KafkaError ignored(rd_kafka_incremental_unassign(
+          consumer_->handle(), MakePartitionList({{polled.block.topic, finished}}).get()));
     }
     return polled;
   }
@@ -108,8 +135,7 @@ class KafkaSource final : public RecordSource {
     taken_ = 0;
   }
 
-  void Take(const rd_kafka_message_t& message, Polled& polled) {
-    Cursor& cursor = cursors_.at(message.partition);
+  void Take(const rd_kafka_message_t& message, Cursor& cursor, Polled& polled) {
     const bool wanted = message.offset >= cursor.next && message.offset < cursor.until;
     cursor.Reach(message.offset + 1);
     if (!wanted) return;
@@ -118,24 +144,29 @@ class KafkaSource final : public RecordSource {
       return;
     }
     std::string& bytes = polled.block.bytes;
-    const std::size_t needed = bytes.size() + message.len + MessageBlock::kSpareBytes;
+    const std::string_view prefix =
+        fetch_.schema_ids ? SchemaIdHeader(message) : std::string_view();
+    const std::size_t needed =
+        bytes.size() + prefix.size() + message.len + MessageBlock::kSpareBytes;
     if (needed > bytes.capacity()) {
       // A busy topic fills the block, while a quiet one must not hold megabytes for each record.
       const bool busy = fetched_.size() == kMessagesAtOnce;
       bytes.reserve(busy ? std::max(needed, kBlockBytes + (64 * kKiB)) : needed);
     }
-    bytes.append(static_cast<const char*>(message.payload), message.len);
+    bytes.append(prefix).append(static_cast<const char*>(message.payload), message.len);
     polled.block.messages.push_back({.offset = message.offset,
                                      .time_ms = rd_kafka_message_timestamp(&message, nullptr),
                                      .partition = message.partition,
                                      .end = static_cast<std::uint32_t>(bytes.size())});
+    if (fetch_.keys && message.key != nullptr)
+      polled.block.SetKey({static_cast<const char*>(message.key), message.key_len});
   }
 
-  Result<void> TakeEvent(const rd_kafka_message_t& event, Polled& polled) {
+  static Result<void> TakeEvent(const rd_kafka_message_t& event, Cursor& cursor, Polled& polled) {
     switch (event.err) {
       case RD_KAFKA_RESP_ERR__PARTITION_EOF:
         // Steps over the transaction markers and aborted records at the end.
-        cursors_.at(event.partition).Reach(event.offset);
+        cursor.Reach(event.offset);
         return {};
       case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
       case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
@@ -159,17 +190,17 @@ class KafkaSource final : public RecordSource {
         return Failure(Error{
             .code = ErrorCode::kIo,
             .message = fmt::format("cannot read from Kafka: {}", rd_kafka_message_errstr(&event)),
-            .at = fmt::format("topic {}, partition {}, offset {}", topic_, event.partition,
-                              event.offset)});
+            .at = fmt::format("topic {}, partition {}, offset {}", polled.block.topic,
+                              event.partition, event.offset)});
     }
   }
 
-  const std::string topic_;
+  const FetchOptions fetch_;
   // Two clients, since a request would otherwise queue behind a fetch that waits for records.
   const std::unique_ptr<KafkaClient> admin_;
   const std::unique_ptr<KafkaClient> consumer_;
   KafkaQueue queue_;
-  std::vector<Cursor> cursors_;  // By partition.
+  std::map<std::string, std::vector<Cursor>> cursors_;  // By topic and partition.
   std::vector<rd_kafka_message_t*> fetched_;
   std::size_t taken_ = 0;
 };
@@ -177,10 +208,10 @@ class KafkaSource final : public RecordSource {
 }  // namespace
 
 Result<std::unique_ptr<RecordSource>> OpenKafka(const KafkaOptions& options,
-                                                std::int64_t queue_bytes) {
-  SKEP_ASSIGN(auto admin, KafkaClient::Open(options, queue_bytes));
-  SKEP_ASSIGN(auto consumer, KafkaClient::Open(options, queue_bytes));
-  return std::make_unique<KafkaSource>(options.topic, std::move(admin), std::move(consumer));
+                                                const FetchOptions& fetch) {
+  SKEP_ASSIGN(auto admin, KafkaClient::Open(options, fetch.queue_bytes));
+  SKEP_ASSIGN(auto consumer, KafkaClient::Open(options, fetch.queue_bytes));
+  return std::make_unique<KafkaSource>(fetch, std::move(admin), std::move(consumer));
 }
 
 }  // namespace skep

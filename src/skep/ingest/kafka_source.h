@@ -9,8 +9,15 @@
 
 namespace skep {
 
-// Fetches up to about `queue_bytes` ahead. Fails with kUsage for unknown or unsafe settings.
+struct FetchOptions {
+  std::int64_t queue_bytes = 0;  // About how far to fetch ahead.
+  bool keys = false;             // Whether the blocks have them.
+  // A value whose schema id came in a header gets it as a prefix, as in Confluent's framing.
+  bool schema_ids = false;
+};
+
+// Fails with kUsage for unknown or unsafe settings.
 Result<std::unique_ptr<RecordSource>> OpenKafka(const KafkaOptions& options,
-                                                std::int64_t queue_bytes);
+                                                const FetchOptions& fetch);
 
 }  // namespace skep

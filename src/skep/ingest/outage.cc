@@ -11,73 +11,67 @@ constexpr Duration kPause(500);
 
 class PatientRegistry final : public Registry {
  public:
-  PatientRegistry(const Context& context, std::shared_ptr<Registry> inner, bool bounded)
-      : context_(context), inner_(std::move(inner)), bounded_(bounded) {}
+  PatientRegistry(Outages& outages, std::shared_ptr<Registry> inner)
+      : outages_(outages), inner_(std::move(inner)) {}
 
   std::size_t depth() const override { return inner_->depth(); }
   Result<CatalogTable> Describe() override {
-    return Repeat<CatalogTable>([&] { return inner_->Describe(); });
+    return outages_.WaitOut(kServer, [&] { return inner_->Describe(); });
   }
   Result<std::vector<std::string>> ListNames() override {
-    return Repeat<std::vector<std::string>>([&] { return inner_->ListNames(); });
+    return outages_.WaitOut(kServer, [&] { return inner_->ListNames(); });
   }
   Result<RegisteredPartitions> Find(std::span<const std::string> names) override {
-    return Repeat<RegisteredPartitions>([&] { return inner_->Find(names); });
+    return outages_.WaitOut(kServer, [&] { return inner_->Find(names); });
   }
   Result<void> Prepare(std::span<const std::string> names, const std::string& stamp) override {
-    return Repeat<void>([&] { return inner_->Prepare(names, stamp); });
+    return outages_.WaitOut(kServer, [&] { return inner_->Prepare(names, stamp); });
   }
   Result<void> Add(std::span<const PartitionMove> moves) override {
-    return Repeat<void>([&] { return inner_->Add(moves); });
+    return outages_.WaitOut(kServer, [&] { return inner_->Add(moves); });
   }
   Result<void> Switch(std::span<const PartitionMove> moves) override {
-    return Repeat<void>([&] { return inner_->Switch(moves); });
+    return outages_.WaitOut(kServer, [&] { return inner_->Switch(moves); });
   }
   Result<void> Drop(std::span<const std::string> names) override {
-    return Repeat<void>([&] { return inner_->Drop(names); });
+    return outages_.WaitOut(kServer, [&] { return inner_->Drop(names); });
   }
 
  private:
-  template <typename T>
-  Result<T> Repeat(const std::function<Result<T>()>& call) const {
-    Outage outage(context_, "metastore", bounded_);
-    const Duration since = context_.runtime->Uptime();
-    while (true) {
-      Result<T> result = call();
-      if (result) outage.End();
-      if (result || context_.StopRequested() || !outage.Endure(result.error(), since))
-        return result;
-      context_.runtime->Sleep(kPause);
-    }
-  }
+  static constexpr const char* kServer = "metastore";
 
-  const Context& context_;
+  Outages& outages_;
   const std::shared_ptr<Registry> inner_;
-  const bool bounded_;
 };
 
 }  // namespace
 
-Result<void> Outage::Endure(const Error& error, Duration since) {
+Result<void> Outages::Endure(const std::string& server, const Error& error, Duration since) {
   const Duration now = context_.runtime->Uptime();
-  if (error.code != ErrorCode::kUnavailable || (bounded_ && now - since >= kPatience)) {
-    return Failure(error);
-  }
-  if (!complained_at_ || now - *complained_at_ >= kComplaintInterval) {
+  if (!error.IsOutage() || (bounded_ && now - since >= kPatience)) return Failure(error);
+  const std::scoped_lock lock(mutex_);
+  const auto [outage, is_new] = outages_.try_emplace(server);
+  if (is_new || now - outage->second.complained_at >= kComplaintInterval) {
     context_.notify(error.message + "; retrying");
-    complained_at_ = now;
+    outage->second = {.message = error.message, .complained_at = now};
   }
   return {};
 }
 
-void Outage::End() {
-  if (complained_at_) context_.notify("the " + server_ + " answers again");
-  complained_at_.reset();
+void Outages::End(const std::string& server) {
+  const std::scoped_lock lock(mutex_);
+  if (outages_.erase(server) > 0) context_.notify("the " + server + " answers again");
 }
 
-std::shared_ptr<Registry> WaitOutOutages(const Context& context, std::shared_ptr<Registry> registry,
-                                         bool bounded) {
-  return std::make_shared<PatientRegistry>(context, std::move(registry), bounded);
+void Outages::Pause() const { context_.runtime->Sleep(kPause); }
+
+std::string Outages::Describe() const {
+  const std::scoped_lock lock(mutex_);
+  return outages_.empty() ? "" : outages_.begin()->second.message;
+}
+
+std::shared_ptr<Registry> WaitOutOutages(Outages& outages, std::shared_ptr<Registry> registry) {
+  return std::make_shared<PatientRegistry>(outages, std::move(registry));
 }
 
 }  // namespace skep

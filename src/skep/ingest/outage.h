@@ -1,7 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <optional>
+#include <mutex>
 #include <string>
 
 #include "skep/base/result.h"
@@ -10,27 +11,46 @@
 
 namespace skep {
 
-// Decides whether to wait for a server that is down, and says so now and then.
-class Outage {
+// Decides whether to wait for a server that is down, and says so now and then. Safe to call from
+// any thread.
+class Outages {
  public:
-  // With `bounded`, it waits for 20 seconds.
-  Outage(const Context& context, std::string server, bool bounded)
-      : context_(context), server_(std::move(server)), bounded_(bounded) {}
+  // With `bounded`, it waits for 20 seconds. `context` must outlive it.
+  Outages(const Context& context, bool bounded) : context_(context), bounded_(bounded) {}
 
   // Passes on an error that is not worth waiting out. `since` is when the server last answered.
-  Result<void> Endure(const Error& error, Duration since);
-  void End();
+  Result<void> Endure(const std::string& server, const Error& error, Duration since);
+  void End(const std::string& server);
+
+  // Repeats `call` through an outage. A stop that is requested meanwhile gives the last error.
+  auto WaitOut(const std::string& server, const auto& call) -> decltype(call()) {
+    const Duration since = context_.runtime->Uptime();
+    while (true) {
+      auto result = call();
+      if (result) End(server);
+      if (result || context_.StopRequested() || !Endure(server, result.error(), since))
+        return result;
+      Pause();
+    }
+  }
+  void Pause() const;
+
+  // What went wrong with a server that is down now; empty if none is.
+  std::string Describe() const;
 
  private:
+  struct Outage {
+    std::string message;
+    Duration complained_at{};
+  };
+
   const Context& context_;
-  const std::string server_;
   const bool bounded_;
-  std::optional<Duration> complained_at_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Outage> outages_;  // By server.
 };
 
-// Repeats each call through an outage, until a stop is requested. `context` must outlive the
-// result.
-std::shared_ptr<Registry> WaitOutOutages(const Context& context, std::shared_ptr<Registry> registry,
-                                         bool bounded);
+// Repeats each call through an outage. `outages` must outlive the result.
+std::shared_ptr<Registry> WaitOutOutages(Outages& outages, std::shared_ptr<Registry> registry);
 
 }  // namespace skep

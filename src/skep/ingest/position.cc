@@ -47,17 +47,18 @@ std::string Question(const TableState& state, const TopicPosition* known, const 
   return known->doubt;
 }
 
-Result<Offsets> ChooseOffsets(const TopicBounds& bounds, OffsetChoice choice, Entry& next) {
-  const TopicPosition* known = FindPosition(next.table, bounds.info);
+Result<Offsets> ChooseOffsets(const TopicBounds& bounds, OffsetChoice choice,
+                              const TableState& state, std::string& note) {
+  const TopicPosition* known = FindPosition(state, bounds.info);
 
-  const std::string question = Question(next.table, known, bounds.info);
-  if (question.empty()) return known != nullptr ? known->offsets : bounds.start;
+  const std::string question = Question(state, known, bounds.info);
+  if (question.empty()) return known != nullptr ? Result<Offsets>(known->offsets) : bounds.start;
   if (choice == OffsetChoice::kReset) {
-    next.note = "offsets reset: " + question;
+    note = "offsets reset: " + question;
     return bounds.start;
   }
   if (choice == OffsetChoice::kKeep && known != nullptr) {
-    next.note = "offsets kept: " + question;
+    note = "offsets kept: " + question;
     return known->offsets;
   }
   std::string hint = "pass --offsets reset to read from --start (default: earliest)";
@@ -79,11 +80,19 @@ const TopicPosition* FindPosition(const TableState& state, const TopicInfo& info
 Result<void> PlanStart(const TopicBounds& bounds, OffsetChoice choice, bool accept_loss,
                        Entry& next) {
   const TopicInfo& info = bounds.info;
-  SKEP_ASSIGN(Offsets offsets, ChooseOffsets(bounds, choice, next));
+  std::string note;
+  std::vector<OffsetRange> lost;
+  SKEP_ASSIGN(Offsets offsets, ChooseOffsets(bounds, choice, next.table, note));
   for (const std::int32_t partition : info.partitions) {
     // A partition that was added since starts at 0, so that even its expired records are noticed.
     std::int64_t& offset = offsets[partition];
     if (const std::int64_t latest = bounds.latest.at(partition); offset > latest) {
+      if (FindPosition(next.table, info) == nullptr) {
+        return Fail(ErrorCode::kRefused,
+                    fmt::format("cannot start partition {} of topic {} at offset {}: it ends at {}",
+                                partition, info.topic, offset, latest),
+                    "check --start-from-group");
+      }
       const std::string finding =
           fmt::format("partition {} of topic {} ends at offset {}, but the table has read up to {}",
                       partition, info.topic, latest, offset);
@@ -91,30 +100,47 @@ Result<void> PlanStart(const TopicBounds& bounds, OffsetChoice choice, bool acce
         return Fail(ErrorCode::kRefused, finding + ": the topic was truncated or re-created",
                     "pass --offsets reset to read that partition from --start (default: earliest)");
       }
-      next.note = "offsets reset: " + finding;
-      offset = bounds.start.at(partition);
+      note = "offsets reset: " + finding;
+      SKEP_ASSIGN(const Offsets start, Result<Offsets>(bounds.start));
+      offset = start.at(partition);
     }
-    if (const std::int64_t earliest = bounds.earliest.at(partition); offset < earliest) {
-      next.lost.push_back(
-          {.topic = info.topic, .partition = partition, .from = offset, .to = earliest});
-      offset = earliest;
+    if (const auto earliest = bounds.earliest.find(partition);
+        earliest != bounds.earliest.end() && offset < earliest->second) {
+      lost.push_back(
+          {.topic = info.topic, .partition = partition, .from = offset, .to = earliest->second});
+      offset = earliest->second;
     }
   }
-  if (!next.lost.empty() && !accept_loss) {
+  if (!lost.empty() && !accept_loss) {
     return Fail(ErrorCode::kRefused,
                 fmt::format("Kafka deleted records of topic {} before they were read: {}",
-                            info.topic, DescribeRanges(next.lost)),
+                            info.topic, DescribeRanges(lost)),
                 "pass --accept-loss to go on from the oldest record left and log the gap");
   }
   TopicPosition* position = Find(next.table, info);
   if (position == nullptr) position = &next.table.topics.emplace_back();
-  if (!next.note.empty()) position->witnesses.clear();
-  *position = {.cluster = info.cluster,
-               .topic = info.topic,
-               .topic_id = info.topic_id,
-               .offsets = std::move(offsets),
-               .witnesses = position->witnesses};
+  if (!note.empty()) {
+    *position = {};
+    next.note += (next.note.empty() ? "" : "; ") + note;
+  }
+  position->cluster = info.cluster;
+  position->topic = info.topic;
+  position->topic_id = info.topic_id;
+  position->offsets = std::move(offsets);
+  next.lost.append_range(lost);
   return {};
+}
+
+bool HasReached(const TableState& state, const TopicOffsets& offsets) {
+  for (const auto& [topic, partitions] : offsets) {
+    const TopicPosition* stored = FindPosition(state, {.topic = topic});
+    if (stored == nullptr) return false;
+    for (const auto& [partition, offset] : partitions) {
+      const auto found = stored->offsets.find(partition);
+      if ((found == stored->offsets.end() ? 0 : found->second) < offset) return false;
+    }
+  }
+  return true;
 }
 
 Result<void> CheckPosition(const TableState& state, const TopicInfo& info, const Offsets& offsets) {
@@ -128,15 +154,17 @@ Result<void> CheckPosition(const TableState& state, const TopicInfo& info, const
     return {};
   }
   return Fail(ErrorCode::kConflict,
-              "lost to another writer, which moved the table's offsets in topic " + info.topic);
+              "another writer has moved the table's offsets in topic " + info.topic);
 }
 
 Result<void> PlanAdvance(const TopicInfo& info, const Offsets& from, const Offsets& to,
                          Entry& next) {
   SKEP_TRY(CheckPosition(next.table, info, from));
   TopicPosition& position = *Find(next.table, info);
-  next.consumed = RangesBetween(info.topic, from, to);
-  for (const OffsetRange& range : next.consumed) position.offsets[range.partition] = range.to;
+  for (const OffsetRange& range : RangesBetween(info.topic, from, to)) {
+    position.offsets[range.partition] = range.to;
+    next.consumed.push_back(range);
+  }
   if (const auto& files = next.added; !files.empty()) {
     position.witnesses = {files.front().path, files[files.size() / 2].path, files.back().path};
     position.witnesses.erase(std::ranges::unique(position.witnesses).begin(),
@@ -160,11 +188,13 @@ std::vector<OffsetRange> RangesBetween(const std::string& topic, const Offsets& 
 std::string DescribeRanges(const std::vector<OffsetRange>& ranges) {
   std::vector<std::string> items;
   items.reserve(ranges.size());
+  const bool one_topic = std::ranges::all_of(
+      ranges, [&](const OffsetRange& range) { return range.topic == ranges.front().topic; });
   for (const OffsetRange& range : ranges) {
-    items.push_back(
-        range.to == range.from + 1
-            ? fmt::format("partition {} offset {}", range.partition, range.from)
-            : fmt::format("partition {} offsets {}-{}", range.partition, range.from, range.to - 1));
+    items.push_back(fmt::format(
+        "{}partition {} {}", one_topic ? "" : range.topic + " ", range.partition,
+        range.to == range.from + 1 ? fmt::format("offset {}", range.from)
+                                   : fmt::format("offsets {}-{}", range.from, range.to - 1)));
   }
   return Shorten(std::move(items));
 }

@@ -17,9 +17,9 @@ enum class OffsetChoice : std::uint8_t { kAsk, kKeep, kReset };
 // What the broker holds now.
 struct TopicBounds {
   TopicInfo info;
-  Offsets earliest;
+  Offsets earliest;  // A partition that it lacks is not checked for lost records.
   Offsets latest;
-  Offsets start;  // Where --start points.
+  Result<Offsets> start;  // Where --start points. A failure matters only if that is needed.
 };
 
 // Null if there is none. A table has one position for a topic's name, in the cluster that fed it
@@ -30,6 +30,9 @@ const TopicPosition* FindPosition(const TableState& state, const TopicInfo& info
 // Fails with kRefused where that could lose or repeat records and the user has not said to.
 Result<void> PlanStart(const TopicBounds& bounds, OffsetChoice choice, bool accept_loss,
                        Entry& next);
+
+// Whether the log stands at or beyond each of `offsets`.
+bool HasReached(const TableState& state, const TopicOffsets& offsets);
 
 // Fails with kConflict unless `state` stands at `offsets`.
 Result<void> CheckPosition(const TableState& state, const TopicInfo& info, const Offsets& offsets);
@@ -42,7 +45,7 @@ Result<void> PlanAdvance(const TopicInfo& info, const Offsets& from, const Offse
 std::vector<OffsetRange> RangesBetween(const std::string& topic, const Offsets& from,
                                        const Offsets& to);
 
-// "partition 0 offsets 100-499, partition 1 offset 7".
+// "partition 0 offsets 100-499, partition 1 offset 7", with the topics if there are several.
 std::string DescribeRanges(const std::vector<OffsetRange>& ranges);
 
 }  // namespace skep

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,9 @@
 #include "skep/format/messages.h"
 
 namespace skep {
+
+// By the topic's name.
+using TopicOffsets = std::map<std::string, Offsets>;
 
 struct TopicInfo {
   std::string cluster;
@@ -23,35 +27,37 @@ struct TopicInfo {
 
 // A place in a partition.
 struct StartPoint {
-  enum class Kind : std::uint8_t { kEarliest, kLatest, kTime };
+  // kLatest stops at the first open transaction, and kWritten does not.
+  enum class Kind : std::uint8_t { kEarliest, kLatest, kWritten, kTime, kGroup };
 
   Kind kind = Kind::kEarliest;
-  Time time;  // With kTime: the first record at or after it, or else the end.
+  Time time;          // With kTime: the first record at or after it, or else the end.
+  std::string group;  // With kGroup: its offsets, for the partitions that it has.
 };
 
 struct Polled {
   MessageBlock block;
   std::int64_t tombstones = 0;
-  // For the partitions that moved. Everything before these offsets has been delivered, or is not a
-  // committed record.
+  // For the partitions of `block.topic` that moved. Everything before these offsets has been
+  // delivered, or is not a committed record.
   Offsets next;
   bool out_of_range = false;  // A partition no longer has the offset that was to be read.
 };
 
-// The committed records of one topic. One thread at a time. A broker that cannot be reached gives
+// The committed records of some topics. One thread at a time. A broker that cannot be reached gives
 // kUnavailable, except in Poll, which just finds nothing.
 class RecordSource {
  public:
   virtual ~RecordSource() = default;
 
-  virtual Result<TopicInfo> Describe(Duration timeout) = 0;
-  virtual Result<Offsets> Locate(const std::vector<std::int32_t>& partitions,
-                                 const StartPoint& point, Duration timeout) = 0;
+  virtual Result<TopicInfo> Describe(const std::string& topic, Duration timeout) = 0;
+  virtual Result<Offsets> Locate(const TopicInfo& topic, const StartPoint& point,
+                                 Duration timeout) = 0;
 
   // Drops what was fetched, and reads these partitions from `from`. With `until`, which has the
   // same partitions, no record at or beyond those offsets is delivered.
-  virtual Result<void> Seek(const Offsets& from, const std::optional<Offsets>& until) = 0;
-  // The next records, a few MiB at most, in order within each partition.
+  virtual Result<void> Seek(const TopicOffsets& from, const std::optional<TopicOffsets>& until) = 0;
+  // The next records of one topic, a few MiB at most, in order within each partition.
   virtual Result<Polled> Poll(Duration wait) = 0;
 };
 

@@ -3,253 +3,398 @@
 #include <algorithm>
 #include <future>
 
+#include "skep/base/text.h"
 #include "skep/commit/publish.h"
-#include "skep/ingest/outage.h"
-#include "skep/storage/files.h"
+#include "skep/ingest/survey.h"
 
 namespace skep {
 namespace {
 
-using std::chrono::seconds;
-
 constexpr Duration kPollWait(50);
-constexpr Duration kRequestTimeout = seconds(3);
-// How often the topic and the table are checked for changes between commits.
-constexpr Duration kCheckInterval = seconds(3);
+// How often the topics and the table are checked for changes between commits.
+constexpr Duration kShortestCheckInterval(250);
+constexpr Duration kLongestCheckInterval = std::chrono::seconds(3);
+constexpr const char* kBroker = "broker";
+// The storage, or whichever else has made a batch fail.
+constexpr const char* kServer = "server";
 
-Result<TopicBounds> SurveyOnce(RecordSource& source, const StartPoint& start, Duration timeout) {
-  TopicBounds bounds;
-  SKEP_ASSIGN(bounds.info, source.Describe(timeout));
-  const auto& partitions = bounds.info.partitions;
-  SKEP_ASSIGN(bounds.earliest, source.Locate(partitions, {}, timeout));
-  bounds.start = bounds.earliest;
-  if (start.kind != StartPoint::Kind::kEarliest) {
-    SKEP_ASSIGN(bounds.start, source.Locate(partitions, start, timeout));
-  }
-  SKEP_ASSIGN(bounds.latest,
-              source.Locate(partitions, {.kind = StartPoint::Kind::kLatest}, timeout));
-  return bounds;
-}
-
-// Dropping old partitions is routine. Losing the newest rows looks like a restore from a backup
-// that left the marker in place.
-Result<void> DoubtMissingRows(const Log& log, TableState& state, const std::string& topic) {
-  const auto position = std::ranges::find(state.topics, topic, &TopicPosition::topic);
-  if (position == state.topics.end() || position->witnesses.empty()) return {};
-  for (const std::string& path : position->witnesses) {
-    SKEP_ASSIGN(const auto found, StatIfPresent(*log.store, log.InTable(path)));
-    if (found) return {};
-  }
-  if (position->doubt.empty()) {
-    position->doubt = "another tool has removed the files of the latest commit, such as " +
-                      position->witnesses.back();
-  }
-  return {};
+bool Owns(const std::optional<Share>& share, const std::string& topic, std::int32_t partition) {
+  return !share || (share->contains(topic) && share->at(topic).contains(partition));
 }
 
 class Stream {
  public:
-  Stream(const Context& context, RecordSource& source, const StreamTarget& target,
-         const StreamOptions& options, const std::function<void(const CommittedBatch&)>& on_commit)
+  Stream(const Context& context, Outages& outages, RecordSource& source, Group* group,
+         StreamTarget target, StreamOptions options)
       : context_(context),
+        outages_(outages),
         source_(source),
-        target_(target),
-        options_(options),
-        on_commit_(on_commit),
-        outage_(context, "broker", options.until_end),
-        pool_(context.PoolThreads()) {}
+        group_(group),
+        target_(std::move(target)),
+        options_(std::move(options)),
+        pool_(context.PoolThreads()),
+        // A stream may have been restarted by an outage that has just ended.
+        broker_down_at_(options_.until_end ? Time() : context.runtime->Now()) {}
 
   Result<void> Run() {
-    while (!context_.StopRequested()) {
-      const auto positioned = Position();
-      if (positioned.Is(ErrorCode::kInterrupted)) break;
-      SKEP_TRY(positioned);
-      auto outcome = Read();
-      batch_.reset();
-      // The outcome of a commit outranks whatever went wrong with the records after it.
-      if (auto committed = AwaitCommit(); !committed) outcome = std::move(committed);
-      if (outcome.Is(ErrorCode::kConflict)) {
-        // If the table itself has changed, Position fails next.
-        context_.notify(outcome.error().message + "; reading on from the table's log");
-        continue;
-      }
-      SKEP_TRY(outcome);
-      if (AtEnd()) break;
+    if (group_ != nullptr) {
+      const auto entered = AskBroker([&]() -> Result<void> {
+        // A topic that is misspelt, or a broker that is down, is the likelier trouble.
+        SKEP_TRY(source_.Describe(options_.topics.front(), kBrokerTimeout));
+        return group_->Enter(kBrokerTimeout);
+      });
+      if (entered.Is(ErrorCode::kInterrupted)) return {};
+      SKEP_TRY(entered);
+      SKEP_ASSIGN(share_, group_->Poll());
+    }
+    while (!context_.StopRequested() && !finished_) {
+      Result<void> outcome = Position();
+      if (outcome.Is(ErrorCode::kInterrupted)) break;
+      if (outcome) outcome = ReadAndCommit();
+      if (outcome) continue;
+      // What was read and not committed is still in Kafka, and the log says where to go on.
+      if (options_.until_end || context_.StopRequested()) return outcome;
+      SKEP_TRY(outages_.Endure(kServer, outcome.error(), Now()));
+      ReportStall();
+      outages_.Pause();
     }
     return {};
   }
 
  private:
+  enum class Phase : std::uint8_t { kRunning, kStalled, kLast };
+
   Duration Now() const { return context_.runtime->Uptime(); }
+
+  // Adds the time since the last call to `stage`.
+  void Charge(Duration& stage) {
+    const Duration now = Now();
+    stage += now - std::exchange(charged_at_, now);
+  }
+
+  auto AskBroker(const auto& call) -> decltype(call()) {
+    auto answer = outages_.WaitOut(kBroker, [&] {
+      auto each = call();
+      if (!each) broker_down_at_ = context_.runtime->Now();
+      return each;
+    });
+    if (!answer) SKEP_TRY(context_.CheckStop());
+    return answer;
+  }
 
   // Commits where reading starts, if the log does not say so yet, and seeks there.
   Result<void> Position() {
-    std::optional<TopicBounds> bounds;
+    std::vector<TopicBounds> surveyed;
+    TableState planned;
     const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
       SKEP_TRY(target_.confirm(next.table));
-      // Asked after the log was read: another writer's offsets may be beyond an earlier answer.
-      SKEP_ASSIGN(bounds, SurveyTopic(context_, source_, options_));
-      if (topic_.topic.empty())
-        SKEP_TRY(DoubtMissingRows(target_.log, next.table, bounds->info.topic));
-      SKEP_TRY(PlanStart(*bounds, options_.offsets, options_.accept_loss, next));
-      const Offsets& logged = FindPosition(next.table, bounds->info)->offsets;
-      read_.clear();
-      for (const std::int32_t partition : bounds->info.partitions) {
-        read_[partition] = logged.at(partition);
+      surveyed.clear();
+      for (const std::string& topic : options_.topics) {
+        // Asked after the log was read: another writer's offsets may be beyond an earlier answer.
+        SKEP_ASSIGN(TopicBounds bounds,
+                    AskBroker([&] { return SurveyTopic(source_, topic, options_.start); }));
+        // What has expired in another worker's partition may be in that worker's batch.
+        std::erase_if(bounds.earliest,
+                      [&](const auto& each) { return !Owns(share_, topic, each.first); });
+        if (topics_.empty()) SKEP_TRY(DoubtMissingRows(target_.log, next.table, topic));
+        SKEP_TRY(PlanStart(bounds, options_.offsets, options_.accept_loss, next));
+        surveyed.push_back(std::move(bounds));
       }
-      if (next.note.empty()) next.note = "start of topic " + bounds->info.topic;
+      if (next.note.empty() && next.lost.empty())
+        next.note = "start of topic " + Join(options_.topics, ", ");
+      tip_ = parent;
+      planned = next.table;
       return next.table.topics != parent.table.topics;
     };
     SKEP_ASSIGN(auto entry, Transaction(target_.log).Commit(operation::kIngest, plan));
-    if (entry) on_commit_({.entry = *std::move(entry)});
+    if (entry) {
+      tip_ = *entry;
+      options_.on_commit({.entry = *std::move(entry)});
+    } else if (options_.offsets == OffsetChoice::kReset) {
+      context_.notify("--offsets reset changes nothing: the logged offsets are not in doubt");
+    }
     // The user answered for the state at hand. A later doubt is a new question.
     options_.offsets = OffsetChoice::kAsk;
-    if (options_.until_end && (!until_ || topic_.topic_id != bounds->info.topic_id)) {
-      until_ = bounds->latest;
+    if (planned.definition.columns != target_.route.writer.table.columns) {
+      SKEP_ASSIGN(target_.route, target_.reroute(planned.definition.columns));
     }
-    if (until_) until_->insert(read_.begin(), read_.end());
-    topic_ = bounds->info;
-    committed_ = read_;
+    return Seek(planned, surveyed);
+  }
+
+  Result<void> Seek(const TableState& state, const std::vector<TopicBounds>& surveyed) {
+    const std::vector<TopicInfo> before = std::exchange(topics_, {});
+    read_.clear();
+    for (const TopicBounds& bounds : surveyed) {
+      const TopicInfo& info = topics_.emplace_back(bounds.info);
+      const Offsets& logged = FindPosition(state, info)->offsets;
+      Offsets& read = read_[info.topic];
+      for (const std::int32_t partition : info.partitions) {
+        if (Owns(share_, info.topic, partition)) read[partition] = logged.at(partition);
+      }
+      if (!options_.until_end) continue;
+      Offsets& until = (until_ ? *until_ : until_.emplace())[info.topic];
+      if (before.empty() || before[topics_.size() - 1].topic_id != info.topic_id)
+        until = bounds.latest;
+      until.insert_range(read);
+    }
+    landed_ = committed_ = read_;
     return source_.Seek(read_, until_);
   }
 
+  // Whether this worker has read its own partitions to the end.
   bool AtEnd() const {
-    return until_ && std::ranges::all_of(read_, [&](const auto& entry) {
-             return entry.second >= until_->at(entry.first);
+    return until_ && std::ranges::all_of(read_, [&](const auto& topic) {
+             return std::ranges::all_of(topic.second, [&](const auto& read) {
+               return read.second >= until_->at(topic.first).at(read.first);
+             });
            });
   }
 
-  // Reads and commits until the end, a stop, or a change that calls for a new position.
-  Result<void> Read() {
-    checked_at_ = answered_at_ = Now();
-    bool reposition = false;
-    while (!reposition && !AtEnd() && !context_.StopRequested()) {
-      SKEP_ASSIGN(Polled polled, source_.Poll(kPollWait));
-      reposition = polled.out_of_range;
-      SKEP_TRY(Take(std::move(polled)));
-      if (commit_.valid() && commit_.wait_for(Duration(0)) != std::future_status::timeout) {
-        SKEP_TRY(AwaitCommit());
-      }
-      if (commit_.valid() || AtEnd()) continue;
-      const bool due = batch_ && Now() - opened_at_ >= options_.commit_interval;
-      if (due || Now() - checked_at_ >= kCheckInterval) {
-        SKEP_ASSIGN(const bool changed, CheckTopic());
-        reposition = reposition || changed;
-        SKEP_TRY(due ? StartCommit() : CheckLog());
-      }
+  // Until the end, a stop, or a change that calls for a new position.
+  Result<void> ReadAndCommit() {
+    auto outcome = Read();
+    batch_.reset();
+    // The outcome of a commit outranks whatever went wrong with the records after it.
+    if (auto committed = AwaitCommit(); !committed) outcome = std::move(committed);
+    if (outcome.Is(ErrorCode::kConflict)) {
+      // If the table itself has changed, Position fails next.
+      context_.notify(outcome.error().message + "; reading on from the table's log");
+      return {};
     }
-    SKEP_TRY(AwaitCommit());
-    if (!batch_) return {};
-    SKEP_TRY(CheckTopic());
-    return StartCommit();
+    SKEP_TRY(outcome);
+    if (group_ != nullptr) group_->Follow(OwnPart(committed_));
+    finished_ = until_ && HasReached(tip_.table, *until_);
+    // The table is whole, so a broker that goes down now fails nothing.
+    if (finished_) Report(FindEnds().value_or(std::nullopt), Phase::kLast);
+    return {};
   }
 
-  Result<void> Take(Polled polled) {
+  Result<void> Read() {
+    charged_at_ = checked_at_ = answered_at_ = Now();
+    reposition_ = false;
+    while (!reposition_ && !context_.StopRequested()) {
+      if (AtEnd()) {
+        SKEP_TRY(Flush());
+        // Other workers may have partitions left, or die and leave them to this one.
+        if (HasReached(tip_.table, *until_)) break;
+      }
+      SKEP_TRY(Fetch());
+      SKEP_TRY(Rebalance());
+      SKEP_TRY(CommitOrCheck());
+      Charge(stages_.commit);
+    }
+    return Flush();
+  }
+
+  Result<void> Fetch() {
+    SKEP_ASSIGN(Polled polled, source_.Poll(kPollWait));
+    Charge(stages_.fetch);
+    reposition_ = reposition_ || polled.out_of_range;
     if (polled.next.empty()) return batch_ ? batch_->Poll() : Result<void>();
     if (!batch_) {
-      SKEP_ASSIGN(batch_, Batch::Open(target_, pool_, topic_, read_));
+      SKEP_ASSIGN(batch_, Batch::Open(target_, pool_, topics_, read_));
       opened_at_ = Now();
     }
     SKEP_TRY(batch_->Add(std::move(polled)));
+    Charge(stages_.write);
     read_ = batch_->end();
     answered_at_ = Now();
     return {};
   }
 
-  // Whether the topic has gained partitions. Fails with kConflict if it is another topic now, since
-  // librdkafka reads on in a re-created topic at the old offsets.
-  Result<bool> CheckTopic() {
-    auto info = source_.Describe(kRequestTimeout);
-    // Metadata is served even when the leader of a partition is down.
-    if (info && Now() - answered_at_ >= kCheckInterval) {
-      if (auto located = source_.Locate(info->partitions, {}, kRequestTimeout); !located) {
-        info = Failure(located.error());
+  Result<void> Rebalance() {
+    if (group_ == nullptr) return {};
+    SKEP_ASSIGN(auto share, group_->Poll());
+    if (share == share_) return {};
+    share_ = std::move(share);
+    std::int64_t owned = 0;
+    std::int64_t all = 0;
+    bool moved = false;
+    for (const TopicInfo& info : topics_) {
+      for (const std::int32_t partition : info.partitions) {
+        const bool owns = Owns(share_, info.topic, partition);
+        moved = moved || owns != read_.at(info.topic).contains(partition);
+        owned += owns ? 1 : 0;
+        ++all;
       }
     }
+    if (moved) {
+      context_.notify("this worker now reads " + std::to_string(owned) + " of " +
+                      Count(all, "Kafka partition"));
+    }
+    reposition_ = reposition_ || moved;
+    return {};
+  }
+
+  TopicOffsets OwnPart(TopicOffsets offsets) const {
+    for (auto& [topic, partitions] : offsets)
+      std::erase_if(partitions, [&](const auto& each) { return !Owns(share_, topic, each.first); });
+    return offsets;
+  }
+
+  Result<void> CommitOrCheck() {
+    const bool full = batch_ && batch_->record_bytes() >= options_.commit_bytes;
+    if (full || (commit_.valid() && commit_.wait_for(Duration(0)) != std::future_status::timeout))
+      SKEP_TRY(AwaitCommit());
+    if (commit_.valid()) ReportStall();
+    if (commit_.valid() || reposition_ || (AtEnd() && batch_)) return {};
+    const bool due = full || (batch_ && Now() - opened_at_ >= options_.commit_interval);
+    const Duration interval =
+        std::clamp(options_.commit_interval, kShortestCheckInterval, kLongestCheckInterval);
+    if (!due && Now() - checked_at_ < interval) return {};
+    if (!due) SKEP_TRY(CheckLog());
+    SKEP_TRY(CheckTopics());
+    if (group_ != nullptr) group_->Follow(committed_);
+    SKEP_ASSIGN(auto latest, FindEnds());
+    Report(std::move(latest), Phase::kRunning);
     checked_at_ = Now();
-    if (!info) {
-      SKEP_TRY(outage_.Endure(info.error(), answered_at_));
-      return false;
-    }
-    outage_.End();
-    answered_at_ = Now();
-    if (info->cluster != topic_.cluster || info->topic_id != topic_.topic_id) {
-      std::string message = "topic " + topic_.topic + " has been replaced";
-      if (const auto dropped = RangesBetween(topic_.topic, committed_, read_); !dropped.empty()) {
-        message +=
-            ", and what was read of it but not committed is dropped: " + DescribeRanges(dropped);
+    return due ? StartCommit() : Result<void>();
+  }
+
+  // Notices new partitions. Fails with kConflict if a topic is another one now, since librdkafka
+  // reads on in a re-created topic at the old offsets.
+  Result<void> CheckTopics() {
+    for (const TopicInfo& known : topics_) {
+      const auto info = source_.Describe(known.topic, kBrokerTimeout);
+      if (!info) return EndureBroker(info.error());
+      if (info->cluster != known.cluster || info->topic_id != known.topic_id) {
+        std::string message = "topic " + known.topic + " has been replaced";
+        const auto dropped =
+            RangesBetween(known.topic, committed_.at(known.topic), read_.at(known.topic));
+        if (!dropped.empty()) {
+          message +=
+              ", and what was read of it but not committed is dropped: " + DescribeRanges(dropped);
+        }
+        return Fail(ErrorCode::kConflict, message);
       }
-      return Fail(ErrorCode::kConflict, message);
+      reposition_ = reposition_ || info->partitions.size() > known.partitions.size();
     }
-    return info->partitions.size() > topic_.partitions.size();
+    return {};
+  }
+
+  // Each request to a broker that is down blocks reading, and other brokers may be up.
+  Result<void> EndureBroker(const Error& error) {
+    retry_at_ = Now() + kLongestCheckInterval;
+    return outages_.Endure(kBroker, error, answered_at_);
+  }
+
+  // Nothing while the leader of a partition is down, which metadata does not show.
+  Result<std::optional<TopicOffsets>> FindEnds() {
+    if (Now() < retry_at_) return std::nullopt;
+    TopicOffsets latest;
+    for (const TopicInfo& info : topics_) {
+      auto ends = source_.Locate(info, {.kind = StartPoint::Kind::kWritten}, kBrokerTimeout);
+      if (!ends) {
+        SKEP_TRY(EndureBroker(ends.error()));
+        return std::nullopt;
+      }
+      latest[info.topic] = *std::move(ends);
+    }
+    outages_.End(kBroker);
+    answered_at_ = Now();
+    return latest;
   }
 
   // An abandoned commit rewinds the offsets, and its records must be read again even if no further
   // record arrives. This also finishes the commit of a writer that has died.
   Result<void> CheckLog() {
     SKEP_TRY(target_.log.CheckTable());
-    SKEP_ASSIGN(const Tip tip, Settle(target_.log));
-    return CheckPosition(tip.entry.table, topic_, committed_);
+    SKEP_ASSIGN(Tip tip, Settle(target_.log));
+    for (const TopicInfo& info : topics_)
+      SKEP_TRY(CheckPosition(tip.entry.table, info, committed_.at(info.topic)));
+    tip_ = std::move(tip.entry);
+    if (!batch_) outages_.End(kServer);
+    return {};
+  }
+
+  // The lag matters most when nothing lands.
+  void ReportStall() {
+    if (topics_.empty() || Now() - reported_at_ < kLongestCheckInterval) return;
+    Charge(stages_.commit);
+    Report(FindEnds().value_or(std::nullopt), Phase::kStalled);
+  }
+
+  void Report(std::optional<TopicOffsets> latest, Phase phase) {
+    reported_at_ = Now();
+    if (!latest) broker_down_at_ = context_.runtime->Now();
+    // With a partition that is not among `topics_` yet, the ends would be incomplete.
+    if (reposition_ && phase == Phase::kRunning) return;
+    options_.on_status({.tip = tip_,
+                        .latest = std::move(latest),
+                        .committed = landed_,
+                        .read = read_,
+                        .stages = stages_,
+                        .outage = broker_down_at_,
+                        .stalled = phase == Phase::kStalled,
+                        .leads = read_.begin()->second.contains(0),
+                        .is_last = phase == Phase::kLast});
+  }
+
+  Result<void> Flush() {
+    SKEP_TRY(AwaitCommit());
+    if (!batch_) return {};
+    SKEP_TRY(CheckTopics());
+    SKEP_TRY(StartCommit());
+    return AwaitCommit();
   }
 
   Result<void> StartCommit() {
     committed_ = batch_->end();
     const auto launch = pool_.threads() == 0 ? std::launch::deferred : std::launch::async;
-    commit_ = std::async(launch, [batch = std::move(batch_)] mutable {
-      return std::exchange(batch, nullptr)->Commit();
+    commit_ = std::async(launch, [batch = std::move(batch_), recent = recent_] mutable {
+      return std::exchange(batch, nullptr)->Commit(recent);
     });
     return launch == std::launch::deferred ? AwaitCommit() : Result<void>();
   }
 
   Result<void> AwaitCommit() {
     if (!commit_.valid()) return {};
-    SKEP_ASSIGN(const CommittedBatch committed, commit_.get());
-    on_commit_(committed);
+    while (commit_.wait_for(kLongestCheckInterval) == std::future_status::timeout) ReportStall();
+    SKEP_ASSIGN(CommittedBatch committed, commit_.get());
+    landed_ = committed_;
+    outages_.End(kServer);
+    options_.on_commit(committed);
+    recent_ = committed.recent;
+    tip_ = std::move(committed.entry);
     return {};
   }
 
   const Context& context_;
+  Outages& outages_;
   RecordSource& source_;
-  const StreamTarget& target_;
+  Group* const group_;
+  StreamTarget target_;
   StreamOptions options_;
-  const std::function<void(const CommittedBatch&)>& on_commit_;
-  Outage outage_;
   ThreadPool pool_;
+  Time broker_down_at_;
 
-  TopicInfo topic_;
-  std::optional<Offsets> until_;
-  Offsets committed_;  // Counting the commit that is running.
-  Offsets read_;
+  std::vector<TopicInfo> topics_;
+  std::optional<Share> share_;
+  std::optional<TopicOffsets> until_;
+  TopicOffsets landed_;
+  TopicOffsets committed_;  // Counting the commit that is running.
+  TopicOffsets read_;
+  Entry tip_;
+  RecentRecords recent_;
+  bool reposition_ = false;
+  bool finished_ = false;
+
+  StageTimes stages_;
+  Duration charged_at_{};
   Duration opened_at_{};
   Duration checked_at_{};
   Duration answered_at_{};
+  Duration reported_at_{};
+  Duration retry_at_{};
   std::unique_ptr<Batch> batch_;
   std::future<Result<CommittedBatch>> commit_;
 };
 
 }  // namespace
 
-Result<TopicBounds> SurveyTopic(const Context& context, RecordSource& source,
-                                const StreamOptions& options) {
-  constexpr Duration kPause(250);
-  Outage outage(context, "broker", options.until_end);
-  const Duration since = context.runtime->Uptime();
-  while (true) {
-    auto bounds = SurveyOnce(source, options.start, kRequestTimeout);
-    if (bounds) {
-      outage.End();
-      return bounds;
-    }
-    SKEP_TRY(outage.Endure(bounds.error(), since));
-    SKEP_TRY(context.CheckStop());
-    context.runtime->Sleep(kPause);
-  }
-}
-
-Result<void> RunStream(const Context& context, RecordSource& source, const StreamTarget& target,
-                       const StreamOptions& options,
-                       const std::function<void(const CommittedBatch&)>& on_commit) {
-  return Stream(context, source, target, options, on_commit).Run();
+Result<void> RunStream(const Context& context, Outages& outages, RecordSource& source, Group* group,
+                       StreamTarget target, StreamOptions options) {
+  return Stream(context, outages, source, group, std::move(target), std::move(options)).Run();
 }
 
 }  // namespace skep

@@ -26,9 +26,9 @@ Failure Refuse(const std::string& path, std::string_view reason, std::string_vie
               std::string(hint));
 }
 
-class SourceLister {
+class AdoptionLister {
  public:
-  SourceLister(const Context& context, const Table& table, TimeParser times)
+  AdoptionLister(const Context& context, const Table& table, TimeParser times)
       : context_(context),
         store_(*context.store),
         table_(table),
@@ -174,7 +174,7 @@ Result<std::vector<AdoptedFile>> ListAdoptionSources(const Context& context, con
                                                      const std::vector<PartitionKeyValue>& fixed,
                                                      const std::string& timezone) {
   SKEP_ASSIGN(TimeParser times, TimeParser::Make({.timezone = timezone}));
-  SourceLister lister(context, table, std::move(times));
+  AdoptionLister lister(context, table, std::move(times));
   for (const std::string& name : names) SKEP_TRY(lister.Add(name, fixed));
   return std::move(lister).Finish();
 }

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/format/avro/container.h"
 #include "skep/format/json/tokens.h"
 #include "skep/storage/path.h"
 
@@ -28,6 +29,7 @@ constexpr auto kFormatNames = std::to_array<std::pair<std::string_view, InputFor
     {"arrows", kArrow},
     {"feather", kArrow},
     {"ipc", kArrow},
+    {"avro", kAvro},
 });
 
 std::optional<InputFormat> FormatNamed(std::string_view name) {
@@ -38,6 +40,7 @@ std::optional<InputFormat> FormatNamed(std::string_view name) {
 }
 
 std::optional<InputFormat> FormatBySignature(std::string_view head) {
+  if (head.starts_with(avro::kSignature)) return kAvro;
   if (head.starts_with("PAR1")) return kParquet;
   if (head.starts_with("ORC") && !head.starts_with("ORCID")) return kOrc;
   if (head.starts_with("ARROW1") || head.starts_with("\xFF\xFF\xFF\xFF")) return kArrow;
@@ -50,7 +53,7 @@ Result<std::optional<InputFormat>> ParseInputFormat(std::string_view text) {
   const std::optional<InputFormat> format = FormatNamed(text);
   if (format || text.empty()) return format;
   return Fail(ErrorCode::kUsage, fmt::format("--input-format: skep cannot read {}", Quote(text)),
-              "use json, csv, tsv, parquet, orc or arrow");
+              "use json, csv, tsv, parquet, orc, arrow or avro");
 }
 
 Compression DetectCompression(std::string_view name, std::string_view head) {

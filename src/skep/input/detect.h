@@ -11,7 +11,7 @@
 // What a name and the first bytes say about an input.
 namespace skep {
 
-enum class InputFormat : std::uint8_t { kJson, kCsv, kTsv, kParquet, kOrc, kArrow };
+enum class InputFormat : std::uint8_t { kJson, kCsv, kTsv, kParquet, kOrc, kArrow, kAvro };
 
 // How much of an input's start these functions want.
 inline constexpr std::size_t kHeadBytes = 256;

@@ -49,11 +49,37 @@ class SourceChunk final : public RowChunk {
     return decoded;
   }
 
+  std::unique_ptr<Records> TakeApart() override;
+
  private:
   std::unique_ptr<RowChunk> chunk_;
   std::shared_ptr<const DirectoryKeys> keys_;
   Tally& tally_;
 };
+
+class SourceRecords final : public Records {
+ public:
+  SourceRecords(std::unique_ptr<Records> records, std::shared_ptr<const DirectoryKeys> keys,
+                Tally& tally)
+      : records_(std::move(records)), keys_(std::move(keys)), tally_(tally) {}
+
+  std::size_t size() const override { return records_->size(); }
+  RawRecord Original(std::int32_t record) const override { return records_->Original(record); }
+
+  std::unique_ptr<RowChunk> Select(std::span<const std::int32_t> chosen) const override {
+    return std::make_unique<SourceChunk>(records_->Select(chosen), keys_, tally_);
+  }
+
+ private:
+  std::unique_ptr<Records> records_;
+  std::shared_ptr<const DirectoryKeys> keys_;
+  Tally& tally_;
+};
+
+std::unique_ptr<Records> SourceChunk::TakeApart() {
+  auto records = chunk_->TakeApart();
+  return records ? std::make_unique<SourceRecords>(std::move(records), keys_, tally_) : nullptr;
+}
 
 // Reads a source as rows of `fields`. Whichever reader that is, it takes the source to its end.
 Result<std::unique_ptr<ChunkReader>> ReadChunks(const Source& source, OpenSource opened,
@@ -115,6 +141,15 @@ class SourceInputs final : public Inputs {
     SKEP_TRY(std::move(read));
     SKEP_ASSIGN(WrittenRows written, writer->Finish());
     Report();
+    if (options.most_reject_rate) {
+      SKEP_TRY(CheckRejectRate(written.rejects, written.rows, *options.most_reject_rate));
+      // Far likelier the wrong file or flags than a file of nothing but bad records.
+      if (written.rows == 0 && written.rejects.records > 0) {
+        Error error = written.rejects.last;
+        error.message.insert(0, "every record is bad; the last: ");
+        return Failure(std::move(error));
+      }
+    }
     if (written.rows > 0 && !tally_.any_known_field && !written.unknown_fields.empty()) {
       return Fail(ErrorCode::kBadInput,
                   "no field of the input, such as " +

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "skep/format/avro/container.h"
 #include "skep/format/charset.h"
 #include "skep/format/data_file.h"
 #include "skep/format/ipc/reader.h"
@@ -68,10 +69,6 @@ Result<InputFormat> ChooseFormat(const Source& source, std::string_view head,
   }
   if (detected) return *detected;
   if (!csv.delimiter.empty() || csv.no_header) return InputFormat::kCsv;
-  if (head.starts_with("Obj\x01")) {
-    return Fail(ErrorCode::kRefused, source.name + " is Avro, which skep cannot read",
-                "convert it to Parquet, ORC or JSON");
-  }
   if (!LooksDelimited(head)) return InputFormat::kJson;
   return Failure({.code = ErrorCode::kBadInput,
                   .message = "the input is not JSON, and no extension names another format",
@@ -119,6 +116,8 @@ Result<OpenSource> SourceOpener::Open(const Source& source, const ValueOptions& 
     case InputFormat::kCsv:
     case InputFormat::kTsv:
       return OpenText(std::move(content.bytes), chosen, source.name, options);
+    case InputFormat::kAvro:
+      return AsInput(avro::OpenContainer(std::move(content.bytes), source.name), values);
     case InputFormat::kArrow: {
       if (!head.starts_with(kArrowFileSignature)) {
         return AsInput(OpenArrowStream(std::move(content.bytes), source.name), values);

@@ -2,15 +2,37 @@
 
 #include <fmt/format.h>
 
+#include "skep/commit/rejected.h"
 #include "skep/format/row_printer.h"
 #include "skep/ops/internal/write_setup.h"
 #include "skep/storage/path.h"
 #include "skep/table/listing.h"
 
 namespace skep {
+namespace {
+
+Result<void> CatRejects(const Context& context, const CatOptions& options,
+                        const std::function<Result<void>(std::string_view)>& print) {
+  if (!options.where.empty() || options.min_age > Duration(0))
+    return Fail(ErrorCode::kUsage, "--where and --min-age do not apply to --rejects");
+  SKEP_ASSIGN(const Table table, FindTable(context, options.table, Detail::kLayout));
+  if (!table.identity.OwnsLog()) return {};
+  std::string rest;
+  return ReadRejects(*table.identity.log, [&](std::string_view text) -> Result<void> {
+    SKEP_TRY(context.CheckStop());
+    rest += text;
+    const std::size_t whole = rest.rfind('\n') + 1;
+    SKEP_TRY(print(std::string_view(rest).substr(0, whole)));
+    rest.erase(0, whole);
+    return {};
+  });
+}
+
+}  // namespace
 
 Result<void> Cat(const Context& context, const CatOptions& options,
                  const std::function<Result<void>(std::string_view)>& print) {
+  if (options.rejects) return CatRejects(context, options, print);
   SKEP_ASSIGN(const Table table, FindTable(context, options.table));
   SKEP_ASSIGN(const auto filter,
               PartitionFilter::Parse(options.where, table.definition.partition_keys));

@@ -14,6 +14,7 @@ struct CatOptions {
   std::string where;     // Which partitions; empty for all.
   std::string timezone;  // For showing times; empty for the table's setting, else UTC.
   Duration min_age{};    // Leaves out younger files.
+  bool rejects = false;  // The records that were set aside, instead of the rows.
 };
 
 // Passes the table's rows to `print` as whole JSON lines, many at a time. Changes nothing.

@@ -40,7 +40,11 @@ class Compaction {
     if (table_.identity.OwnsLog() && !context_.dry_run) {
       SKEP_ASSIGN(log_, OpenForWriting(context_, table_));
     }
-    SKEP_ASSIGN(const auto partitions, ListSnapshot(context_, table_, filter));
+    const PartitionChoice named = ChooseByName(table_, options_.partitions);
+    const auto choice = [&](std::span<const PartitionValue> values) {
+      return filter.Admits(values) && (options_.partitions.empty() || named(values));
+    };
+    SKEP_ASSIGN(const auto partitions, ListSnapshot(context_, table_, choice));
     for (const Partition& partition : partitions) {
       SKEP_TRY(CheckPlainPartition(table_, partition, settings_.not_bucketed));
       SKEP_TRY(CheckNotBorrowed(context_, table_, partition));
@@ -56,7 +60,14 @@ class Compaction {
   }
 
  private:
-  std::map<std::string, MergeGroup> Candidates(const Partition& partition) const {
+  bool IsYoung(const TableFile& file) const {
+    const Time now = context_.runtime->Now();
+    return IsYounger(file, options_.min_age, now) ||
+           (IsYounger(file, options_.others_min_age, now) && !IsOwnFileName(NameOf(file.path)));
+  }
+
+  std::map<std::string, MergeGroup> Candidates(Partition partition) const {
+    std::erase_if(partition.files, [&](const TableFile& file) { return IsYoung(file); });
     auto directories = FilesByDirectory(context_, table_, partition, options_.min_age);
     if (!options_.codec.empty()) return directories;
     for (auto& [directory, files] : directories) {
@@ -77,9 +88,7 @@ class Compaction {
   }
 
   Result<void> CompactPartition(const Partition& partition) {
-    const auto is_young = [&](const TableFile& file) {
-      return IsYounger(file, options_.min_age, context_.runtime->Now());
-    };
+    const auto is_young = [&](const TableFile& file) { return IsYoung(file); };
     // Its copy would miss what its writer is still to add.
     if (relocates_ && std::ranges::any_of(partition.files, is_young)) {
       context_.notify("passed over " + (partition.path.empty() ? table_.label() : partition.path) +

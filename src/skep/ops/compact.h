@@ -29,6 +29,10 @@ struct CompactOptions {
   bool no_header = false;
   std::optional<Duration> retain;
 
+  // These two have no flag.
+  std::vector<std::string> partitions;  // If any, `where` chooses among those of these names.
+  Duration others_min_age{};            // For the files that other tools wrote.
+
   std::function<void(const WriteSummary&)>
       on_output;  // After each commit; in a dry run, for each that is planned.
   std::function<void(const LeftFile&)> on_left;

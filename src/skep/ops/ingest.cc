@@ -1,79 +1,39 @@
 #include "skep/ops/ingest.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include <fmt/format.h>
 
-#include "skep/base/text.h"
-#include "skep/format/json/decoder.h"
+#include "skep/ingest/kafka_group.h"
 #include "skep/ingest/kafka_source.h"
-#include "skep/ingest/outage.h"
-#include "skep/ingest/stream.h"
+#include "skep/ingest/survey.h"
+#include "skep/ops/internal/ingest_setup.h"
+#include "skep/ops/internal/monitor.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
-#include "skep/schema/time.h"
 #include "skep/table/lineage.h"
 
 namespace skep {
 namespace {
 
 constexpr Duration kSweepInterval = std::chrono::minutes(10);
-
-Result<StartPoint> ParseStart(const std::string& text, const std::string& timezone) {
-  if (text == "earliest") return StartPoint{.kind = StartPoint::Kind::kEarliest};
-  if (text == "latest") return StartPoint{.kind = StartPoint::Kind::kLatest};
-  SKEP_ASSIGN(const TimeZone zone, TimeZone::Find(timezone));
-  const auto micros = ParseTimeMicros(text, zone);
-  if (!micros) {
-    return Fail(
-        ErrorCode::kUsage,
-        fmt::format("--start: {} is not earliest, latest or a time such as 2026-01-05T10:00",
-                    Quote(text)));
-  }
-  return StartPoint{.kind = StartPoint::Kind::kTime,
-                    .time = Time(std::chrono::ceil<Duration>(std::chrono::microseconds(*micros)))};
-}
-
-// A quarter of the budget at most goes to Kafka, which needs twice its queue's nominal size.
-std::int64_t QueueBytes(const Context& context) {
-  return std::min(64 * kMiB, context.memory_bytes / 8);
-}
-
-Result<std::shared_ptr<RecordSource>> OpenSource(const Context& context,
-                                                 const IngestOptions& options,
-                                                 const std::string& table_id) {
-  if (options.source) return options.source;
-  KafkaOptions kafka = options.kafka;
-  if (kafka.group.empty()) kafka.group = "skep-" + table_id;
-  return OpenKafka(kafka, QueueBytes(context));
-}
-
-Result<IngestSummary> Rehearse(const Context& context, const IngestOptions& options,
-                               const Table& table, const StreamOptions& stream) {
-  Entry entry;
-  if (table.identity.OwnsLog()) {
-    entry.table = table.identity.tip->entry.table;
-  } else {
-    SKEP_ASSIGN(entry.table, InheritState(context, table.location, table.identity));
-  }
-  SKEP_ASSIGN(const auto source, OpenSource(context, options, entry.table.id));
-  SKEP_ASSIGN(const TopicBounds bounds, SurveyTopic(context, *source, stream));
-  SKEP_TRY(PlanStart(bounds, stream.offsets, stream.accept_loss, entry));
-  const Offsets from = FindPosition(entry.table, bounds.info)->offsets;
-  SKEP_TRY(PlanAdvance(bounds.info, from, bounds.latest, entry));
-  return IngestSummary{
-      .write = {.table = table.label()}, .consumed = entry.consumed, .lost = entry.lost};
-}
+// A run to the end that is over by then has no use for a place in the group.
+constexpr Duration kShortRun = std::chrono::seconds(3);
 
 void Accumulate(const IngestSummary& commit, IngestSummary& total) {
   total.commits += 1;
   total.tombstones += commit.tombstones;
+  total.late_rows += commit.late_rows;
   Accumulate(commit.write, total.write);
   total.write.partitions = std::max(total.write.partitions, commit.write.partitions);
   total.lost.append_range(commit.lost);
   for (const OffsetRange& range : commit.consumed) {
-    const auto earlier =
-        std::ranges::find(total.consumed, range.partition, &OffsetRange::partition);
+    // Another worker may have had the partition in between.
+    const auto earlier = std::ranges::find_if(total.consumed, [&](const OffsetRange& other) {
+      return other.topic == range.topic && other.partition == range.partition &&
+             other.to == range.from;
+    });
     if (earlier == total.consumed.end()) {
       total.consumed.push_back(range);
     } else {
@@ -82,72 +42,189 @@ void Accumulate(const IngestSummary& commit, IngestSummary& total) {
   }
 }
 
-Result<IngestSummary> Run(const Context& context, const IngestOptions& options,
-                          IngestSummary& total) {
-  if (!options.write.input_format.empty() && options.write.input_format != "json") {
-    return Fail(ErrorCode::kUsage,
-                "ingest cannot read --input-format " + Quote(options.write.input_format),
-                "use json");
+class Ingestion {
+ public:
+  Ingestion(const Context& context, const IngestOptions& options, IngestSummary& total)
+      : context_(context),
+        options_(options),
+        total_(total),
+        outages_(context, /*bounded=*/options.until_end || context.dry_run),
+        monitor_(context, outages_, options.write.table) {}
+
+  Result<IngestSummary> Run() {
+    if (!options_.metrics.empty() && !context_.dry_run) SKEP_TRY(monitor_.Serve(options_.metrics));
+    // A stream may be started in the middle of an outage.
+    SKEP_TRY(options_.until_end || context_.dry_run ? Open() : outages_.WaitOut("server", [&] {
+      return Open();
+    }));
+    total_.write.table = table_.label();
+    ExplainLoggedTopics();
+    KafkaOptions kafka = options_.kafka;
+    kafka.topics = stream_.topics;
+    if (kafka.group.empty()) kafka.group = "skep-" + state_.id;
+    SKEP_ASSIGN(const auto source, OpenSource(kafka));
+    if (context_.dry_run) return Rehearse(*source);
+    SKEP_ASSIGN(const auto group, OpenGroup(kafka));
+    Result<void> streamed = Stream(*source, group.get());
+    total_.files_merged = files_merged_;
+    total_.partitions_completed = partitions_completed_;
+    if (streamed.Is(ErrorCode::kBadInput) && !streamed.error().at.empty() &&
+        options_.write.bad_records == BadRecords::kStop) {
+      std::string& hint = streamed.error().hint;
+      if (!hint.empty()) hint += hint.ends_with('?') ? " If not, " : "; or ";
+      hint += "pass --bad-records reject to set such records aside";
+    }
+    SKEP_TRY(streamed);
+    return total_;
   }
-  SKEP_ASSIGN(Table table, FindTable(context, options.write.table));
-  if (table.registry)
-    UseRegistry(table, WaitOutOutages(context, table.registry, options.until_end));
-  SKEP_ASSIGN(const TableSettings settings,
-              PrepareTable(context, table, options.write.not_bucketed));
-  SKEP_ASSIGN(const WriteSetup setup,
-              SetUpWrite(context, table, options.write, settings, /*has_record_times=*/true));
-  SKEP_ASSIGN(const auto decoder,
-              JsonDecoder::Make(setup.writer.partitioner->input_fields(), setup.values));
-  StreamOptions stream{.offsets = options.offsets,
-                       .accept_loss = options.accept_loss,
-                       .until_end = options.until_end || context.dry_run,
-                       .commit_interval = options.commit_interval};
-  SKEP_ASSIGN(stream.start, ParseStart(options.start, setup.values.timezone));
-  if (context.dry_run) return Rehearse(context, options, table, stream);
 
-  StreamTarget target{
-      .writer = setup.writer,
-      .decode = [&](MessageBlock block) { return decoder->ReadMessages(std::move(block)); },
-      .confirm =
-          [&](TableState& state) {
-            if (options.write.not_bucketed) state.settings[setting::kNotBucketed] = "true";
-            return ConfirmTable(context, table, state);
-          }};
-  // One batch is read while the one before it commits.
-  target.writer.memory_bytes = (context.memory_bytes - (2 * QueueBytes(context))) / 2;
-  SKEP_ASSIGN(target.log, OpenForWriting(context, table));
-  SKEP_ASSIGN(const Tip tip, target.log.ReadTip());
-  SKEP_ASSIGN(const auto source, OpenSource(context, options, tip.entry.table.id));
+ private:
+  Result<void> Open() {
+    SKEP_ASSIGN(table_, FindTable(context_, options_.write.table));
+    plain_table_ = table_;
+    if (table_.registry) UseRegistry(table_, WaitOutOutages(outages_, table_.registry));
+    SKEP_ASSIGN(settings_, PrepareTable(context_, table_, options_.write.not_bucketed));
+    plain_table_.definition = table_.definition;
+    SKEP_ASSIGN(stream_, ChooseStream(options_, settings_));
+    SKEP_ASSIGN(format_, ChooseFormat(context_, options_, table_));
+    SKEP_ASSIGN(route_, ChooseRoute(context_, options_, table_, settings_, format_));
+    if (!context_.dry_run) {
+      SKEP_ASSIGN(log_, OpenForWriting(context_, table_));
+      SKEP_ASSIGN(const Tip tip, log_.ReadTip());
+      state_ = tip.entry.table;
+    } else if (table_.identity.OwnsLog()) {
+      state_ = table_.identity.tip->entry.table;
+    } else {
+      SKEP_ASSIGN(state_, InheritState(context_, table_.location, table_.identity));
+    }
+    return {};
+  }
 
-  total.write.table = table.label();
-  bool warned_of_nulls = false;
-  Duration swept_at = context.runtime->Uptime();
-  const auto on_commit = [&](const CommittedBatch& batch) {
-    IngestSummary commit{.write = Summarize(table, batch.entry),
+  void ExplainLoggedTopics() const {
+    const bool chooses_start = stream_.start.kind != StartPoint::Kind::kEarliest;
+    for (const TopicPosition& logged : state_.topics) {
+      const bool is_read = std::ranges::contains(stream_.topics, logged.topic);
+      if (is_read && chooses_start && stream_.offsets != OffsetChoice::kReset) {
+        context_.notify("topic " + logged.topic +
+                        " goes on from the table's log; a start applies only to a new topic");
+      } else if (!is_read && options_.complete_after) {
+        context_.notify("warning: the table was also fed from topic " + logged.topic +
+                        "; partitions are completed without waiting for its unread records");
+      }
+    }
+  }
+
+  Result<std::shared_ptr<RecordSource>> OpenSource(const KafkaOptions& kafka) const {
+    if (options_.source) return options_.source;
+    return OpenKafka(kafka, {.queue_bytes = DivideMemory(context_, options_).queue_bytes,
+                             .keys = format_.uses_keys() || route_.writer.most_reject_rate,
+                             .schema_ids = !options_.records.schema_registry.empty()});
+  }
+
+  Result<std::unique_ptr<Group>> OpenGroup(const KafkaOptions& kafka) const {
+    if (options_.source) return nullptr;
+    return OpenKafkaGroup(
+        context_, kafka,
+        {.table_id = state_.id,
+         .table_location = table_.location,
+         .takes_over = options_.kafka.group.empty() || kafka.group == options_.start_from_group,
+         .join_after = options_.until_end ? kShortRun : Duration(0)});
+  }
+
+  Result<IngestSummary> Rehearse(RecordSource& source) {
+    Entry entry{.table = state_};
+    for (const std::string& topic : stream_.topics) {
+      SKEP_ASSIGN(const TopicBounds bounds, outages_.WaitOut("broker", [&] {
+        return SurveyTopic(source, topic, stream_.start);
+      }));
+      SKEP_TRY(PlanStart(bounds, stream_.offsets, stream_.accept_loss, entry));
+      const Offsets from = FindPosition(entry.table, bounds.info)->offsets;
+      SKEP_TRY(PlanAdvance(bounds.info, from, bounds.latest, entry));
+    }
+    return IngestSummary{.write = total_.write, .consumed = entry.consumed, .lost = entry.lost};
+  }
+
+  Result<void> Stream(RecordSource& source, Group* group) {
+    UpkeepOptions upkeep_options = ChooseUpkeep(context_, options_, route_);
+    upkeep_options.on_work = [this](std::int64_t merged, std::int64_t completed) {
+      files_merged_ += merged;
+      partitions_completed_ += completed;
+      monitor_.metrics().AddUpkeep(merged, completed);
+    };
+    // Its work can be put off, so it does not wait for the metastore.
+    Log plain_log = log_;
+    plain_log.registry = plain_table_.registry;
+    Upkeep upkeep(context_, plain_table_, plain_log, std::move(upkeep_options));
+
+    swept_at_ = context_.runtime->Uptime();
+    stream_.on_commit = [this](const CommittedBatch& batch) { Report(batch); };
+    stream_.on_status = [&](const StreamStatus& status) {
+      monitor_.Observe(status);
+      upkeep.Observe(status);
+      if (status.stalled || context_.runtime->Uptime() - swept_at_ <= kSweepInterval) return;
+      if (status.leads) SweepQuietly(log_);
+      swept_at_ = context_.runtime->Uptime();
+    };
+    const auto confirm = [this](TableState& state) {
+      if (options_.write.not_bucketed) state.settings[setting::kNotBucketed] = "true";
+      return ConfirmTable(context_, table_, state);
+    };
+    const auto reroute = [this](const std::vector<Field>& columns) {
+      table_.definition.columns = columns;
+      return ChooseRoute(context_, options_, table_, settings_, format_);
+    };
+    return RunStream(context_, outages_, source, group,
+                     {.log = log_, .route = route_, .confirm = confirm, .reroute = reroute},
+                     stream_);
+  }
+
+  void Report(const CommittedBatch& batch) {
+    IngestSummary commit{.write = Summarize(table_, batch.entry),
                          .commits = 1,
                          .tombstones = batch.entry.tombstones,
                          .consumed = batch.entry.consumed,
-                         .lost = batch.entry.lost};
+                         .lost = batch.entry.lost,
+                         .late_rows = batch.entry.late_rows};
     commit.write.commit_time = batch.commit_time;
     commit.write.unknown_fields = batch.unknown_fields;
-    Accumulate(commit, total);
-    ReportUnknownFields(context, batch.unknown_fields, total.write.unknown_fields);
-    warned_of_nulls = warned_of_nulls || ReportNullPartitions(context, batch.entry);
-    if (options.on_commit) options.on_commit(commit);
-    if (context.runtime->Uptime() - swept_at > kSweepInterval) {
-      SweepQuietly(target.log);
-      swept_at = context.runtime->Uptime();
+    Accumulate(commit, total_);
+    monitor_.metrics().AddCommit(batch.entry, batch.commit_time);
+    ReportUnknownFields(context_, batch.unknown_fields, total_.write.unknown_fields);
+    warned_of_nulls_ = warned_of_nulls_ || ReportNullPartitions(context_, batch.entry);
+    if (batch.entry.rejects() > 0 &&
+        (total_.write.rejects == commit.write.rejects || commit.write.rows == 0)) {
+      context_.notify(fmt::format("warning: set aside {}: {}; `skep cat --rejects` shows all",
+                                  batch.last_reject.at, batch.last_reject.message));
     }
-  };
-  SKEP_TRY(RunStream(context, *source, target, stream, on_commit));
-  return total;
-}
+    if (options_.on_commit) options_.on_commit(commit);
+  }
+
+  const Context& context_;
+  const IngestOptions& options_;
+  IngestSummary& total_;
+  Outages outages_;
+  Monitor monitor_;
+
+  Table table_;
+  Table plain_table_;  // Its registry does not wait out outages.
+  TableSettings settings_;
+  StreamOptions stream_;
+  RecordFormat format_;
+  RecordRoute route_;
+  Log log_;
+  TableState state_;  // At the start.
+
+  std::atomic<std::int64_t> files_merged_ = 0;
+  std::atomic<std::int64_t> partitions_completed_ = 0;
+  Duration swept_at_{};
+  bool warned_of_nulls_ = false;
+};
 
 }  // namespace
 
 Result<IngestSummary> Ingest(const Context& context, const IngestOptions& options) {
   IngestSummary total;
-  auto summary = Run(context, options, total);
+  auto summary = Ingestion(context, options, total).Run();
   return WithState(std::move(summary),
                    total.consumed.empty()
                        ? "this run added nothing to the table"

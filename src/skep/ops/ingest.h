@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "skep/commit/entry.h"
 #include "skep/ingest/kafka_options.h"
 #include "skep/ingest/position.h"
+#include "skep/ingest/record_options.h"
 #include "skep/ingest/record_source.h"
 #include "skep/ops/write_options.h"
 #include "skep/table/context.h"
@@ -24,8 +26,13 @@ struct IngestSummary {
   std::int64_t tombstones = 0;
   std::vector<OffsetRange> consumed;  // In a dry run, what would be read.
   std::vector<OffsetRange> lost;
+  std::int64_t late_rows = 0;
+  // These two are for a whole run.
+  std::int64_t files_merged = 0;
+  std::int64_t partitions_completed = 0;
 };
 
+// Each field is the flag of the same name in docs/ingest.md.
 struct IngestOptions {
   WriteOptions write;
   KafkaOptions kafka;
@@ -34,13 +41,20 @@ struct IngestOptions {
   bool accept_loss = false;
   bool until_end = false;
   Duration commit_interval = std::chrono::seconds(60);
+  std::int64_t commit_bytes = 2 * kGiB;
+  std::string start_from_group;
+  RecordOptions records;
+  std::optional<Duration> complete_after;
+  bool compact = true;
+  std::optional<Duration> retain;
+  std::string metrics;  // HOST:PORT; empty for none.
 
   std::function<void(const IngestSummary&)> on_commit;
-  // Replaces Kafka.
+  // Replaces Kafka, and with it the consumer group.
   std::shared_ptr<RecordSource> source;
 };
 
-// Streams a topic into a table, each record once, until the end or until `context.stop`. After any
+// Streams topics into a table, each record once, until the end or until `context.stop`. After any
 // failure, running it again loses and repeats nothing.
 Result<IngestSummary> Ingest(const Context& context, const IngestOptions& options);
 

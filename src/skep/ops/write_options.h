@@ -10,6 +10,8 @@
 
 namespace skep {
 
+enum class BadRecords : std::uint8_t { kStop, kReject };
+
 // What all commands that write rows share. An empty or zero value stands for the table's setting,
 // or else the default. Each field is the flag of the same name in docs/commands.md.
 struct WriteOptions {
@@ -23,6 +25,8 @@ struct WriteOptions {
   std::int64_t target_bytes = 0;
   std::string codec;
   bool not_bucketed = false;
+  BadRecords bad_records = BadRecords::kStop;
+  double max_reject_rate = 0.1;  // A share of all records.
 };
 
 struct PartitionChange {
@@ -48,6 +52,7 @@ struct WriteSummary {
   bool skipped = false;  // The idempotency key was taken, by `commit`.
   bool created = false;  // The write made the table.
   std::vector<PartitionChange> changes;
+  std::int64_t rejects = 0;
 };
 
 }  // namespace skep

@@ -21,6 +21,8 @@ class TimePattern {
   bool Read(std::string_view text, TimeReading& reading) const;
   std::string Format(std::int64_t local, int offset_seconds) const;
 
+  // Whether it shows any of these.
+  bool Has(std::string_view letters) const;
   bool shows_year() const { return Has("y"); }
   bool shows_offset() const { return Has("XZ"); }
   // Local times in one step of this many microseconds, a day at most, are formatted alike.
@@ -33,7 +35,6 @@ class TimePattern {
   };
 
  private:
-  bool Has(std::string_view letters) const;
   Result<void> RefuseSlips(std::string_view pattern) const;
 
   std::vector<Item> items_;

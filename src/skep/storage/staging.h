@@ -31,6 +31,11 @@ class Staging {
   virtual Result<std::unique_ptr<StagedFile>> NewFile(std::string_view partition,
                                                       std::string_view extension) = 0;
 
+  // For bad records, which the commit keeps beside its log. At most one.
+  virtual Result<std::unique_ptr<StagedFile>> NewRejectFile() {
+    return Fail(ErrorCode::kUsage, "this write cannot set records aside");
+  }
+
   // How many files are worth closing at once.
   virtual int concurrency() const = 0;
 };

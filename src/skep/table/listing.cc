@@ -185,6 +185,17 @@ std::vector<TableFile> ChecksumsOf(const Partition& partition, std::span<const T
   return checksums;
 }
 
+PartitionChoice ChooseByName(const Table& table, std::span<const std::string> names) {
+  std::set<std::vector<PartitionValue>> beginnings = {{}};
+  for (const std::string& name : names) {
+    auto values = ValuesOf(name, table.definition.partition_keys.size());
+    for (; !values.empty(); values.pop_back()) beginnings.insert(values);
+  }
+  return [beginnings = std::move(beginnings)](std::span<const PartitionValue> values) {
+    return beginnings.contains({values.begin(), values.end()});
+  };
+}
+
 Result<std::vector<Partition>> ListPartitions(Store& store, const Table& table,
                                               const PartitionChoice& choice) {
   if (table.registry) {
@@ -256,7 +267,13 @@ std::vector<PartitionValue> ValuesOf(std::string_view folder, std::size_t keys) 
 
 Result<std::vector<Partition>> ListSnapshot(const Context& context, const Table& table,
                                             const PartitionFilter& filter) {
-  const auto choice = [&](std::span<const PartitionValue> values) { return filter.Admits(values); };
+  return ListSnapshot(context, table, [&](std::span<const PartitionValue> values) {
+    return filter.Admits(values);
+  });
+}
+
+Result<std::vector<Partition>> ListSnapshot(const Context& context, const Table& table,
+                                            const PartitionChoice& choice) {
   if (!table.identity.OwnsLog()) return ListPartitions(*context.store, table, choice);
   constexpr int kAttempts = 20;
   const Log& log = *table.identity.log;

@@ -45,6 +45,9 @@ std::vector<TableFile> ChecksumsOf(const Partition& partition, std::span<const T
 // Whether a wanted partition can begin with these values, which are those of the first keys.
 using PartitionChoice = std::function<bool(std::span<const PartitionValue>)>;
 
+// Admits exactly the partitions of these names.
+PartitionChoice ChooseByName(const Table& table, std::span<const std::string> names);
+
 // The partitions that `choice` admits, empty ones included, by path: those that are registered, or
 // without a metastore, those that have a directory. Not a snapshot. Fails with kRefused if one of
 // them holds another table, or has an obstacle.
@@ -67,5 +70,7 @@ std::vector<PartitionValue> ValuesOf(std::string_view folder, std::size_t keys);
 // The same, but never with both the old and the new files of one of skep's commits.
 Result<std::vector<Partition>> ListSnapshot(const Context& context, const Table& table,
                                             const PartitionFilter& filter);
+Result<std::vector<Partition>> ListSnapshot(const Context& context, const Table& table,
+                                            const PartitionChoice& choice);
 
 }  // namespace skep

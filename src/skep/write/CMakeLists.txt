@@ -1,1 +1,1 @@
-skep_library(write PUBLIC skep_format)
+skep_library(write PUBLIC skep_format PRIVATE nlohmann_json::nlohmann_json)

@@ -8,7 +8,7 @@
 namespace skep {
 namespace {
 
-constexpr std::string_view kFailure = "cannot write a data file";
+constexpr std::string_view kEncodeFailure = "cannot write a data file";
 
 }  // namespace
 
@@ -32,7 +32,7 @@ Result<void> EncodingQueue::Submit(Lane& lane, Portion portion, bool last) {
 
   pool_.Submit([this, &lane, turn, last, portion = std::move(portion)]() mutable {
     Lane::Encoded encoded{.portion_bytes = portion.bytes, .last = last};
-    auto outcome = Catching(kFailure, [&]() -> Result<void> {
+    auto outcome = Catching(kEncodeFailure, [&]() -> Result<void> {
       SKEP_ASSIGN(encoded.blocks, Encode(std::move(portion), lane.file_.target()));
       return {};
     });
@@ -63,7 +63,8 @@ void EncodingQueue::Deliver(Lane& lane, std::int64_t turn, Lane::Encoded encoded
     Lane::Encoded& due = next.mapped();
     if (outcome_) {
       lock.unlock();
-      auto appended = Catching(kFailure, [&] { return lane.file_.Append(due.blocks, due.last); });
+      auto appended =
+          Catching(kEncodeFailure, [&] { return lane.file_.Append(due.blocks, due.last); });
       due.blocks.clear();
       lock.lock();
       if (outcome_) outcome_ = std::move(appended);
@@ -80,7 +81,7 @@ Result<std::int64_t> EncodingQueue::Close(Lane& lane) {
   lane.drained_.wait(lock, [&] { return lane.appended_ == lane.submitted_; });
   SKEP_TRY(outcome_);
   lock.unlock();
-  auto closed = Catching(kFailure, [&] { return lane.file_.Close(); });
+  auto closed = Catching(kEncodeFailure, [&] { return lane.file_.Close(); });
   lock.lock();
   if (outcome_) outcome_ = std::move(closed);
   SKEP_TRY(outcome_);

@@ -12,6 +12,12 @@ namespace skep {
 // The value of a derived key: literal text and parts such as "{ts:yyyy-MM-dd}".
 class KeyTemplate {
  public:
+  struct Part {
+    TimeSource source;
+    TimePattern pattern;
+    std::string suffix;
+  };
+
   // Resolves each source as TimeSource::Resolve does. Fails with kUsage.
   static Result<KeyTemplate> Parse(std::string_view text, bool has_record_times,
                                    std::size_t column_count, std::vector<Field>& fields);
@@ -23,13 +29,9 @@ class KeyTemplate {
   Result<RowLabels> Fill(const TimeParser& times, const DecodedRows& rows,
                          const RowChunk& chunk) const;
 
- private:
-  struct Part {
-    TimeSource source;
-    TimePattern pattern;
-    std::string suffix;
-  };
+  const std::vector<Part>& parts() const { return parts_; }
 
+ private:
   std::string prefix_;
   std::vector<Part> parts_;
 };

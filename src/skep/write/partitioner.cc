@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/write/event_clock.h"
 #include "skep/write/key_speller.h"
 #include "skep/write/key_template.h"
 #include "skep/write/row_labels.h"
@@ -107,11 +108,15 @@ class RulePartitioner final : public Partitioner {
         SKEP_TRY(PrepareDerived(key, rules.has_record_times, table.columns.size()));
       }
     }
+    std::vector<KeyTemplate::Part> parts;
+    for (const Key& key : keys_) parts.append_range(key.derivation.parts());
+    clock_ = EventClock::Of(parts, source_times_);
     return {};
   }
 
   const std::vector<Field>& input_fields() const override { return fields_; }
   const std::vector<PartitionKeyValue>& fixed_keys() const override { return fixed_keys_; }
+  const EventClock* clock() const override { return clock_ ? &*clock_ : nullptr; }
 
   Result<std::vector<PartitionRows>> Split(const DecodedRows& rows,
                                            const RowChunk& chunk) const override {
@@ -178,6 +183,7 @@ class RulePartitioner final : public Partitioner {
   std::vector<Key> keys_;
   std::vector<Field> fields_;
   std::vector<PartitionKeyValue> fixed_keys_;
+  std::optional<EventClock> clock_;
 };
 
 }  // namespace

@@ -13,6 +13,8 @@
 
 namespace skep {
 
+class EventClock;
+
 // Where each partition key gets its value. A key that is named in neither list comes from the
 // input field of its name.
 struct PartitionRules {
@@ -40,6 +42,9 @@ class Partitioner {
 
   // The keys that have a fixed value, in the table's order, each value in its canonical spelling.
   virtual const std::vector<PartitionKeyValue>& fixed_keys() const = 0;
+
+  // Null unless the derived keys make each partition a period.
+  virtual const EventClock* clock() const { return nullptr; }
 
   // Every row of `rows`, which came from `chunk`, is in exactly one of the results. Fails with
   // kBadInput for a row whose partition cannot be named.

@@ -23,7 +23,7 @@ namespace skep {
 namespace {
 
 constexpr std::int64_t kLinkBytes = sizeof(SpilledBatch);
-constexpr std::string_view kFailure = "cannot keep rows in a temporary file";
+constexpr std::string_view kSpillFailure = "cannot keep rows in a temporary file";
 
 template <typename Options>
 Options IpcOptions() {
@@ -39,7 +39,7 @@ Result<void> SpillFile::Write(std::span<const RowSlice> rows, SpillChain& chain)
   SKEP_ASSIGN(const auto batch, Concatenate(rows));
   SKEP_ASSIGN(const auto message, FromArrow(arrow::ipc::SerializeRecordBatch(
                                                 *batch, IpcOptions<arrow::ipc::IpcWriteOptions>()),
-                                            ErrorCode::kIo, kFailure));
+                                            ErrorCode::kIo, kSpillFailure));
   SKEP_ASSIGN(const std::int64_t offset, Allocate(kLinkBytes + message->size()));
   SKEP_TRY(WriteAt(offset, std::as_bytes(std::span(&chain.newest, 1))));
   SKEP_TRY(WriteAt(offset + kLinkBytes, std::as_bytes(message->span_as<char>())));
@@ -59,7 +59,7 @@ Result<std::vector<SpilledBatch>> SpillFile::List(const SpillChain& chain) const
 
 Result<RowSlice> SpillFile::Take(const SpilledBatch& batch) const {
   SKEP_ASSIGN(const std::shared_ptr<arrow::Buffer> message,
-              FromArrow(arrow::AllocateBuffer(batch.length), ErrorCode::kIo, kFailure));
+              FromArrow(arrow::AllocateBuffer(batch.length), ErrorCode::kIo, kSpillFailure));
   SKEP_TRY(
       ReadAt(batch.offset + kLinkBytes, std::as_writable_bytes(message->mutable_span_as<char>())));
   if (batch.length >= 256 * kKiB) {
@@ -71,7 +71,7 @@ Result<RowSlice> SpillFile::Take(const SpilledBatch& batch) const {
   SKEP_ASSIGN(auto rows, FromArrow(arrow::ipc::ReadRecordBatch(
                                        schema_, &no_dictionaries,
                                        IpcOptions<arrow::ipc::IpcReadOptions>(), &reader),
-                                   ErrorCode::kIo, kFailure));
+                                   ErrorCode::kIo, kSpillFailure));
   return WholeBatch(std::move(rows));
 }
 

@@ -10,6 +10,7 @@
 #include <arrow/record_batch.h>
 
 #include "skep/format/arrow_status.h"
+#include "skep/write/event_clock.h"
 
 namespace skep {
 namespace {
@@ -62,10 +63,31 @@ Result<void> CheckRows(const arrow::RecordBatch& batch, int columns, const RowCh
   return {};
 }
 
+Result<EventTimes> ReadEventTimes(const EventClock& clock, Time horizon, const DecodedRows& decoded,
+                                  const RowChunk& chunk,
+                                  std::span<const PartitionRows> partitions) {
+  SKEP_ASSIGN(const auto times, clock.Read(decoded, chunk));
+  EventTimes found;
+  for (const PartitionRows& partition : partitions) {
+    if (const auto& time = times[partition.rows.front()])
+      found.ends[partition.path] = clock.EndOfPeriod(*time);
+  }
+  auto& latest = found.latest[decoded.topic];
+  for (std::size_t row = 0; row < decoded.origins.size(); ++row) {
+    const std::optional<Time>& time = times[row];
+    if (!time) continue;
+    Time& known = latest[decoded.origins[row].partition];
+    if (*time <= horizon) known = std::max(known, *time);
+  }
+  return found;
+}
+
 }  // namespace
 
-Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner,
-                                  FileTargets& targets, int columns, const MemoryMeter& meter) {
+Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const WriterOptions& options,
+                                  FileTargets& targets, const MemoryMeter& meter) {
+  const Partitioner& partitioner = *options.partitioner;
+  const auto columns = static_cast<int>(options.table.columns.size());
   SKEP_ASSIGN(DecodedRows decoded, chunk.Decode());
   SplitChunk split{.rows = decoded.batch->num_rows(), .unknown_fields = decoded.unknown_fields};
   if (split.rows == 0) return split;
@@ -73,6 +95,10 @@ Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitione
   SKEP_ASSIGN(std::vector<PartitionRows> partitions, partitioner.Split(decoded, chunk));
   std::erase_if(partitions, [](const PartitionRows& partition) { return partition.rows.empty(); });
   SKEP_TRY(CheckRows(*decoded.batch, columns, chunk, partitions, targets));
+  if (options.reads_event_times) {
+    SKEP_ASSIGN(split.event_times, ReadEventTimes(*partitioner.clock(), options.event_horizon,
+                                                  decoded, chunk, partitions));
+  }
   // Input that is already grouped by partition then needs no copy.
   std::ranges::sort(partitions, {}, [](const PartitionRows& each) { return each.rows.front(); });
   std::vector<std::int32_t> order;

@@ -10,8 +10,14 @@
 #include "skep/write/file_targets.h"
 #include "skep/write/held_rows.h"
 #include "skep/write/partitioner.h"
+#include "skep/write/table_writer.h"
 
 namespace skep {
+
+struct Reject {
+  RawRecord record;
+  Error error;
+};
 
 struct SplitChunk {
   struct Piece {
@@ -23,11 +29,13 @@ struct SplitChunk {
   std::int64_t bytes = 0;  // Of the one batch that the pieces share.
   std::vector<Piece> pieces;
   UnknownFields unknown_fields;
+  std::vector<Reject> rejects;
+  EventTimes event_times;
 };
 
-// Decodes `chunk`, keeps its first `columns` columns, checks that their files can hold them, and
+// Decodes `chunk`, keeps the table's columns, checks that their files can hold them, and
 // brings each partition's rows together.
-Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const Partitioner& partitioner,
-                                  FileTargets& targets, int columns, const MemoryMeter& meter);
+Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const WriterOptions& options,
+                                  FileTargets& targets, const MemoryMeter& meter);
 
 }  // namespace skep

@@ -18,6 +18,7 @@
 #include "skep/write/backlog.h"
 #include "skep/write/encoding_queue.h"
 #include "skep/write/file_targets.h"
+#include "skep/write/rejects.h"
 #include "skep/write/split_chunk.h"
 
 // Chunks are decoded on the pool. The caller's thread takes the results in the order of the input
@@ -29,6 +30,7 @@ namespace {
 constexpr std::int64_t kMostPartitions = 100'000;
 constexpr int kMostStreamingFiles = 32;
 constexpr int kMostClosingFiles = 32;
+constexpr std::int64_t kFloodOfRejects = 100'000;
 constexpr std::string_view kFailure = "cannot write rows";
 
 // How the memory is shared out. What is left over is for encoded blocks and the allocator's slack.
@@ -60,6 +62,7 @@ class PipelinedWriter final : public TableWriter {
         pool_(pool),
         targets_(options_, std::move(format), staging),
         spill_(ArrowSchema(options_.table.columns)),
+        rejects_(staging),
         queue_(spill_, pool, budget_.encoding) {}
 
   ~PipelinedWriter() override {
@@ -89,8 +92,10 @@ class PipelinedWriter final : public TableWriter {
   Result<WrittenRows> Finish() override {
     SKEP_TRY(Attempt([&]() -> Result<void> {
       while (!decoding_.empty()) SKEP_TRY(AbsorbOldest());
+      SKEP_TRY(rejects_.Close());
       return CloseAll();
     }));
+    written_.rejects = rejects_.count();
     return written_;
   }
 
@@ -125,8 +130,10 @@ class PipelinedWriter final : public TableWriter {
     pool_.Submit([this, chunk = std::move(chunk), promise = std::move(promise)]() mutable {
       auto split = Catching(kFailure, [&]() -> Result<SplitChunk> {
         if (abandoned_) return SplitChunk();
-        return DecodeAndSplit(*chunk, *options_.partitioner, targets_,
-                              static_cast<int>(options_.table.columns.size()), meter_);
+        const auto decode = [&](RowChunk& rows) {
+          return DecodeAndSplit(rows, options_, targets_, meter_);
+        };
+        return options_.most_reject_rate ? SplitGoodRecords(*chunk, decode) : decode(*chunk);
       });
       chunk.reset();  // What it points to may be gone once the writer is.
       promise.set_value(std::move(split));
@@ -143,6 +150,10 @@ class PipelinedWriter final : public TableWriter {
     if (!split) return Failure(split.error());
     written_.rows += split->rows;
     MergeUnknownFields(split->unknown_fields, written_.unknown_fields);
+    written_.event_times.Merge(split->event_times);
+    SKEP_TRY(rejects_.Add(split->rejects));
+    if (options_.most_reject_rate && rejects_.count().records > kFloodOfRejects)
+      SKEP_TRY(CheckRejectRate(rejects_.count(), written_.rows, *options_.most_reject_rate));
     for (const auto& [path, rows] : split->pieces) {
       SKEP_ASSIGN(Partition* const partition, Find(path));
       Backlog& backlog = partition->backlog;
@@ -247,6 +258,7 @@ class PipelinedWriter final : public TableWriter {
   FileTargets targets_;
   MemoryMeter meter_;
   SpillFile spill_;
+  RejectFile rejects_;
 
   std::atomic<bool> abandoned_ = false;
   std::deque<Decoding> decoding_;  // In the order of the input.
@@ -261,6 +273,17 @@ class PipelinedWriter final : public TableWriter {
 };
 
 }  // namespace
+
+void EventTimes::Merge(const EventTimes& other) {
+  const auto raise = [](auto& into, const auto& from) {
+    for (const auto& [key, time] : from) {
+      Time& known = into.try_emplace(key, time).first->second;
+      known = std::max(known, time);
+    }
+  };
+  raise(ends, other.ends);
+  for (const auto& [topic, times] : other.latest) raise(latest[topic], times);
+}
 
 Result<std::unique_ptr<TableWriter>> TableWriter::Open(WriterOptions options, Staging& staging,
                                                        ThreadPool& pool) {

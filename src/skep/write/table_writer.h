@@ -6,12 +6,15 @@
 #include <optional>
 #include <string>
 
+#include <map>
 #include "skep/base/result.h"
 #include "skep/base/thread_pool.h"
+#include "skep/base/units.h"
 #include "skep/format/rows.h"
 #include "skep/schema/table_definition.h"
 #include "skep/storage/staging.h"
 #include "skep/write/partitioner.h"
+#include "skep/write/reject_limit.h"
 
 namespace skep {
 
@@ -22,15 +25,29 @@ struct WriterOptions {
   std::string timezone = "UTC";  // For formats that store wall-clock times.
   std::int64_t target_bytes = 0;
   std::int64_t memory_bytes = 0;  // For all that this writer holds, chunks in flight included.
+  // If set, bad records are set aside. The caller applies the limit at the end; the writer gives up
+  // early only in a flood of them.
+  std::optional<double> most_reject_rate;
+  bool reads_event_times = false;    // The partitioner must have a clock.
+  Time event_horizon = Time::max();  // A later event says nothing of how far its stream has come.
   // If set, gives the definition of a partition that is stored otherwise than `table`, or nothing.
   // Called once for each partition, from any thread.
   std::function<Result<std::optional<TableDefinition>>(const std::string& partition)>
       own_definition;
 };
 
+struct EventTimes {
+  std::map<std::string, Time> ends;  // Of the periods of the table's partitions.
+  std::map<std::string, std::map<std::int32_t, Time>> latest;  // By topic and Kafka partition.
+
+  void Merge(const EventTimes& other);
+};
+
 struct WrittenRows {
   std::int64_t rows = 0;
   UnknownFields unknown_fields;
+  RejectCount rejects;
+  EventTimes event_times;
 };
 
 // Turns chunks of input into the staged files of one commit: one file a partition, rolling at the

@@ -79,21 +79,25 @@ std::string_view TextAt(const arrow::Array& column, std::int64_t row,
   return {text.data(), text.size()};
 }
 
-RowLabels FormatRecordTimes(const TimePattern& pattern, const TimeZone& zone,
-                            const DecodedRows& rows) {
+void ReadRecordTimes(const DecodedRows& rows, auto& sink) {
   // The end of the year 9999. A producer can set any time, and a later one is as good as none.
   constexpr std::int64_t kEndMs = 253'402'300'800'000;
-  Check(std::ssize(rows.record_times_ms) == rows.batch->num_rows(), "each row has a record time");
-  TimeLabeller labeller(pattern, zone);
-  for (const std::int64_t time_ms : rows.record_times_ms) {
-    if (time_ms < 0 || time_ms >= kEndMs) {
-      labeller.PushNull();
+  Check(std::ssize(rows.origins) == rows.batch->num_rows(), "each row has a record time");
+  for (const DecodedRows::Origin& origin : rows.origins) {
+    if (origin.time_ms < 0 || origin.time_ms >= kEndMs) {
+      sink.PushNull();
     } else {
-      labeller.Push(time_ms * 1000);
+      sink.Push(origin.time_ms * 1000);
     }
   }
-  return labeller.Finish();
 }
+
+struct InstantList {
+  std::vector<std::optional<std::int64_t>> instants;
+
+  void Push(std::int64_t instant) { instants.emplace_back(instant); }
+  void PushNull() { instants.emplace_back(); }
+};
 
 }  // namespace
 
@@ -146,41 +150,42 @@ Result<void> TimeSource::RefuseMisspelling(const DecodedRows& rows, const RowChu
   std::erase_if(names, is_this);
   for (const auto& [name, count] : rows.unknown_fields) names.push_back(name);
   const std::string near = DidYouMean(name_, names);
+  // With a near name at hand the flag is at fault, and no record is to be set aside for it.
   return Failure(
-      Error{.code = ErrorCode::kBadInput,
+      Error{.code = near.empty() ? ErrorCode::kBadInput : ErrorCode::kRefused,
             .message = fmt::format("--derive reads {}, which is in neither the table nor the input",
                                    Quote(name_)),
             .at = chunk.Locate(0),
             .hint = near.empty() ? "name the field that holds the time" : near});
 }
 
-Result<RowLabels> TimeSource::Format(const TimePattern& pattern, const TimeParser& times,
-                                     const DecodedRows& rows, const RowChunk& chunk) const {
-  if (path_.empty()) return FormatRecordTimes(pattern, times.zone(), rows);
+Result<void> TimeSource::Read(const TimeParser& times, const DecodedRows& rows,
+                              const RowChunk& chunk, auto& sink) const {
+  if (path_.empty()) {
+    ReadRecordTimes(rows, sink);
+    return {};
+  }
   SKEP_TRY(RefuseMisspelling(rows, chunk));
   SKEP_ASSIGN(const std::shared_ptr<arrow::Array> column,
               FromArrow(arrow::FieldPath(path_).GetFlattened(*rows.batch), ErrorCode::kIo, name_));
 
-  // A date is the same in every zone.
-  const TimeZone utc;
-  TimeLabeller labeller(pattern, type_.kind == TypeKind::kDate ? utc : times.zone());
   const arrow::ArrayData& data = *column->data();
   std::optional<fmt::format_int> digits;
   for (std::int64_t row = 0; row < data.length; ++row) {
     if (column->IsNull(row)) {
-      labeller.PushNull();
+      sink.PushNull();
     } else if (type_.kind == TypeKind::kTimestamp) {
-      labeller.Push(data.GetValues<std::int64_t>(1)[row]);
+      sink.Push(data.GetValues<std::int64_t>(1)[row]);
     } else if (type_.kind == TypeKind::kDate) {
-      labeller.Push(data.GetValues<std::int32_t>(1)[row] * kMicrosPerDay);
+      sink.Push(data.GetValues<std::int32_t>(1)[row] * kMicrosPerDay);
     } else {
       const std::string_view text = TextAt(*column, row, digits);
       std::int64_t instant = 0;
       const ValueFault fault = times.ParseInstant(text, instant);
       if (fault == ValueFault::kNone) {
-        labeller.Push(instant);
+        sink.Push(instant);
       } else if (text.empty()) {
-        labeller.PushNull();
+        sink.PushNull();
       } else {
         Error error = DescribeFault(
             fault, fmt::format("cannot derive a partition from {} in field {}", Quote(text), name_),
@@ -190,7 +195,28 @@ Result<RowLabels> TimeSource::Format(const TimePattern& pattern, const TimeParse
       }
     }
   }
+  return {};
+}
+
+Result<RowLabels> TimeSource::Format(const TimePattern& pattern, const TimeParser& times,
+                                     const DecodedRows& rows, const RowChunk& chunk) const {
+  // A date is the same in every zone.
+  const TimeZone utc;
+  TimeLabeller labeller(pattern, type_.kind == TypeKind::kDate ? utc : times.zone());
+  SKEP_TRY(Read(times, rows, chunk, labeller));
   return labeller.Finish();
+}
+
+Result<std::vector<std::optional<std::int64_t>>> TimeSource::Instants(const TimeParser& times,
+                                                                      const DecodedRows& rows,
+                                                                      const RowChunk& chunk) const {
+  InstantList list;
+  list.instants.reserve(rows.batch->num_rows());
+  SKEP_TRY(Read(times, rows, chunk, list));
+  for (auto& instant : list.instants) {
+    if (instant && type_.kind == TypeKind::kDate) instant = times.zone().ToInstant(*instant);
+  }
+  return std::move(list.instants);
 }
 
 }  // namespace skep

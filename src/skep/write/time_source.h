@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "skep/base/result.h"
 #include "skep/format/column/time_parser.h"
 #include "skep/format/rows.h"
@@ -31,7 +32,17 @@ class TimeSource {
   Result<RowLabels> Format(const TimePattern& pattern, const TimeParser& times,
                            const DecodedRows& rows, const RowChunk& chunk) const;
 
+  // The same times themselves. A date is the start of its day in the zone.
+  Result<std::vector<std::optional<std::int64_t>>> Instants(const TimeParser& times,
+                                                            const DecodedRows& rows,
+                                                            const RowChunk& chunk) const;
+
+  bool IsSame(const TimeSource& other) const { return path_ == other.path_; }
+
  private:
+  // Gives `sink` each row's instant with Push, or else calls its PushNull.
+  Result<void> Read(const TimeParser& times, const DecodedRows& rows, const RowChunk& chunk,
+                    auto& sink) const;
   Result<void> RefuseMisspelling(const DecodedRows& rows, const RowChunk& chunk) const;
 
   std::string name_;

@@ -44,7 +44,7 @@ Result<DecodedRows> Messages(const std::string& fields, const std::vector<std::s
                               .partition = 3,
                               .end = static_cast<std::uint32_t>(block.bytes.size())});
   }
-  return DecoderOf(fields)->ReadMessages(std::move(block))->Decode();
+  return ReadMessages(std::move(block), DecoderOf(fields)->ForMessages())->Decode();
 }
 
 // `expected` is in the notation of Arrow's own JSON reader.
@@ -132,7 +132,8 @@ TEST(JsonRecords, MatchesNamesInAnyCaseAndCountsTheRest) {
   ExpectColumn(rows, 0, "[1, 2, null]");
   EXPECT_THAT(rows.unknown_fields, ElementsAre(Pair("s.z", 1), Pair("x", 2)));
   EXPECT_THAT(rows.absent_fields, ElementsAre("s.b", "c"));
-  EXPECT_THAT(rows.record_times_ms, ElementsAre(7, 7, 7));
+  ASSERT_EQ(rows.origins.size(), 3);
+  EXPECT_EQ(rows.origins.back().time_ms, 7);
 }
 
 TEST(JsonRecords, BoundsTheUnknownNames) {

@@ -17,9 +17,9 @@ using nlohmann::json;
 Result<DecodedRows> Decode(const std::string& fields, const std::string& record) {
   MessageBlock block{.topic = "t", .bytes = record};
   block.messages.push_back({.end = static_cast<std::uint32_t>(record.size())});
-  return Must(JsonDecoder::Make(Must(ParseType("struct<" + fields + ">")).children, {}))
-      ->ReadMessages(std::move(block))
-      ->Decode();
+  const auto decoder =
+      Must(JsonDecoder::Make(Must(ParseType("struct<" + fields + ">")).children, {}));
+  return ReadMessages(std::move(block), decoder->ForMessages())->Decode();
 }
 
 // Leaves out what only one side refuses: huge exponents and half surrogate pairs.

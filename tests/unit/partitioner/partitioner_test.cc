@@ -31,8 +31,8 @@ Result<Paths> Route(const Partitioner& partitioner, const std::vector<std::strin
                               .time_ms = offset * 3'600'000,
                               .end = static_cast<std::uint32_t>(block.bytes.size())});
   }
-  const auto chunk =
-      Must(JsonDecoder::Make(partitioner.input_fields(), options))->ReadMessages(block);
+  const auto chunk = ReadMessages(
+      block, Must(JsonDecoder::Make(partitioner.input_fields(), options))->ForMessages());
   SKEP_ASSIGN(const auto partitions, partitioner.Split(Must(chunk->Decode()), *chunk));
   Paths paths(records.size());
   for (const PartitionRows& partition : partitions) {
@@ -121,7 +121,7 @@ TEST(Partitioner, CatchesAMisspeltSourceUntilARowHasIt) {
   const auto partitioner = Must(Make("k:string", {.derived = {"k={creatd:yyyy}"}}));
   const std::string record = R"({"created":"2024-01-05"})";
   EXPECT_TRUE(
-      FailsWith(Route(*partitioner, {record}), ErrorCode::kBadInput, R"(did you mean "created")"));
+      FailsWith(Route(*partitioner, {record}), ErrorCode::kRefused, R"(did you mean "created")"));
   EXPECT_OK(Route(*partitioner, {R"({"creatd":null})"}));
   EXPECT_OK(Route(*partitioner, {record}));
 }

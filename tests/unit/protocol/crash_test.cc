@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "protocol/fault_sweep.h"
+#include "skep/ops/cat.h"
 #include "skep/storage/files.h"
 #include "support/results.h"
 
@@ -38,6 +41,75 @@ Scenario Ingesting() {
         return again ? ExpectIds(world.VisibleIds(), all) : again.error().ToString();
       }};
 }
+
+Scenario Rejecting() {
+  const Ids all = IdRange(0, 4);
+  const auto ingest = [](World& world, const Context& context) {
+    IngestOptions options = world.IngestToEnd();
+    options.write.bad_records = BadRecords::kReject;
+    return Outcome(Ingest(context, options));
+  };
+  return {.prepare =
+              [=](World& world) {
+                world.Produce(all);
+                for (const char* bad : {"{", "[", "?"}) world.ProduceText(bad);
+              },
+          .run = ingest,
+          .check_wreck = [=](World& world) { return ExpectBetween({}, world.VisibleIds(), all); },
+          .check_recovered = [=](World& world, const Ending&) -> Finding {
+            if (const auto again = ingest(world, world.Start()); !again)
+              return again.error().ToString();
+            std::string rejects;
+            Must(Cat(world.Start(), {.table = "db.t", .rejects = true}, [&](std::string_view text) {
+              rejects += text;
+              return Result<void>();
+            }));
+            if (std::ranges::count(rejects, '\n') != 3) return "the rejects are " + rejects;
+            return ExpectIds(world.VisibleIds(), all);
+          }};
+}
+
+// All records are of a month long past, which is therefore complete at the end of the topic.
+Scenario Completing() {
+  const Ids all = IdRange(0, 8);
+  const auto ingest = [](World& world, const Context& context) {
+    IngestOptions options = world.IngestToEnd();
+    options.write.derive = {"p={ts:yyyy}", "q={ts:MM}"};
+    options.complete_after = Duration(0);
+    options.compact = true;
+    return Outcome(Ingest(context, options));
+  };
+  const auto is_marked = [](World& world) {
+    return world.disk->Stat(std::string(World::kTable) + "/p=2001/q=2/_SUCCESS").has_value();
+  };
+  return {
+      .prepare =
+          [=](World& world) {
+            for (const std::int64_t id : all)
+              world.ProduceText(R"({"ts":"2001-02-03T04:05:06Z","id":)" + std::to_string(id) + "}");
+          },
+      .run = ingest,
+      .check_wreck = [=](World& world) -> Finding {
+        const Ids found = world.VisibleIds();
+        if (is_marked(world) && found != all) return "_SUCCESS came before the rows";
+        return ExpectBetween({}, found, all + all);
+      },
+      .check_recovered = [=](World& world, const Ending&) -> Finding {
+        if (const auto again = ingest(world, world.Start()); !again)
+          return again.error().ToString();
+        if (!is_marked(world)) return "there is no _SUCCESS";
+        return ExpectIds(world.VisibleIds(), all);
+      }};
+}
+
+TEST(CrashSweep, EachBadRecordIsSetAsideOnce) {
+  Scenario scenario = Rejecting();
+  ExpectSurvivesEveryFault(scenario);
+  scenario.abandon = true;
+  ExpectSurvivesEveryFault(scenario);
+}
+
+TEST(CrashSweep, APartitionIsMarkedOnlyWhenWhole) { ExpectSurvivesEveryFault(Completing()); }
 
 TEST(CrashSweep, AnAppendLandsWholeOrNotAtAll) { ExpectSurvivesEveryFault(Appending()); }
 

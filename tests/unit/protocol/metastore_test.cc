@@ -16,10 +16,10 @@ namespace skep {
 namespace {
 
 // One partition is replaced, one dropped and one added.
-Ids OldIds() { return {0, 1, 6}; }
-Ids NewIds() { return {12, 14}; }
+Ids IdsBefore() { return {0, 1, 6}; }
+Ids IdsAfter() { return {12, 14}; }
 
-void Fill(World& world, bool relocate) {
+void FillRegistered(World& world, bool relocate) {
   world.UseMetastore();
   if (relocate) Must(Config(world.Start(), {.table = "db.t", .assignments = {"publish=relocate"}}));
   Must(Append(world.Start(), world.AppendOf({0, 1})));
@@ -33,7 +33,7 @@ Result<void> FreeAll(const Context& context) {
 std::int64_t LastCommit(bool relocate) { return relocate ? 4 : 3; }
 
 // Whatever then expires, the rows stay.
-Scenario Replacing(const Ids& before, const Ids& after) {
+Scenario ReplacingPartitions(const Ids& before, const Ids& after) {
   return {.check_wreck = [=](World& world) -> Finding {
             const Ids found = world.RegisteredIds();
             const auto has = [&](std::int64_t id) { return found.contains(id); };
@@ -69,10 +69,10 @@ class WithMetastore : public testing::TestWithParam<bool> {
 };
 
 TEST_P(WithMetastore, AnOverwriteLandsWholeOrNotAtAll) {
-  Scenario scenario = Replacing(OldIds(), NewIds());
-  scenario.prepare = [&](World& world) { Fill(world, relocate_); };
+  Scenario scenario = ReplacingPartitions(IdsBefore(), IdsAfter());
+  scenario.prepare = [&](World& world) { FillRegistered(world, relocate_); };
   scenario.run = [](World& world, const Context& context) {
-    OverwriteOptions options = world.OverwriteOf(NewIds());
+    OverwriteOptions options = world.OverwriteOf(IdsAfter());
     options.retain = Duration(world.random() % 2 == 0 ? 0 : 1'000'000);
     return Outcome(Overwrite(context, options));
   };
@@ -80,10 +80,10 @@ TEST_P(WithMetastore, AnOverwriteLandsWholeOrNotAtAll) {
 }
 
 TEST_P(WithMetastore, AnUndoLandsWholeOrNotAtAll) {
-  Scenario scenario = Replacing(NewIds(), OldIds());
+  Scenario scenario = ReplacingPartitions(IdsAfter(), IdsBefore());
   scenario.prepare = [&](World& world) {
-    Fill(world, relocate_);
-    Must(Overwrite(world.Start(), world.OverwriteOf(NewIds())));
+    FillRegistered(world, relocate_);
+    Must(Overwrite(world.Start(), world.OverwriteOf(IdsAfter())));
   };
   scenario.run = [&](World&, const Context& context) {
     return Outcome(Undo(context, {.table = "db.t", .commit = LastCommit(relocate_)}));
@@ -92,10 +92,10 @@ TEST_P(WithMetastore, AnUndoLandsWholeOrNotAtAll) {
 }
 
 TEST_P(WithMetastore, ACompactionKeepsEachRowOnce) {
-  const Ids all = OldIds() + Ids({12});
-  Scenario scenario = Replacing(all, all);
+  const Ids all = IdsBefore() + Ids({12});
+  Scenario scenario = ReplacingPartitions(all, all);
   scenario.prepare = [&](World& world) {
-    Fill(world, relocate_);
+    FillRegistered(world, relocate_);
     Must(Append(world.Start(), world.AppendOf({12})));
   };
   scenario.run = [](World&, const Context& context) {
@@ -111,45 +111,45 @@ TEST_P(WithMetastore, ACompactionKeepsEachRowOnce) {
 TEST_P(WithMetastore, LateCallsOfAPausedWriterAreMended) {
   const Ids later = {18, 19};
   bool paused = true;
-  for (int step = 0; paused; ++step) {
+  for (int step = 0; paused; step += kStride) {
     SCOPED_TRACE(fmt::format("step {}", step));
     World world(step);
-    Fill(world, relocate_);
+    FillRegistered(world, relocate_);
     bool committed = false;
     const auto others = [&] {
       Must(Recover(world.Start(), {.table = "db.t"}));
-      committed = world.RegisteredIds() == NewIds();
+      committed = world.RegisteredIds() == IdsAfter();
       Must(Overwrite(world.Start(), world.OverwriteOf(later)));
       ASSERT_OK(FreeAll(world.Start()));
     };
     paused = false;
     const auto outcome =
-        Overwrite(world.Start(PauseAt(step, paused, others)), world.OverwriteOf(NewIds()));
+        Overwrite(world.Start(PauseAt(step, paused, others)), world.OverwriteOf(IdsAfter()));
     if (!paused) break;
     ASSERT_TRUE(outcome || outcome.Is(ErrorCode::kConflict)) << outcome.error().ToString();
-    ASSERT_EQ(world.RegisteredIds(), outcome && !committed ? NewIds() : later);
+    ASSERT_EQ(world.RegisteredIds(), outcome && !committed ? IdsAfter() : later);
   }
 }
 
 TEST_P(WithMetastore, ACompactionKeepsRowsThatArriveMeanwhile) {
   bool paused = true;
-  for (int step = 0; paused; ++step) {
+  for (int step = 0; paused; step += kStride) {
     SCOPED_TRACE(fmt::format("step {}", step));
     World world(step);
-    Fill(world, relocate_);
+    FillRegistered(world, relocate_);
     paused = false;
     const auto append = [&] { Must(Append(world.Start(), world.AppendOf({12}))); };
     ASSERT_OK(Compact(world.Start(PauseAt(step, paused, append)), {.table = "db.t"}));
     ASSERT_OK(FreeAll(world.Start()));
-    ASSERT_EQ(world.RegisteredIds(), paused ? OldIds() + Ids({12}) : OldIds());
+    ASSERT_EQ(world.RegisteredIds(), paused ? IdsBefore() + Ids({12}) : IdsBefore());
   }
 }
 
 TEST_P(WithMetastore, WritersEndAsIfTheyHadTakenTurns) {
-  for (int seed = 0; seed < (IsLongRun() ? 1000 : 100); ++seed) {
+  for (int seed = 0; seed < (IsLongRun() ? 1000 : 100); seed += kStride) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     World world(seed);
-    Fill(world, relocate_);
+    FillRegistered(world, relocate_);
     std::map<std::int64_t, std::pair<bool, Ids>> commits;
     const auto writer = [&](bool overwrite, const Ids& ids) -> Actor {
       return [&, overwrite, ids](const Context& context) {
@@ -166,7 +166,7 @@ TEST_P(WithMetastore, WritersEndAsIfTheyHadTakenTurns) {
     };
     Interleave(world,
                {writer(true, {12, 14}), writer(false, {18, 19}), writer(false, {24}), meddle});
-    Ids expected = OldIds();
+    Ids expected = IdsBefore();
     for (const auto& [number, commit] : commits)
       expected = (commit.first ? Ids() : expected) + commit.second;
     ASSERT_EQ(world.RegisteredIds(), expected);

@@ -21,14 +21,14 @@ class Position : public testing::Test {
   TopicBounds bounds_{.info = {.cluster = "c", .topic = "t", .topic_id = "1", .partitions = {0, 1}},
                       .earliest = {{0, 0}, {1, 0}},
                       .latest = {{0, 900}, {1, 50}},
-                      .start = {{0, 900}, {1, 50}}};
+                      .start = Offsets{{0, 900}, {1, 50}}};
   Entry next_;
 };
 
 TEST_F(Position, StartAppliesOnceAndLaterPartitionsBeginAtZero) {
   EXPECT_EQ(Must(Start()), (Offsets{{0, 100}, {1, 0}}));
   state_.topics.clear();
-  EXPECT_EQ(Must(Start()), bounds_.start);
+  EXPECT_EQ(Must(Start()), *bounds_.start);
 }
 
 TEST_F(Position, ExpiredRecordsAreNamedAndSkippedOnlyOnRequest) {
@@ -53,7 +53,7 @@ TEST_F(Position, ADoubtNeedsAnAnswerAndAnAnswerNeedsADoubt) {
 }
 
 TEST_F(Position, ATruncatedPartitionStopsIngest) {
-  bounds_.latest[0] = bounds_.start[0] = 40;
+  bounds_.latest[0] = (*bounds_.start)[0] = 40;
   EXPECT_TRUE(FailsWith(Start(OffsetChoice::kKeep), ErrorCode::kRefused, "truncated"));
   EXPECT_EQ(Must(Start(OffsetChoice::kReset)), (Offsets{{0, 40}, {1, 0}}));
 }

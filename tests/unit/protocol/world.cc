@@ -15,6 +15,8 @@
 namespace skep {
 namespace {
 
+constexpr const char* kTopic = "events";
+
 std::string Record(std::int64_t id) {
   return fmt::format(R"({{"id":{},"p":{},"q":{}}})", id, id % 3, id % 2);
 }
@@ -89,30 +91,30 @@ class World::Topic final : public RecordSource {
  public:
   explicit Topic(World& world) : world_(world) {}
 
-  Result<TopicInfo> Describe(Duration /*timeout*/) override {
-    return TopicInfo{.cluster = "c", .topic = "events", .topic_id = "1", .partitions = {0, 1}};
+  Result<TopicInfo> Describe(const std::string& topic, Duration /*timeout*/) override {
+    return TopicInfo{.cluster = "c", .topic = topic, .topic_id = "1", .partitions = {0, 1}};
   }
 
-  Result<Offsets> Locate(const std::vector<std::int32_t>& partitions, const StartPoint& point,
+  Result<Offsets> Locate(const TopicInfo& topic, const StartPoint& point,
                          Duration /*timeout*/) override {
     Offsets offsets;
-    for (const std::int32_t partition : partitions) {
+    for (const std::int32_t partition : topic.partitions) {
       offsets[partition] =
           point.kind == StartPoint::Kind::kEarliest ? 0 : std::ssize(world_.partitions_[partition]);
     }
     return offsets;
   }
 
-  Result<void> Seek(const Offsets& from, const std::optional<Offsets>& until) override {
-    next_ = from;
-    until_ = until.value();
+  Result<void> Seek(const TopicOffsets& from, const std::optional<TopicOffsets>& until) override {
+    next_ = from.at(kTopic);
+    until_ = until.value().at(kTopic);
     return {};
   }
 
   Result<Polled> Poll(Duration wait) override {
     constexpr int kRecordsAtOnce = 3;
     world_.Pass(wait);
-    Polled polled;
+    Polled polled{.block = {.topic = kTopic}};
     for (auto& [partition, offset] : next_) {
       for (int i = 0; i < kRecordsAtOnce && offset < until_[partition]; ++i) {
         polled.block.bytes += world_.partitions_[partition][offset];
@@ -177,8 +179,10 @@ void World::Produce(const Ids& ids) {
 
 IngestOptions World::IngestToEnd() {
   return {.write = {.table = "db.t", .timezone = "UTC"},
+          .kafka = {.topics = {kTopic}},
           .until_end = true,
           .commit_interval = Duration(50),
+          .compact = false,
           .source = std::make_shared<Topic>(*this)};
 }
 

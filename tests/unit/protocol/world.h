@@ -17,6 +17,13 @@
 #include "support/scratch.h"
 
 namespace skep {
+
+// Sanitizers are slow, so under them a sweep visits only some of its calls or seeds.
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr int kStride = 13;
+#else
+inline constexpr int kStride = 1;
+#endif
 using Ids = std::multiset<std::int64_t>;
 
 // The ids `first` to `first + count - 1`.
@@ -43,6 +50,7 @@ class World {
 
   // Adds records to the topic, spread over its partitions.
   void Produce(const Ids& ids);
+  void ProduceText(std::string record) { partitions_[0].push_back(std::move(record)); }
   IngestOptions IngestToEnd();
   // JSON lines in a file of their own. A row's partition is p=id%3, q=id%2.
   std::string WriteInput(const Ids& ids);

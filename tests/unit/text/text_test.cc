@@ -55,7 +55,8 @@ Result<std::string> Write(const TableDefinition& table, const Lines& records,
                                  .end = static_cast<std::uint32_t>(messages.bytes.size())});
   }
   messages.bytes.reserve(messages.bytes.size() + MessageBlock::kSpareBytes);
-  const auto chunk = Must(JsonDecoder::Make(table.columns, {}))->ReadMessages(std::move(messages));
+  const auto chunk =
+      ReadMessages(std::move(messages), Must(JsonDecoder::Make(table.columns, {}))->ForMessages());
   const auto batch = Must(chunk->Decode()).batch;
 
   SKEP_ASSIGN(const auto format, MakeTextEncoder(table, options));

@@ -7,12 +7,12 @@
 namespace skep::orc_merge {
 namespace {
 
-constexpr std::size_t kLeastRepeats = 3;
+constexpr std::size_t kLeastEqualBytes = 3;
 constexpr std::size_t kMostRepeats = 130;
 constexpr std::size_t kMostLiterals = 128;
 
 bool StartsWithRepeats(std::string_view bytes) {
-  return bytes.size() >= kLeastRepeats && bytes[0] == bytes[1] && bytes[0] == bytes[2];
+  return bytes.size() >= kLeastEqualBytes && bytes[0] == bytes[1] && bytes[0] == bytes[2];
 }
 
 }  // namespace
@@ -20,7 +20,7 @@ bool StartsWithRepeats(std::string_view bytes) {
 void ByteReader::StartRun() {
   const auto header = static_cast<std::int8_t>(stream_.Byte());
   repeats_ = header >= 0;
-  left_ = repeats_ ? header + static_cast<int>(kLeastRepeats) : -header;
+  left_ = repeats_ ? header + static_cast<int>(kLeastEqualBytes) : -header;
   if (repeats_) value_ = stream_.Byte();
 }
 
@@ -30,7 +30,7 @@ void ByteWriter::Flush() {
     std::size_t count = 1;
     if (StartsWithRepeats(rest)) {
       while (count < std::min(rest.size(), kMostRepeats) && rest[count] == rest[0]) ++count;
-      runs += static_cast<char>(count - kLeastRepeats);
+      runs += static_cast<char>(count - kLeastEqualBytes);
       runs += rest[0];
     } else {
       while (count < std::min(rest.size(), kMostLiterals) && !StartsWithRepeats(rest.substr(count)))

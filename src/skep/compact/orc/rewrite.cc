@@ -18,7 +18,7 @@ namespace {
 
 using namespace orc_field;
 
-constexpr std::string_view kFailure = "cannot merge ORC";
+constexpr std::string_view kRewriteFailure = "cannot merge ORC";
 // For files without row groups, so that a dictionary is still judged as it grows.
 constexpr std::uint64_t kRowsWithoutStride = 10'000;
 constexpr std::uint64_t kMostValuesInPiece = std::uint64_t{1} << 31;
@@ -136,7 +136,7 @@ class StripeRewriter {
     for (std::vector<std::uint64_t> level{0}; !level.empty();) {
       SortLargestFirst(level);
       SKEP_TRY(ShareWork(pool, level.size(), [&](std::size_t i) {
-        return Catching(kFailure, [&] { return Rewrite(level[i], dictionary_bytes); });
+        return Catching(kRewriteFailure, [&] { return Rewrite(level[i], dictionary_bytes); });
       }));
       for (const std::uint64_t node : std::exchange(level, {}))
         level.append_range(nodes_[node].children);
@@ -209,7 +209,7 @@ Result<OrcStripe> RewriteStripes(std::span<const SourceStripe> stripes, const Ch
       return Damaged(stripe.file->path, "a stream is of an unknown kind");
     }
   }
-  return Catching(kFailure,
+  return Catching(kRewriteFailure,
                   [&] { return StripeRewriter(stripes, chunking).Run(dictionary_bytes, pool); });
 }
 

@@ -8,7 +8,6 @@
 namespace skep::orc_merge {
 namespace {
 
-constexpr std::size_t kLongestValue = kGiB;
 // Bloom filters of few values shrink by far the most.
 constexpr std::size_t kAlwaysPlausible = 64 * kMiB;
 constexpr std::size_t kLargestExpansion = 1000;

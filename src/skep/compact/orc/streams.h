@@ -8,10 +8,13 @@
 #include <string_view>
 #include <vector>
 
+#include "skep/base/units.h"
 #include "skep/format/orc/codec.h"
 
 // The bytes of ORC's streams, a chunk at a time.
 namespace skep::orc_merge {
+
+inline constexpr std::size_t kLongestValue = kGiB;
 
 struct Chunking {
   OrcCodec codec = OrcCodec::kNone;

@@ -18,8 +18,6 @@ using namespace orc_field;
 using Counts = std::span<std::uint64_t>;
 using Indexed = std::vector<const StreamWriter*>;
 
-constexpr std::uint64_t kLongestValue = kGiB;
-
 std::uint64_t EncodingOf(const SourceStripe& stripe, std::uint64_t node) {
   const std::uint64_t encoding = stripe.encodings[node].Integer(kEncodingKind).value_or(kDirect);
   Require(encoding <= kDictionaryV2, "a column has an unknown encoding");

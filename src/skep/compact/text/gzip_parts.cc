@@ -21,10 +21,10 @@ using std::string_view_literals::operator""sv;
 
 // The end of an empty stored block. These bytes can also occur by chance, and then a part fails.
 constexpr std::string_view kSeam = "\0\0\xff\xff"sv;
-constexpr std::int64_t kBufferBytes = 256 * kKiB;
+constexpr std::int64_t kPartBufferBytes = 256 * kKiB;
 
 Result<std::string> Read(InputFile& file, std::int64_t begin, std::int64_t end) {
-  std::string bytes(std::min(kBufferBytes, end - begin), '\0');
+  std::string bytes(std::min(kPartBufferBytes, end - begin), '\0');
   SKEP_TRY(file.ReadAt(begin, bytes));
   return bytes;
 }
@@ -55,7 +55,7 @@ class Part {
 
   // Whether the range holds whole blocks that refer to nothing before it, none marked as the last.
   Result<bool> Inflate(InputFile& file, std::int64_t begin, std::int64_t end, LineTally& tally) {
-    for (std::int64_t offset = begin; offset < end; offset += kBufferBytes) {
+    for (std::int64_t offset = begin; offset < end; offset += kPartBufferBytes) {
       SKEP_ASSIGN(std::string bytes, Read(file, offset, end));
       if (!Feed(bytes, tally) || finished()) return false;
     }
@@ -82,7 +82,7 @@ class Part {
   }
 
   inflate_state state_{};
-  std::array<char, kBufferBytes> plain_{};
+  std::array<char, kPartBufferBytes> plain_{};
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace skep {
 namespace {
 
 constexpr std::size_t kMarkBytes = kByteOrderMark.size();
-constexpr std::size_t kReadBytes = 256 * kKiB;
+constexpr std::size_t kLineReadBytes = 256 * kKiB;
 
 // In blocks whose count fits a byte, which compilers turn into vector code.
 std::int64_t CountLineFeeds(std::string_view text) {
@@ -89,9 +89,9 @@ Result<LineTally> TallyLines(ByteSource& source) {
   std::string text;
   do {
     text.clear();
-    SKEP_TRY(ReadMore(source, kReadBytes, text));
+    SKEP_TRY(ReadMore(source, kLineReadBytes, text));
     tally.Add(text);
-  } while (text.size() == kReadBytes);
+  } while (text.size() == kLineReadBytes);
   return tally;
 }
 

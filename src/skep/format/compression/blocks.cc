@@ -45,7 +45,7 @@ std::size_t Deflate(std::string_view plain, std::span<char> out) {
   return isal_deflate_stateless(&stream) == COMP_OK ? stream.total_out : 0;
 }
 
-std::size_t Bzip2Member(std::string_view plain, std::span<char> out) {
+std::size_t CompressBzip2(std::string_view plain, std::span<char> out) {
   unsigned size = out.size();
   const int status =
       BZ2_bzBuffToBuffCompress(out.data(), &size, Mutable(plain), plain.size(), kBzip2Level, 0, 0);
@@ -75,7 +75,7 @@ Result<std::string> Compress(Compression compression, std::string_view plain) {
       if (plain.empty()) return std::string();
       break;
     case Compression::kBzip2:
-      compress = Bzip2Member;
+      compress = CompressBzip2;
       break;
     case Compression::kZstd:
       compress = ZstdFrame;

@@ -7,6 +7,9 @@
 #include <arrow/util/byte_size.h>
 #include <fmt/format.h>
 
+#include <arrow/array/array_base.h>
+#include <arrow/scalar.h>
+#include <ranges>
 #include "skep/base/text.h"
 #include "skep/base/units.h"
 #include "skep/format/column/text_window.h"
@@ -64,6 +67,8 @@ class BatchChunk final : public RowChunk {
     return fmt::format("{}, row {}", plan_->name, first_row_ + row);
   }
 
+  std::unique_ptr<Records> TakeApart() override;
+
  private:
   // After a bad value the other columns are copied up to its row, to find the first bad record.
   Result<void> Copy(const Piece& piece, ColumnBuilder& builder) const {
@@ -95,6 +100,53 @@ class BatchChunk final : public RowChunk {
   std::int64_t bytes_ = 0;
   std::vector<Piece> pieces_;
 };
+
+class BatchRecords final : public Records {
+ public:
+  BatchRecords(std::shared_ptr<const Plan> plan, std::int64_t first_row, std::vector<Piece> pieces)
+      : plan_(std::move(plan)), first_row_(first_row), pieces_(std::move(pieces)) {
+    for (const Piece& piece : pieces_) {
+      for (std::int64_t i = 0; i < piece.rows; ++i) rows_.emplace_back(&piece, piece.begin + i);
+    }
+  }
+
+  std::size_t size() const override { return rows_.size(); }
+
+  std::unique_ptr<RowChunk> Select(std::span<const std::int32_t> chosen) const override {
+    auto chunk = std::make_unique<BatchChunk>(plan_, first_row_);
+    const auto adjacent = [&](std::int32_t a, std::int32_t b) {
+      return b == a + 1 && rows_[a].first == rows_[b].first;
+    };
+    for (const auto run : chosen | std::views::chunk_by(adjacent)) {
+      const auto [piece, row] = rows_[run.front()];
+      chunk->Add({.batch = piece->batch, .begin = row, .rows = std::ssize(run)}, /*bytes=*/0);
+    }
+    return chunk;
+  }
+
+  // A row of a columnar file has no bytes of its own.
+  RawRecord Original(std::int32_t record) const override {
+    const auto [piece, row] = rows_[record];
+    std::vector<std::string> values;
+    for (int i = 0; i < piece->batch->num_columns(); ++i) {
+      const auto value = piece->batch->column(i)->GetScalar(row);
+      values.push_back(piece->batch->column_name(i) + "=" +
+                       (value.ok() ? (*value)->ToString() : "?"));
+    }
+    return {.at = fmt::format("{}, row {}", plan_->name, first_row_ + record),
+            .value = Join(values, ", ")};
+  }
+
+ private:
+  const std::shared_ptr<const Plan> plan_;
+  const std::int64_t first_row_;
+  const std::vector<Piece> pieces_;
+  std::vector<std::pair<const Piece*, std::int64_t>> rows_;
+};
+
+std::unique_ptr<Records> BatchChunk::TakeApart() {
+  return std::make_unique<BatchRecords>(plan_, first_row_, std::move(pieces_));
+}
 
 // Gathers small batches and cuts large ones.
 class BatchChunker final : public ChunkReader {

@@ -11,10 +11,12 @@
 #include "skep/format/column/column_builder.h"
 #include "skep/format/column/names.h"
 #include "skep/format/column/numbers.h"
+#include "skep/format/column/text_records.h"
 #include "skep/format/csv/records.h"
 #include "skep/format/csv/spellings.h"
 #include "skep/format/json/record_reader.h"
 #include "skep/format/json/tokens.h"
+#include "skep/format/text/line_reader.h"
 
 namespace skep {
 namespace {
@@ -223,6 +225,7 @@ class RowBuilder {
             : "quote each value that holds the delimiter; --delimiter and --skip-lines set the "
               "delimiter and the header";
     if (LooksLikeTotals(cells)) hint = kTotalsHint;
+    if (file_.name.empty()) hint = kFieldsHint;
     return BadCsv(file_.name, line,
                   fmt::format("the row {} has {} where {} {}, with the delimiter {}", Quote(row),
                               Count(std::ssize(cells), "field"),
@@ -280,6 +283,23 @@ class CsvChunk final : public RowChunk {
     return fmt::format("{}, line {}", file_->name, first_line_ + lines_before_row_[row]);
   }
 
+  std::unique_ptr<Records> TakeApart() override {
+    std::vector<TextPlace> places;
+    CsvScanner scanner(text_.view(), file_->layout.delimiter);
+    while (!scanner.rest().empty()) {
+      std::string_view record = scanner.rest();
+      const std::int64_t line = first_line_ + scanner.lines();
+      if (scanner.Next() != CsvScanner::Outcome::kRecord) return nullptr;
+      const std::size_t begin = text_.size() - record.size();
+      record.remove_suffix(scanner.rest().size());
+      places.emplace_back(begin, record.find_last_not_of("\r\n") + 1, line);
+    }
+    const auto rejoin = [file = file_](ByteBuffer text, const std::vector<std::uint32_t>& ends) {
+      return MakeCsvChunk(file, std::move(text), 1, std::ssize(ends));
+    };
+    return MakeTextRecords(file_->name, std::move(text_), std::move(places), rejoin);
+  }
+
  private:
   std::shared_ptr<const CsvFile> file_;
   std::int64_t bytes_;
@@ -289,7 +309,30 @@ class CsvChunk final : public RowChunk {
   std::vector<std::uint32_t> lines_before_row_;
 };
 
+Result<void> AddMessage(std::string_view value, char delimiter, RowBuilder& rows) {
+  if (!IsUtf8(value)) return NotUtf8({}, 1, value);
+  if (value.starts_with(kByteOrderMark)) value.remove_prefix(kByteOrderMark.size());
+  if (value.empty()) return Fail(ErrorCode::kBadInput, "the message is empty");
+  CsvScanner scanner(value, delimiter);
+  if (const auto outcome = scanner.Next(); outcome != CsvScanner::Outcome::kRecord) {
+    return BadCsvRecord({}, 1, scanner, outcome);
+  }
+  if (!scanner.rest().empty()) {
+    return Fail(ErrorCode::kBadInput, "the message " + Quote(value) + " has several lines");
+  }
+  return rows.Add(scanner.cells(), 1);
+}
+
 }  // namespace
+
+Result<DecodedRows> DecodeCsvMessages(const CsvFile& file, const MessageBlock& block) {
+  RowBuilder rows(file, std::ssize(block.messages));
+  for (std::size_t i = 0; i < block.messages.size(); ++i) {
+    const auto added = AddMessage(block.Value(i), file.layout.delimiter, rows);
+    if (!added) return block.Refuse(i, added.error());
+  }
+  return rows.Finish();
+}
 
 std::unique_ptr<RowChunk> MakeCsvChunk(std::shared_ptr<const CsvFile> file, ByteBuffer text,
                                        std::int64_t first_line, std::int64_t lines) {

@@ -9,13 +9,14 @@
 #include "skep/format/column/time_parser.h"
 #include "skep/format/csv/layout.h"
 #include "skep/format/csv/options.h"
+#include "skep/format/messages.h"
 #include "skep/format/rows.h"
 
 namespace skep {
 
 // What all the chunks of one file share.
 struct CsvFile {
-  std::string name;
+  std::string name;  // Empty for Kafka's records.
   std::vector<Field> fields;
   TimeParser times;
   CsvOptions options;
@@ -26,5 +27,7 @@ struct CsvFile {
 // `text` is whole records, on `lines` lines from `first_line` on.
 std::unique_ptr<RowChunk> MakeCsvChunk(std::shared_ptr<const CsvFile> file, ByteBuffer text,
                                        std::int64_t first_line, std::int64_t lines);
+
+Result<DecodedRows> DecodeCsvMessages(const CsvFile& file, const MessageBlock& block);
 
 }  // namespace skep

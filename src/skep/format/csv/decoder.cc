@@ -56,6 +56,20 @@ class CsvReader final : public ChunkReader {
 
 }  // namespace
 
+Result<MessageDecoder> MakeCsvMessageDecoder(const std::vector<Field>& fields,
+                                             const ValueOptions& values,
+                                             const CsvOptions& options) {
+  const auto file = std::make_shared<CsvFile>(CsvFile{.fields = fields, .options = options});
+  SKEP_ASSIGN(file->times, TimeParser::Make(values));
+  CsvLayout& layout = file->layout;
+  SKEP_ASSIGN(layout.delimiter, ParseDelimiter(options.delimiter));
+  for (const Field& field : fields) layout.names.push_back(field.name);
+  layout.most_fields = fields.size();
+  layout.point_in_doubt = layout.delimiter == ';' && options.decimal_mark.empty();
+  SKEP_ASSIGN(file->targets, MatchCsvFields(layout, {}, fields));
+  return [file](MessageBlock& block) { return DecodeCsvMessages(*file, block); };
+}
+
 Result<std::unique_ptr<ChunkReader>> ReadCsv(std::unique_ptr<ByteSource> source, std::string name,
                                              const std::vector<Field>& fields,
                                              const ValueOptions& values,

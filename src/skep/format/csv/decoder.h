@@ -9,6 +9,7 @@
 #include "skep/base/result.h"
 #include "skep/format/byte_source.h"
 #include "skep/format/csv/options.h"
+#include "skep/format/messages.h"
 #include "skep/format/rows.h"
 #include "skep/format/value_options.h"
 #include "skep/schema/type.h"
@@ -18,6 +19,10 @@ namespace skep {
 // Turns CSV or TSV in UTF-8 into rows of `fields`. `name` is the file's name in errors.
 Result<std::unique_ptr<ChunkReader>> ReadCsv(std::unique_ptr<ByteSource> source, std::string name,
                                              const std::vector<Field>& fields,
+                                             const ValueOptions& values, const CsvOptions& options);
+
+// For messages that are one record each, with exactly these fields. Fails with kUsage.
+Result<MessageDecoder> MakeCsvMessageDecoder(const std::vector<Field>& fields,
                                              const ValueOptions& values, const CsvOptions& options);
 
 // The columns for a new table, from the start of a file. Unless `whole`, `sample` may end in the

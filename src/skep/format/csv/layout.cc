@@ -38,15 +38,9 @@ std::string Shown(const Reading& reading) {
 }
 
 Result<std::string> DelimitersToTry(const CsvOptions& options) {
-  const std::string& given = options.delimiter;
-  if (given.empty()) return std::string(kUsualDelimiters);
-  if (given == "\\t" || EqualsIgnoreCase(given, "tab")) return "\t";
-  if (given == "\\001" || given == "\\x01" || given == "\\u0001") return "\x01";
-  if (given.size() == 1 && IsUtf8(given) && !std::string_view("\"\r\n").contains(given)) {
-    return given;
-  }
-  return Fail(ErrorCode::kUsage, Quote(given) + " cannot be a delimiter",
-              R"(pass --delimiter one ASCII character other than a quote, or '\t' or '\001')");
+  if (options.delimiter.empty()) return std::string(kUsualDelimiters);
+  SKEP_ASSIGN(const char delimiter, ParseDelimiter(options.delimiter));
+  return std::string(1, delimiter);
 }
 
 Result<void> RefuseOtherBytes(std::string_view head, const std::string& name) {
@@ -285,6 +279,16 @@ Result<CsvLayout> FindCsvLayout(std::string_view head, bool whole, const std::st
   layout.offset = head.size() - rows.size();
   StudyRows(whole ? rows : rows.substr(0, WholeRecordBytes(rows, layout.delimiter)), layout);
   return layout;
+}
+
+Result<char> ParseDelimiter(const std::string& given) {
+  if (given == "\\t" || EqualsIgnoreCase(given, "tab")) return '\t';
+  if (given == "\\001" || given == "\\x01" || given == "\\u0001") return '\x01';
+  if (given.size() == 1 && IsUtf8(given) && !std::string_view("\"\r\n").contains(given)) {
+    return given.front();
+  }
+  return Fail(ErrorCode::kUsage, Quote(given) + " cannot be a delimiter",
+              R"(pass --delimiter one ASCII character other than a quote, or '\t' or '\001')");
 }
 
 Result<std::vector<int>> MatchCsvFields(const CsvLayout& layout, const std::string& name,

@@ -36,6 +36,9 @@ struct CsvLayout {
 Result<CsvLayout> FindCsvLayout(std::string_view head, bool whole, const std::string& name,
                                 std::span<const Field> fields, const CsvOptions& options);
 
+// The value of --delimiter. Fails with kUsage.
+Result<char> ParseDelimiter(const std::string& given);
+
 // For each of the layout's names, its index in `fields`, or NameMatcher::kNone.
 Result<std::vector<int>> MatchCsvFields(const CsvLayout& layout, const std::string& name,
                                         std::span<const Field> fields);

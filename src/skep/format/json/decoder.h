@@ -25,8 +25,7 @@ class JsonDecoder {
   // One object a line, one array, or pretty-printed objects. `name` is the file's name in errors.
   virtual std::unique_ptr<ChunkReader> ReadLines(std::unique_ptr<ByteSource> source,
                                                  std::string name) = 0;
-  // Exactly one row for each message.
-  virtual std::unique_ptr<RowChunk> ReadMessages(MessageBlock block) = 0;
+  virtual MessageDecoder ForMessages() = 0;
 };
 
 }  // namespace skep

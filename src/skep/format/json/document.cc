@@ -6,22 +6,17 @@
 
 #include <fmt/format.h>
 
+#include "skep/format/json/lines.h"
 #include "skep/format/json/splitter.h"
 #include "skep/format/json/tokens.h"
 
 namespace skep {
 namespace {
 
-struct ObjectPlace {
-  std::size_t begin;
-  std::size_t size;
-  std::int64_t line;
-};
-
 class ObjectChunk final : public RowChunk {
  public:
   ObjectChunk(std::shared_ptr<const JsonSchema> schema, std::string name, ByteBuffer text,
-              std::vector<ObjectPlace> objects)
+              std::vector<TextPlace> objects)
       : schema_(std::move(schema)),
         name_(std::move(name)),
         bytes_(static_cast<std::int64_t>(text.size())),
@@ -35,7 +30,7 @@ class ObjectChunk final : public RowChunk {
     text.Fill(kJsonPaddingBytes + 1, ' ');
     const auto reader = RecordReader::Make(*schema_, std::ssize(objects_));
     for (std::int64_t row = 0; row < std::ssize(objects_); ++row) {
-      const ObjectPlace& object = objects_[row];
+      const TextPlace& object = objects_[row];
       char& after = text.data()[object.begin + object.size];
       const char kept = std::exchange(after, ' ');
       if (reader->Read(text.view().substr(object.begin, object.size)) !=
@@ -54,6 +49,10 @@ class ObjectChunk final : public RowChunk {
     return fmt::format("{}, line {}, object {}", name_, objects_[row].line, first_number_ + row);
   }
 
+  std::unique_ptr<Records> TakeApart() override {
+    return MakeTextRecords(name_, std::move(text_), std::move(objects_), RejoinJson(schema_));
+  }
+
   void set_first_number(std::int64_t number) { first_number_ = number; }
 
  private:
@@ -61,7 +60,7 @@ class ObjectChunk final : public RowChunk {
   std::string name_;
   std::int64_t bytes_;
   ByteBuffer text_;
-  std::vector<ObjectPlace> objects_;
+  std::vector<TextPlace> objects_;
   std::int64_t first_number_ = 1;
 };
 
@@ -80,7 +79,7 @@ class DocumentReader final : public ChunkReader {
       SKEP_TRY(window_.Fill(size));
       const std::string_view text = window_.text();
       std::string_view rest = text;
-      std::vector<ObjectPlace> objects;
+      std::vector<TextPlace> objects;
       while (objects.size() < most_rows_) {
         SKEP_ASSIGN(const std::string_view object, splitter_.Next(rest, window_.ended()));
         if (object.empty()) break;

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "skep/format/column/text_records.h"
 #include "skep/format/column/text_window.h"
 #include "skep/format/json/document.h"
 #include "skep/format/json/tokens.h"
@@ -95,6 +96,17 @@ class LineChunk final : public RowChunk {
     return LinePlace(name_, first_line_ + row + blanks);
   }
 
+  std::unique_ptr<Records> TakeApart() override {
+    std::vector<TextPlace> places;
+    places.reserve(ends_.size());
+    std::size_t begin = 0;
+    for (const std::size_t end : ends_) {
+      places.emplace_back(begin, end - begin, first_line_ + std::ssize(places));
+      begin = end + 1;
+    }
+    return MakeTextRecords(name_, std::move(text_), std::move(places), RejoinJson(schema_));
+  }
+
  private:
   std::shared_ptr<const JsonSchema> schema_;
   std::string name_;
@@ -173,6 +185,13 @@ class LineReader final : public ChunkReader {
 };
 
 }  // namespace
+
+Rejoin RejoinJson(std::shared_ptr<const JsonSchema> schema) {
+  return [schema = std::move(schema)](ByteBuffer text, std::vector<std::uint32_t> ends) {
+    text.Fill(kJsonPaddingBytes, ' ');
+    return std::make_unique<LineChunk>(schema, "", 1, std::move(text), std::move(ends));
+  };
+}
 
 std::unique_ptr<ChunkReader> ReadJsonLines(std::shared_ptr<const JsonSchema> schema,
                                            std::unique_ptr<ByteSource> source, std::string name) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "skep/format/byte_source.h"
+#include "skep/format/column/text_records.h"
 #include "skep/format/json/record_reader.h"
 #include "skep/format/rows.h"
 
@@ -13,5 +14,8 @@ namespace skep {
 // errors.
 std::unique_ptr<ChunkReader> ReadJsonLines(std::shared_ptr<const JsonSchema> schema,
                                            std::unique_ptr<ByteSource> source, std::string name);
+
+// For objects, which may span lines.
+Rejoin RejoinJson(std::shared_ptr<const JsonSchema> schema);
 
 }  // namespace skep

@@ -12,7 +12,7 @@ namespace {
 
 using namespace orc_field;
 
-constexpr std::string_view kFailure = "cannot write ORC";
+constexpr std::string_view kJoinFailure = "cannot write ORC";
 constexpr std::string_view kMagic = "ORC";
 constexpr std::int64_t kLargeWrite = 256 * kKiB;
 // About what one column adds to the end of the file, for each stripe.
@@ -63,7 +63,7 @@ StripeJoiner::StripeJoiner(const OrcTail& tail, StagedFile& file)
       statistics_(tail.footer.Children(kFooterStatistics)) {}
 
 Result<void> StripeJoiner::Append(const EncodedBlock& block) {
-  return Catching(kFailure, [&]() -> Result<void> {
+  return Catching(kJoinFailure, [&]() -> Result<void> {
     const auto& stripe = dynamic_cast<const OrcStripe&>(block);
     ProtoMessage statistics;
     statistics.SetChildren(kStripeStatisticsColumns, stripe.statistics);
@@ -91,7 +91,7 @@ std::int64_t StripeJoiner::bytes() const {
 }
 
 Result<std::int64_t> StripeJoiner::Finish() {
-  return Catching(kFailure, [&]() -> Result<std::int64_t> {
+  return Catching(kJoinFailure, [&]() -> Result<std::int64_t> {
     ProtoMessage footer = tail_.footer;
     footer.SetInteger(kFooterHeaderLength, kMagic.size());
     footer.SetInteger(kFooterContentLength, position_);

@@ -35,11 +35,11 @@ bool IsLocalMicros(const orc::Type& type) {
 bool Within(std::int64_t value, std::int64_t most) { return value >= -most && value <= most; }
 
 // Converts one column, and those within it.
-class Column {
+class StoredColumn {
  public:
-  Column(const orc::ColumnVectorBatch& vector, const orc::Type& type,
-         std::shared_ptr<arrow::DataType> arrow_type, const OrcReading& reading, std::size_t size,
-         std::string name)
+  StoredColumn(const orc::ColumnVectorBatch& vector, const orc::Type& type,
+               std::shared_ptr<arrow::DataType> arrow_type, const OrcReading& reading,
+               std::size_t size, std::string name)
       : vector_(vector),
         type_(type),
         arrow_type_(std::move(arrow_type)),
@@ -212,8 +212,8 @@ class Column {
   Result<Data> Child(int index, const orc::ColumnVectorBatch& vector, const arrow::DataType& parent,
                      std::size_t size) const {
     const arrow::Field& field = *parent.field(index);
-    return Column(vector, *type_.getSubtype(index), field.type(), reading_, size,
-                  name_.empty() ? field.name() : name_)
+    return StoredColumn(vector, *type_.getSubtype(index), field.type(), reading_, size,
+                        name_.empty() ? field.name() : name_)
         .Convert();
   }
 
@@ -321,7 +321,7 @@ Result<std::shared_ptr<arrow::DataType>> ArrowTypeOf(const orc::Type& type,
 Result<Data> ToArrow(const orc::ColumnVectorBatch& vector, const orc::Type& type,
                      const std::shared_ptr<arrow::DataType>& arrow_type,
                      const OrcReading& reading) {
-  return Column(vector, type, arrow_type, reading, vector.numElements, {}).Convert();
+  return StoredColumn(vector, type, arrow_type, reading, vector.numElements, {}).Convert();
 }
 
 }  // namespace skep

@@ -29,6 +29,12 @@ Result<std::unique_ptr<StagedFile>> PendingCommit::NewFile(std::string_view part
   return transaction->NewFile(partition, extension);
 }
 
+Result<std::unique_ptr<StagedFile>> PendingCommit::NewRejectFile() {
+  if (context_.dry_run) return discarded_.NewRejectFile();
+  SKEP_ASSIGN(Transaction* const transaction, Begin());
+  return transaction->NewRejectFile();
+}
+
 Result<void> PendingCommit::TakeOver(const std::string& source, const FileIdentity& identity,
                                      std::int64_t rows, std::string_view partition,
                                      std::string_view extension) {
@@ -42,7 +48,10 @@ Result<void> PendingCommit::TakeOver(const std::string& source, const FileIdenti
 
 Result<std::optional<Entry>> PendingCommit::Rehearse(const Plan& plan) const {
   const Entry parent = table_.identity.OwnsLog() ? table_.identity.tip->entry : Entry();
-  Entry next{.added = discarded_.files(), .relocates = relocates_, .table = parent.table};
+  Entry next{.added = discarded_.files(),
+             .relocates = relocates_,
+             .rejected = discarded_.rejected(),
+             .table = parent.table};
   SKEP_ASSIGN(const bool wanted, plan(parent, next));
   return wanted ? std::optional(std::move(next)) : std::nullopt;
 }

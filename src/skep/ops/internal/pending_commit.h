@@ -23,6 +23,7 @@ class PendingCommit final : public Staging {
 
   Result<std::unique_ptr<StagedFile>> NewFile(std::string_view partition,
                                               std::string_view extension) override;
+  Result<std::unique_ptr<StagedFile>> NewRejectFile() override;
   int concurrency() const override { return context_.store->concurrency(); }
 
   // As Transaction::TakeOver.

@@ -12,7 +12,7 @@
 namespace skep {
 
 WriteSummary Summarize(const Table& table, const Entry& entry) {
-  WriteSummary summary{.table = table.label(), .rows = entry.rows()};
+  WriteSummary summary{.table = table.label(), .rows = entry.rows(), .rejects = entry.rejects()};
   std::set<std::string> copied;
   std::map<std::string, PartitionChange> changes;
   for (const AddedFile& file : entry.added) {
@@ -44,6 +44,7 @@ WriteSummary Summarize(const Table& table, const Entry& entry) {
 
 void Accumulate(const WriteSummary& commit, WriteSummary& total) {
   total.rows += commit.rows;
+  total.rejects += commit.rejects;
   total.files_added += commit.files_added;
   total.bytes_added += commit.bytes_added;
   total.files_removed += commit.files_removed;

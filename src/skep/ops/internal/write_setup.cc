@@ -17,8 +17,6 @@
 namespace skep {
 namespace {
 
-constexpr std::int64_t kLeastMemoryBytes = 32 * kMiB;
-
 bool HasTimestamp(const Field& field) {
   return field.type.kind == TypeKind::kTimestamp ||
          std::ranges::any_of(field.type.children, HasTimestamp);
@@ -98,6 +96,8 @@ Result<WriteSetup> SetUpWrite(const Context& context, const Table& table,
       .timezone = setup.values.timezone,
       .target_bytes = options.target_bytes > 0 ? options.target_bytes : settings.target_bytes,
       .memory_bytes = context.memory_bytes};
+  if (options.bad_records == BadRecords::kReject)
+    setup.writer.most_reject_rate = options.max_reject_rate;
   SKEP_ASSIGN(setup.writer.partitioner,
               MakePartitioner(table, options, setup.values, has_record_times));
   setup.writer.codec = StatedCodec(table, options.codec, settings);

@@ -15,6 +15,8 @@
 // The steps that the writing commands share.
 namespace skep {
 
+inline constexpr std::int64_t kLeastMemoryBytes = 32 * kMiB;
+
 struct WriteSetup {
   ValueOptions values;
   WriterOptions writer;

@@ -8,7 +8,7 @@
 
 #include <functional>
 #include "skep/storage/hdfs/clusters.h"
-#include "skep/storage/hdfs/http.h"
+#include "skep/storage/remote/http.h"
 
 namespace skep::hdfs {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "skep/base/result.h"
-#include "skep/storage/hdfs/http.h"
+#include "skep/storage/remote/http.h"
 
 namespace skep::hdfs {
 

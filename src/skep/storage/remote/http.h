@@ -9,7 +9,7 @@
 #include "skep/base/units.h"
 #include "skep/storage/remote/spool.h"
 
-namespace skep::hdfs {
+namespace skep {
 
 struct HttpRequest {
   const char* method = "GET";
@@ -49,4 +49,4 @@ class Http {
 // For one segment of a path, or one value of a query.
 std::string PercentEncode(std::string_view text);
 
-}  // namespace skep::hdfs
+}  // namespace skep

@@ -1,4 +1,4 @@
-#include "skep/storage/hdfs/http.h"
+#include "skep/storage/remote/http.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -7,7 +7,7 @@
 
 #include "skep/storage/remote/uri.h"
 
-namespace skep::hdfs {
+namespace skep {
 namespace {
 
 constexpr int kUnauthorized = 401;
@@ -138,4 +138,4 @@ std::string PercentEncode(std::string_view text) {
   return encoded.get();
 }
 
-}  // namespace skep::hdfs
+}  // namespace skep

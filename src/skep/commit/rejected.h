@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "skep/base/result.h"
+#include "skep/commit/log.h"
+
+namespace skep {
+
+// Below the state directory. Its files are those of Entry::rejected, and nothing deletes them.
+inline constexpr std::string_view kRejectsName = "rejects";
+
+// Passes on the text of all these files, oldest first, in pieces that may end anywhere.
+Result<void> ReadRejects(const Log& log, const std::function<Result<void>(std::string_view)>& take);
+
+}  // namespace skep

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "skep/base/result.h"
+#include "skep/format/batch_reader.h"
+#include "skep/format/byte_source.h"
+
+namespace skep::avro {
+
+inline constexpr std::string_view kSignature = "Obj\x01";
+
+// Reads an object container file to its end. The format has no end marker, so one that is cut
+// exactly between two blocks looks whole. `name` is for messages.
+Result<std::unique_ptr<BatchReader>> OpenContainer(std::unique_ptr<ByteSource> source,
+                                                   const std::string& name);
+
+}  // namespace skep::avro

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "skep/format/avro/schema.h"
+#include "skep/format/messages.h"
+#include "skep/format/value_options.h"
+
+namespace skep::avro {
+
+// Removes any framing from the start of a message, and returns the schema that it was written
+// with. kBadInput makes it a bad record. Safe to call from any thread.
+using SchemaFinder = std::function<Result<Schema>(std::string_view& message)>;
+
+// Each message's fields find their columns by name. Fails with kUsage.
+Result<MessageDecoder> MakeMessageDecoder(SchemaFinder find, std::vector<Field> fields,
+                                          const ValueOptions& values);
+
+}  // namespace skep::avro

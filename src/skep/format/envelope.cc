@@ -1,0 +1,152 @@
+#include "skep/format/envelope.h"
+
+#include <algorithm>
+#include <array>
+
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/builder_primitive.h>
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/format/convert/copier.h"
+
+namespace skep {
+namespace {
+
+using Source = EnvelopeField::Source;
+
+constexpr auto kSourceNames =
+    std::to_array<std::string_view>({"@key", "@timestamp", "@topic", "@partition", "@offset"});
+
+std::shared_ptr<arrow::DataType> TypeOf(Source source, const Type& column) {
+  if (source == Source::kKey || source == Source::kTopic) return arrow::binary();
+  // A BIGINT gets Kafka's own milliseconds.
+  if (source == Source::kTimestamp && column.kind != TypeKind::kBigInt)
+    return arrow::timestamp(arrow::TimeUnit::MILLI, "UTC");
+  return arrow::int64();
+}
+
+template <typename Builder>
+std::shared_ptr<arrow::ArrayData> Collect(const MessageBlock& block, const auto& value_at) {
+  Builder builder;
+  for (std::size_t i = 0; i < block.messages.size(); ++i) {
+    const auto value = value_at(i);
+    Check((value ? builder.Append(*value) : builder.AppendNull()).ok(), "a block fits an array");
+  }
+  return builder.Finish().ValueOrDie()->data();
+}
+
+std::shared_ptr<arrow::ArrayData> ValuesOf(Source source, const MessageBlock& block) {
+  if (source == Source::kKey || source == Source::kTopic) {
+    return Collect<arrow::BinaryBuilder>(block, [&](std::size_t i) {
+      return source == Source::kKey ? block.Key(i) : std::optional<std::string_view>(block.topic);
+    });
+  }
+  return Collect<arrow::Int64Builder>(block, [&](std::size_t i) -> std::optional<std::int64_t> {
+    const MessageBlock::Message& message = block.messages[i];
+    if (source == Source::kPartition) return message.partition;
+    if (source == Source::kOffset) return message.offset;
+    return message.time_ms < 0 ? std::nullopt : std::optional(message.time_ms);
+  });
+}
+
+struct Column {
+  Field field;
+  int decoded = -1;
+  std::optional<Source> source;
+};
+
+struct Decoder {
+  MessageDecoder decode;
+  std::vector<Column> columns;
+  std::vector<std::string> surplus;  // Decoded fields that no column wants.
+  std::shared_ptr<arrow::Schema> schema;
+  TimeParser times;
+
+  Result<DecodedRows> operator()(MessageBlock& block) const {
+    SKEP_ASSIGN(DecodedRows rows, decode(block));
+    const std::int64_t count = std::ssize(block.messages);
+    std::vector<std::shared_ptr<arrow::ArrayData>> arrays;
+    for (const Column& column : columns) {
+      if (column.decoded >= 0) {
+        arrays.push_back(rows.batch->column_data(column.decoded));
+        continue;
+      }
+      ColumnBuilder builder(column.field.type, times);
+      if (column.source) {
+        SKEP_TRY(Fill(*column.source, column.field, block, builder));
+      } else {
+        for (std::int64_t row = 0; row < count; ++row) builder.AppendNull();
+        rows.absent_fields.push_back(column.field.name);
+      }
+      arrays.push_back(builder.Finish());
+    }
+    for (const std::string& name : surplus)
+      MergeUnknownFields({{name, count}}, rows.unknown_fields);
+    rows.batch = arrow::RecordBatch::Make(schema, count, std::move(arrays));
+    return rows;
+  }
+
+  Result<void> Fill(Source source, const Field& field, const MessageBlock& block,
+                    ColumnBuilder& builder) const {
+    const auto values = ValuesOf(source, block);
+    values->type = TypeOf(source, field.type);
+    const arrow::ArraySpan span(*values);
+    Conversion conversion{.times = times};
+    SKEP_ASSIGN(const Copier copy, MakeCopier(*values->type, {field.type, conversion, field.name}));
+    for (std::int64_t row = 0; row < values->length; ++row) {
+      if (const auto copied = copy(span, row, builder); !copied)
+        return block.Refuse(row, copied.error());
+    }
+    return {};
+  }
+};
+
+auto Named(const std::string& name) {
+  return [&name](const auto& other) { return EqualsIgnoreCase(other.name, name); };
+}
+
+}  // namespace
+
+Result<EnvelopeField> EnvelopeField::Parse(const std::string& rule) {
+  const std::vector<std::string_view> sides = Split(rule, '=');
+  const auto* const source = std::ranges::find(kSourceNames, Trim(sides.back()));
+  if (sides.size() != 2 || source == kSourceNames.end()) {
+    return Fail(ErrorCode::kUsage, fmt::format("--column: {} is not NAME=SOURCE", Quote(rule)),
+                "the sources are @key, @timestamp, @topic, @partition and @offset");
+  }
+  return EnvelopeField{.name = std::string(Trim(sides.front())),
+                       .source = static_cast<Source>(source - kSourceNames.begin())};
+}
+
+Result<MessageDecoder> AddEnvelope(MessageDecoder decode, const std::vector<Field>& decoded,
+                                   const std::vector<EnvelopeField>& envelope,
+                                   const std::vector<Field>& fields, const ValueOptions& values) {
+  if (decoded == fields) return decode;
+  Decoder decoder{.decode = std::move(decode), .schema = ArrowSchema(fields)};
+  SKEP_ASSIGN(decoder.times, TimeParser::Make(values));
+  for (const Field& field : fields) {
+    Column& column = decoder.columns.emplace_back(field);
+    if (const auto rule = std::ranges::find_if(envelope, Named(field.name));
+        rule != envelope.end()) {
+      column.source = rule->source;
+      Conversion conversion{.times = decoder.times};
+      if (!MakeScalarCopier(*TypeOf(rule->source, field.type),
+                            {field.type, conversion, field.name})) {
+        return Fail(ErrorCode::kUsage, fmt::format("--column: {} is {}, which cannot hold {}",
+                                                   field.name, ToString(field.type),
+                                                   kSourceNames[std::to_underlying(rule->source)]));
+      }
+    } else if (const auto found = std::ranges::find_if(decoded, Named(field.name));
+               found != decoded.end()) {
+      column.decoded = static_cast<int>(found - decoded.begin());
+    }
+  }
+  for (const Field& field : decoded) {
+    if (std::ranges::none_of(fields, Named(field.name))) decoder.surplus.push_back(field.name);
+  }
+  return decoder;
+}
+
+}  // namespace skep

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "skep/format/csv/options.h"
+
+namespace skep {
+
+// How to read Kafka records. Each field is the flag of the same name in docs/records.md.
+struct RecordOptions {
+  std::vector<std::string> column;  // "kafka_offset=@offset".
+  std::vector<std::string> fields;
+  CsvOptions csv;
+  std::string schema_registry;
+  std::string avro_schema;  // The text, not a file's name.
+};
+
+}  // namespace skep

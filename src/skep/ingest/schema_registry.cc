@@ -1,0 +1,185 @@
+#include "skep/ingest/schema_registry.h"
+
+#include <map>
+#include <mutex>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "skep/base/text.h"
+#include "skep/format/compression/byte_order.h"
+#include "skep/storage/remote/http.h"
+
+namespace skep {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr Duration kTimeout = std::chrono::seconds(10);
+// A replica may lack a new schema for a moment, so a failure is tried again. Only one a minute is,
+// or records with random ids would stall the stream.
+constexpr Duration kRetryPause(500);
+constexpr int kRetries = 6;
+constexpr Duration kRetryInterval = std::chrono::minutes(1);
+constexpr Duration kRefusalLife = std::chrono::seconds(5);
+// Spares the threads that waited meanwhile a timeout each.
+constexpr Duration kFailureLife(250);
+constexpr std::size_t kMostRemembered = 10'000;
+constexpr std::size_t kMostReferences = 1000;
+// With the first byte, which tells the two apart.
+constexpr std::size_t kIdBytes = 5;
+constexpr std::size_t kGuidBytes = 17;
+constexpr std::string_view kGuidPath = "/schemas/guids/";
+
+constexpr int kOk = 200;
+constexpr int kBadRequest = 400;
+constexpr int kUnauthorized = 401;
+constexpr int kForbidden = 403;
+constexpr int kNotFound = 404;
+constexpr int kRequestTimeout = 408;
+constexpr int kTooManyRequests = 429;
+constexpr int kFirstServerError = 500;
+constexpr int kNoSuchSchema = 40403;
+
+std::string PathOf(std::string_view frame) {
+  if (frame.size() == kIdBytes) return fmt::format("/schemas/ids/{}", LoadBigEndian(&frame[1]));
+  const std::vector<std::uint8_t> bytes(frame.begin(), frame.end());
+  const auto hex = [&](std::size_t from, std::size_t count) {
+    return fmt::format("{:02x}", fmt::join(std::span(bytes).subspan(from, count), ""));
+  };
+  return fmt::format("{}{}-{}-{}-{}-{}", kGuidPath, hex(1, 4), hex(5, 2), hex(7, 2), hex(9, 2),
+                     hex(11, 6));
+}
+
+class SchemaRegistry {
+ public:
+  SchemaRegistry(std::string url, std::shared_ptr<Runtime> runtime)
+      : url_(std::move(url)), shown_(url_), runtime_(std::move(runtime)), http_(kTimeout) {
+    if (const std::size_t at = url_.rfind('@'); at != std::string::npos)
+      shown_ = url_.substr(0, url_.find("//") + 2) + url_.substr(at + 1);
+  }
+
+  Result<avro::Schema> Find(std::string_view& message) {
+    const std::size_t size = message.starts_with('\1') ? kGuidBytes : kIdBytes;
+    // An id is a signed number, and never negative.
+    if (message.size() < size ||
+        (size == kIdBytes && (message[0] != '\0' || static_cast<signed char>(message[1]) < 0))) {
+      return Fail(ErrorCode::kBadInput, "the record does not begin with a schema id",
+                  "for Avro without Confluent's framing, pass --avro-schema instead");
+    }
+    const std::string frame(message.substr(0, size));
+    message.remove_prefix(size);
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = known_.find(frame);
+        known != known_.end() &&
+        (known->second.schema || runtime_->Uptime() < known->second.failure_ends)) {
+      return known->second.schema;
+    }
+    Result<avro::Schema> schema = FetchPatiently(PathOf(frame));
+    if (known_.size() >= kMostRemembered) known_.clear();
+    const Duration life = schema.Is(ErrorCode::kBadInput) ? kRefusalLife : kFailureLife;
+    known_[frame] = {.schema = schema, .failure_ends = runtime_->Uptime() + life};
+    return schema;
+  }
+
+ private:
+  struct Known {
+    Result<avro::Schema> schema;
+    Duration failure_ends{};
+  };
+
+  Result<avro::Schema> FetchPatiently(const std::string& path) {
+    Result<avro::Schema> schema = Fetch(path);
+    const Duration failed_at = runtime_->Uptime();
+    if (schema || failed_at < may_retry_at_) return schema;
+    may_retry_at_ = failed_at + kRetryInterval;
+    while (!schema && runtime_->Uptime() - failed_at < kRetries * kRetryPause) {
+      runtime_->Sleep(kRetryPause);
+      schema = Fetch(path);
+    }
+    return schema;
+  }
+
+  Result<avro::Schema> Fetch(const std::string& path) {
+    std::set<std::string> seen;
+    std::vector<std::string> texts;
+    try {
+      SKEP_TRY(Gather(path, seen, texts));
+    } catch (const Json::exception&) {
+      return Fail(ErrorCode::kIo, shown_ + path + " did not answer as a schema registry does",
+                  "check --schema-registry");
+    }
+    auto schema = avro::ParseSchema(texts);
+    if (!schema) schema.error().message += fmt::format(" (in {}{})", shown_, path);
+    return schema;
+  }
+
+  // Adds the schema's text after those that it refers to.
+  Result<void> Gather(const std::string& path, std::set<std::string>& seen,
+                      std::vector<std::string>& texts) {
+    if (!seen.insert(path).second) return {};
+    if (seen.size() > kMostReferences)
+      return Fail(ErrorCode::kBadInput,
+                  "the record's schema refers to over " + Count(kMostReferences, "other"));
+    SKEP_ASSIGN(const Json found, Get(path));
+    if (const std::string type = found.value("schemaType", "AVRO"); type != "AVRO")
+      return Fail(ErrorCode::kBadInput,
+                  "the record's schema is of the type " + Quote(type) + ", not Avro");
+    for (const Json& reference : found.value("references", Json::array())) {
+      SKEP_TRY(Gather(fmt::format("/subjects/{}/versions/{}",
+                                  PercentEncode(reference.at("subject").get<std::string>()),
+                                  reference.at("version").get<int>()),
+                      seen, texts));
+    }
+    texts.push_back(found.at("schema").get<std::string>());
+    return {};
+  }
+
+  Result<Json> Get(const std::string& path) {
+    const HttpReply reply = http_.Send({.url = url_ + path});
+    Json body = Json::parse(reply.body, nullptr, /*allow_exceptions=*/false);
+    if (reply.status == kOk) return body;
+    const int code = body.is_object() ? body.value("error_code", 0) : 0;
+    // An older registry has no such path, and then no record of its producers begins with a GUID.
+    const bool lacks_guids =
+        path.starts_with(kGuidPath) && (code == kBadRequest || code == kNotFound);
+    if (code == kNoSuchSchema || lacks_guids) {
+      return Fail(ErrorCode::kBadInput,
+                  fmt::format("the record's schema is not at {}{}", shown_, path),
+                  "check that its producer uses this registry");
+    }
+    const std::string message =
+        fmt::format("cannot get {}{}: {}", shown_, path,
+                    reply.status == 0 ? reply.failure : fmt::format("status {}", reply.status));
+    if (reply.untrusted)
+      return Fail(ErrorCode::kDenied, message, "set SSL_CERT_FILE to its authority's certificate");
+    if (reply.status == kUnauthorized || reply.status == kForbidden)
+      return Fail(ErrorCode::kDenied, message, "pass --schema-registry https://USER:PASSWORD@HOST");
+    const bool down = reply.status == 0 || reply.status == kRequestTimeout ||
+                      reply.status == kTooManyRequests || reply.status >= kFirstServerError;
+    return Fail(down ? ErrorCode::kUnavailable : ErrorCode::kIo, message,
+                "check --schema-registry");
+  }
+
+  const std::string url_;
+  std::string shown_;
+  const std::shared_ptr<Runtime> runtime_;
+  Http http_;
+  std::mutex mutex_;
+  std::map<std::string, Known> known_;  // By the message's first bytes.
+  Duration may_retry_at_{};
+};
+
+}  // namespace
+
+Result<avro::SchemaFinder> OpenSchemaRegistry(std::string url, std::shared_ptr<Runtime> runtime) {
+  if (!url.starts_with("http://") && !url.starts_with("https://"))
+    return Fail(ErrorCode::kUsage, "--schema-registry must begin with http:// or https://");
+  while (url.ends_with('/')) url.pop_back();
+  return [registry = std::make_shared<SchemaRegistry>(std::move(url), std::move(runtime))](
+             std::string_view& message) { return registry->Find(message); };
+}
+
+}  // namespace skep

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/commit/log.h"
+#include "skep/ingest/position.h"
+#include "skep/ingest/record_source.h"
+
+// What ingest asks of the broker and of the storage before it reads.
+namespace skep {
+
+inline constexpr Duration kBrokerTimeout = std::chrono::seconds(3);
+
+// Where the topic begins and ends, and where `start` points.
+Result<TopicBounds> SurveyTopic(RecordSource& source, const std::string& topic,
+                                const StartPoint& start);
+
+// Dropping old partitions is routine. Losing the newest rows looks like a restore from a backup
+// that left the marker in place, so it casts doubt on the topic's position.
+Result<void> DoubtMissingRows(const Log& log, TableState& state, const std::string& topic);
+
+}  // namespace skep

@@ -1,0 +1,117 @@
+#include "skep/ops/internal/ingest_setup.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/ops/internal/write_setup.h"
+#include "skep/schema/time.h"
+
+namespace skep {
+namespace {
+
+// Nobody asked for these merges, so they keep well clear of a writer that is not done.
+constexpr Duration kOthersMinAge = std::chrono::hours(1);
+
+Result<StartPoint> ParseStart(const std::string& text, const std::string& timezone) {
+  if (text == "earliest") return StartPoint{.kind = StartPoint::Kind::kEarliest};
+  if (text == "latest") return StartPoint{.kind = StartPoint::Kind::kLatest};
+  SKEP_ASSIGN(const TimeZone zone, TimeZone::Find(timezone));
+  const auto micros = ParseTimeMicros(text, zone);
+  if (!micros) {
+    return Fail(
+        ErrorCode::kUsage,
+        fmt::format("--start: {} is not earliest, latest or a time such as 2026-01-05T10:00",
+                    Quote(text)));
+  }
+  return StartPoint{.kind = StartPoint::Kind::kTime,
+                    .time = Time(std::chrono::ceil<Duration>(std::chrono::microseconds(*micros)))};
+}
+
+bool HasRule(const std::vector<std::string>& rules, const Field& key) {
+  return std::ranges::any_of(rules, [&](const std::string& rule) {
+    return rule.contains('=') && EqualsIgnoreCase(Trim(Split(rule, '=').front()), key.name);
+  });
+}
+
+}  // namespace
+
+IngestMemory DivideMemory(const Context& context, const IngestOptions& options) {
+  const std::int64_t all = context.memory_bytes;
+  const std::int64_t queue = std::min(64 * kMiB, all / 8);
+  const std::int64_t merge = options.compact ? all / 4 : 0;
+  return {.queue_bytes = queue,
+          .merge_bytes = std::max(merge, kLeastMemoryBytes),
+          .batch_bytes = (all - (2 * queue) - merge) / 2};
+}
+
+Result<StreamOptions> ChooseStream(const IngestOptions& options, const TableSettings& settings) {
+  const std::set<std::string> topics(options.kafka.topics.begin(), options.kafka.topics.end());
+  if (topics.empty() || topics.contains("")) return Fail(ErrorCode::kUsage, "--topic needs a name");
+  if (options.commit_bytes < 1) return Fail(ErrorCode::kUsage, "--commit-size must be above 0");
+  StreamOptions stream{.topics = {topics.begin(), topics.end()},
+                       .offsets = options.offsets,
+                       .accept_loss = options.accept_loss,
+                       .until_end = options.until_end,
+                       .commit_interval = options.commit_interval,
+                       .commit_bytes = options.commit_bytes};
+  SKEP_ASSIGN(stream.start,
+              ParseStart(options.start, ChooseValues(options.write, settings).timezone));
+  if (options.start_from_group.empty()) return stream;
+  if (stream.start.kind != StartPoint::Kind::kEarliest)
+    return Fail(ErrorCode::kUsage, "--start and --start-from-group exclude each other");
+  stream.start = {.kind = StartPoint::Kind::kGroup, .group = options.start_from_group};
+  return stream;
+}
+
+Result<RecordFormat> ChooseFormat(const Context& context, const IngestOptions& options,
+                                  const Table& table) {
+  std::vector<std::string> positions;
+  positions.reserve(table.definition.columns.size());
+  for (const Field& column : table.definition.columns) positions.push_back(column.name);
+  for (const Field& key : table.definition.partition_keys) {
+    if (!HasRule(options.write.partition, key) && !HasRule(options.write.derive, key))
+      positions.push_back(key.name);
+  }
+  return RecordFormat::Make(options.write.input_format, options.records, positions,
+                            context.runtime);
+}
+
+Result<RecordRoute> ChooseRoute(const Context& context, const IngestOptions& options,
+                                const Table& table, const TableSettings& settings,
+                                const RecordFormat& format) {
+  SKEP_ASSIGN(const WriteSetup setup,
+              SetUpWrite(context, table, options.write, settings, /*has_record_times=*/true));
+  RecordRoute route{.writer = setup.writer};
+  route.writer.memory_bytes = DivideMemory(context, options).batch_bytes;
+  route.writer.reads_event_times = options.complete_after.has_value();
+  const Partitioner& partitioner = *setup.writer.partitioner;
+  if (options.complete_after && partitioner.clock() == nullptr) {
+    return Fail(ErrorCode::kUsage, "--complete-after needs partitions that are periods of one time",
+                "derive the keys from one field, from the year down, as in --derive "
+                "'dt={ts:yyyy-MM-dd}' --derive 'hour={ts:HH}'");
+  }
+  const TableDefinition& definition = table.definition;
+  const std::size_t stored =
+      definition.columns.size() + definition.partition_keys.size() - options.write.derive.size();
+  SKEP_ASSIGN(route.decode, format.MakeDecoder(partitioner.input_fields(), stored, setup.values));
+  return route;
+}
+
+UpkeepOptions ChooseUpkeep(const Context& context, const IngestOptions& options,
+                           const RecordRoute& route) {
+  UpkeepOptions upkeep{.complete_after = options.complete_after,
+                       .memory_bytes = DivideMemory(context, options).merge_bytes};
+  if (options.compact) {
+    upkeep.compact = {.table = options.write.table,
+                      .target_bytes = route.writer.target_bytes,
+                      .not_bucketed = options.write.not_bucketed,
+                      .retain = options.retain,
+                      .others_min_age = kOthersMinAge};
+  }
+  return upkeep;
+}
+
+}  // namespace skep

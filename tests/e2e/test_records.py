@@ -1,0 +1,82 @@
+"""What a Kafka record can hold, and how it finds its columns."""
+
+import json
+from datetime import UTC, datetime
+
+import pytest
+from support import records, scaled
+
+PEOPLE = "(id INT, name STRING, score DOUBLE) PARTITIONED BY (p STRING)"
+
+
+@pytest.mark.parametrize(
+    ("flags", "lines"),
+    [
+        (["csv"], ['\ufeff1,"a, b",0.5,x', "2,c,,y\r\n"]),
+        (["tsv"], ["1\ta, b\t0.5\tx", "2\tc\t\ty\n"]),
+        (["csv", "--delimiter", ";", "--decimal-mark", ","], ["1;a, b;0,5;x", "2;c;;y"]),
+        (["csv", "--fields", "p,other,score,name,id"], ['x,?,0.5,"a, b",1', "y,?,,c,2"]),
+        (["text"], ["\ufeff1\x01a, b\x010.5\x01x", "2\x01c\x01\\N\x01y"]),
+    ],
+)
+def test_delimited_records_fill_columns_by_position(flags, lines, skep, topic):
+    table = skep.create(PEOPLE)
+    topic.produce(lines)
+    table.ingest(topic, "--input-format", *flags)
+    assert table.query("*", "ORDER BY id") == [(1, "a, b", 0.5, "x"), (2, "c", None, "y")]
+
+
+@pytest.mark.parametrize("line", ["1,a,0.5", "1,a,0.5,x,more", "1,a,0.5,x\n2,b,1,y", '1,"a,1,x'])
+def test_a_delimited_record_of_another_shape_is_never_shifted(line, skep, topic):
+    table = skep.create(PEOPLE)
+    topic.produce(["0,a,1,x", line])
+    table.ingest(topic, "--input-format", "csv", status=1).says("offset 1")
+    table.ingest(topic, "--input-format", "csv", "--bad-records", "reject")
+    assert (table.ids(), [each["value"] for each in table.rejects()]) == ([0], [line])
+
+
+def test_the_key_time_and_place_of_a_record_become_columns(skep, new_topic):
+    table = skep.create("(id INT, k STRING, at TIMESTAMP, t STRING, part INT, off BIGINT)")
+    topic, at = new_topic(2), datetime(2024, 3, 1, 12, 30, 0, 250_000, tzinfo=UTC)
+    topic.produce(['{"id": 1}'], partition=1, at=at, key="clé".encode())
+    topic.produce(['{"id": 2}'], partition=1, at=at)
+    rules = ["k=@key", "at=@timestamp", "t=@topic", "part=@partition", "off=@offset"]
+    table.ingest(topic, *(word for rule in rules for word in ("--column", rule)))
+    rest = (at.replace(tzinfo=None), topic.name, 1)
+    assert table.query("*", "ORDER BY id") == [(1, "clé", *rest, 0), (2, None, *rest, 1)]
+
+
+def test_several_topics_feed_one_table(table, new_topic):
+    first, second = new_topic(2), new_topic(3)
+    for start in (0, 100):
+        first.produce(records(range(start, start + 50)))
+        second.produce(records(range(start + 50, start + 100)))
+        assert table.ingest(first, "--topic", second.name).summary["rows"] == 100
+    assert table.ids() == list(range(200))
+    assert table.ingest(second).summary["rows"] == 0
+
+
+def test_a_column_that_spark_adds_is_picked_up_without_a_restart(hive, topic):
+    table = hive.create("(id BIGINT) PARTITIONED BY (p STRING) STORED AS PARQUET")
+    count = scaled(2_000, 20_000)
+
+    def produce(start):
+        rows = (
+            {"id": i, "p": "x"} | ({"b": i} if i % 2 else {}) for i in range(start, start + count)
+        )
+        topic.produce(map(json.dumps, rows))
+
+    produce(0)
+    ingest = table.start_ingest(topic, interval="500ms")
+    ingest.wait_for_rows(count)
+    assert sum(each["unknown_fields"].get("b", 0) for each in ingest.commits) == count // 2
+
+    hive.spark.sql(f"ALTER TABLE {table.name} ADD COLUMNS (b BIGINT)")
+    produce(count)
+    ingest.wait_for_rows(2 * count)
+    ingest.terminate()
+    assert {each["files_added"] for each in ingest.commits if each["rows"]} == {1}
+    expected = [(i, i if i % 2 and i >= count else None) for i in range(2 * count)]
+    for reader in ("native", "hive"):
+        assert hive.rows(table, "id, b", reader) == expected
+    assert hive.partitions(table)[("x",)]["columns"] == ["id", "b"]
