@@ -5,6 +5,13 @@ function(skep_library name)
   add_library(skep_${name} STATIC ${sources})
   target_include_directories(skep_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(skep_${name} ${ARGN})
+  # With CMAKE_UNITY_BUILD, the sources of one folder are compiled together.
+  set_target_properties(skep_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # Makes the test program <name>_test from the sources in the folder <name>.

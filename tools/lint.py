@@ -14,6 +14,14 @@ from tools.paths import CACHE, RELEASE, ROOT
 
 SOURCE_FOLDERS = [ROOT / name for name in ("cli", "src", "tests")]
 TIDY_PASSED = CACHE / "tidy-passed"
+# Parsing these anew for each source would be half of clang-tidy's time.
+COMMON_HEADERS = (
+    *("algorithm", "atomic", "chrono", "expected", "functional", "future", "map", "ranges", "set"),
+    *("span", "unordered_map", "arrow/array.h", "arrow/record_batch.h", "fmt/format.h"),
+)
+PRECOMPILED = RELEASE / "tidy.pch"
+# Clang takes a precompiled header only with the flags that made it.
+PRECOMPILED_FLAGS = ["-std=c++23", "-O2", "-fPIC", "-DNDEBUG", "-DFMT_SHARED"]
 
 
 def cpp_files() -> list[Path]:
@@ -57,9 +65,18 @@ def fingerprint(command: str, inputs: list[Path]) -> str:
     return digest.hexdigest()
 
 
+def precompile() -> None:
+    header = PRECOMPILED.with_suffix(".h")
+    header.write_text("".join(f"#include <{name}>\n" for name in COMMON_HEADERS))
+    flags = [*PRECOMPILED_FLAGS, "-w", "-idirafter../cache/env/include"]
+    making = ["-fpch-instantiate-templates", "-xc++-header", str(header), "-o", str(PRECOMPILED)]
+    subprocess.run(["clang++-22", *flags, *making], cwd=RELEASE, check=True)
+
+
 def tidy_one(source: Path, stamp: Path | None) -> bool:
+    flags = [f"--extra-arg={flag}" for flag in (*PRECOMPILED_FLAGS, "-include-pch", PRECOMPILED)]
     result = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", RELEASE, source], capture_output=True, text=True
+        ["clang-tidy", "--quiet", "-p", RELEASE, *flags, source], capture_output=True, text=True
     )
     if result.returncode != 0:
         print(result.stdout + result.stderr, end="", flush=True)
@@ -79,6 +96,8 @@ def tidy() -> bool:
     sources = [path for path in cpp_files() if path.suffix == ".cc"]
     stale = [path for path in sources if path not in stamps or not stamps[path].exists()]
     print(f"clang-tidy: checking {len(stale)} of {len(sources)} sources", flush=True)
+    if stale:
+        precompile()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         verdicts = list(pool.map(tidy_one, stale, map(stamps.get, stale)))
     return all(verdicts)

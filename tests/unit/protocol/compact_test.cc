@@ -108,7 +108,7 @@ TEST(PausedCompaction, NeverRemovesAFileThatAnotherToolHasWrittenAgain) {
 
 TEST(PausedWriter, AnOverwriteGoesOnOverACompaction) {
   bool paused = true;
-  for (int step = 0; paused; ++step) {
+  for (int step = 0; paused; step += kStride) {
     SCOPED_TRACE(fmt::format("step {}", step));
     World world(step);
     Scatter(world, 3);
@@ -139,7 +139,7 @@ TEST(Undo, LosesToALaterCompactionOrOverwrite) {
 }
 
 TEST(Interleaving, CompactionsChangeNoRowWhateverElseRuns) {
-  for (int seed = 0; seed < (IsLongRun() ? 1500 : 100); ++seed) {
+  for (int seed = 0; seed < (IsLongRun() ? 1500 : 100); seed += kStride) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     World world(seed);
     world.all_look_dead = seed % 2 == 0;

@@ -81,13 +81,6 @@ Finding Judge(World& world, const Scenario& scenario, Fault fault, const Ending&
   return scenario.check_recovered(world, ending);
 }
 
-// Sanitizers are slow, so under them the kinds of fault take turns at the calls.
-#ifdef __SANITIZE_ADDRESS__
-constexpr int kStride = 5;
-#else
-constexpr int kStride = 1;
-#endif
-
 Finding Sweep(const Scenario& scenario, Fault fault, const Sabotage& sabotage, int stride) {
   const bool is_random = fault == Fault::kTornPower || fault == Fault::kKillThenPower;
   const int seeds = is_random ? (IsLongRun() ? 12 : 2) : 1;
@@ -121,7 +114,8 @@ Finding Sweep(const Scenario& scenario, Fault fault, const Sabotage& sabotage, i
 }  // namespace
 
 Finding SweepFault(const Scenario& scenario, Fault fault, const Sabotage& sabotage) {
-  return Sweep(scenario, fault, sabotage, 1);
+  // What a sabotage breaks may show at one call only.
+  return Sweep(scenario, fault, sabotage, sabotage.file || sabotage.directory ? 1 : kStride);
 }
 
 void ExpectSurvivesEveryFault(const Scenario& scenario) {

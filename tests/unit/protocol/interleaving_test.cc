@@ -73,7 +73,7 @@ Finding Race(int seed, bool careless) {
 }
 
 TEST(Interleaving, EachRecordLandsOnceHoweverWritersInterleave) {
-  for (int seed = 0; seed < (IsLongRun() ? 1500 : 100); ++seed) {
+  for (int seed = 0; seed < (IsLongRun() ? 1500 : 100); seed += kStride) {
     const Finding finding = Race(seed, /*careless=*/false);
     ASSERT_FALSE(finding) << "seed " << seed << ": " << *finding;
   }
@@ -88,7 +88,7 @@ TEST(Interleaving, FailsWithoutTheCompareAndSwap) {
 }
 
 TEST(Interleaving, WritersThatMeetAnUnmarkedTableShareOneLog) {
-  for (int seed = 0; seed < (IsLongRun() ? 1000 : 60); ++seed) {
+  for (int seed = 0; seed < (IsLongRun() ? 1000 : 60); seed += kStride) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     World world(seed);
     ASSERT_OK(world.disk->Delete(std::string(World::kTable) + "/.skep-table"));

@@ -32,7 +32,7 @@ void ExpectNothingSettledToChange(bool objects) {
   const Ids fresh = {6, 8};
   const Ids later = {100};
   bool paused = true;
-  for (int step = 0; paused; ++step) {
+  for (int step = 0; paused; step += kStride) {
     for (const bool undo : {false, true}) {
       SCOPED_TRACE(fmt::format("step {}, undo {}", step, undo));
       World world(step);
@@ -97,7 +97,7 @@ TEST(PausedWriter, KeepsItsStagedFilesFromAVacuumOrLoses) {
 TEST(PausedWriter, NeverReplacesRowsThatItHasNotRead) {
   for (const bool foreign : {false, true}) {
     bool paused = true;
-    for (int step = 0; paused; ++step) {
+    for (int step = 0; paused; step += kStride) {
       World world(step);
       Must(Append(world.Start(), world.AppendOf({0, 1})));
       const auto arrive = [&] {
@@ -118,7 +118,7 @@ TEST(PausedWriter, NeverReplacesRowsThatItHasNotRead) {
 }
 
 TEST(Interleaving, OverwritesAndAppendsEndAsIfTheyHadTakenTurns) {
-  for (int seed = 0; seed < (IsLongRun() ? 1500 : 100); ++seed) {
+  for (int seed = 0; seed < (IsLongRun() ? 1500 : 100); seed += kStride) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     World world(seed);
     world.all_look_dead = seed % 2 == 0;
