@@ -27,9 +27,12 @@ def lake_metastore(minio, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lake_spark(lake_metastore, tmp_path_factory):
+    # Spark fails on an idle connection that has outlived a restart of the NameNode.
+    idle = {"spark.hadoop.ipc.client.connection.maxidletime": "500"}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HADOOP_USER_NAME", USER)
-        process = SparkProcess(tmp_path_factory.mktemp("spark"), lake_metastore.spark_settings())
+        settings = lake_metastore.spark_settings() | idle
+        process = SparkProcess(tmp_path_factory.mktemp("spark"), settings)
     with process:
         yield process
 
