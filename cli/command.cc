@@ -1,12 +1,9 @@
 #include "command.h"
 
-#include <cstdlib>
-
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include "skep/base/text.h"
-#include "skep/catalog/hive_site.h"
 
 namespace skep::cli {
 namespace {
@@ -26,22 +23,6 @@ void DeclareCommonFlags(CLI::App& app, Invocation& invocation, std::int64_t& thr
   arguments.Number("--threads", threads, "Worker threads (default: one a core)");
   arguments.Switch("--dry-run", context.dry_run, "Show what would happen, and change nothing");
   arguments.Switch("--json", invocation.json, "Print JSON lines, the last a summary");
-}
-
-// Flags come before variables, and those before hive-site.xml. Of two equals, the metastore counts.
-Result<void> ChooseCatalog(Context& context) {
-  const auto is_chosen = [&] { return !context.warehouse.empty() || !context.metastore.empty(); };
-  if (!is_chosen()) {
-    for (auto [variable, value] : {std::pair("SKEP_WAREHOUSE", &context.warehouse),
-                                   std::pair("SKEP_METASTORE", &context.metastore)}) {
-      if (const char* set = std::getenv(variable); set != nullptr) *value = set;
-    }
-  }
-  if (!is_chosen()) {
-    SKEP_ASSIGN(context.metastore, FindConfiguredMetastore());
-  }
-  if (context.warehouse.empty()) context.warehouse = Context().warehouse;
-  return {};
 }
 
 // CLI11 names what it did not expect, but suggests nothing.
@@ -165,7 +146,7 @@ Result<Command*> ParseCommandLine(int argc, const char* const* argv,
   for (const std::string& word : chosen.remaining()) {
     if (word != "--") return Unexpected(chosen, word);
   }
-  SKEP_TRY(ChooseCatalog(invocation.context));
+  SKEP_TRY(invocation.context.ChooseCatalog());
   invocation.context.threads = static_cast<int>(std::min(threads, kMostThreads));
   const auto name_of = [](const auto& command) { return command->help().name; };
   return std::ranges::find(commands, chosen.get_name(), name_of)->get();

@@ -30,6 +30,8 @@ Record ToRecord(const Entry& entry, std::string_view status) {
       .Number("files_removed", std::ssize(entry.removed))
       .Number("reverts", entry.reverts.transform([](const CommitId& id) { return id.number; }))
       .Text("idempotency_key", entry.idempotency_key)
+      .Text("query", entry.batch.query)
+      .Number("batch", entry.batch.query.empty() ? std::nullopt : std::optional(entry.batch.number))
       .Text("note", entry.note)
       .Number("tombstones", entry.tombstones)
       .Number("rejects", entry.rejects())
@@ -58,6 +60,9 @@ std::string Details(const Entry& entry, std::string_view status) {
   if (!entry.completed.empty()) parts.push_back(Join(entry.completed, ", "));
   if (!entry.lost.empty()) parts.push_back("lost " + DescribeRanges(entry.lost));
   if (!entry.idempotency_key.empty()) parts.push_back("key " + Quote(entry.idempotency_key));
+  if (!entry.batch.query.empty())
+    parts.push_back(
+        fmt::format("batch {} of query {}", entry.batch.number, Quote(entry.batch.query)));
   if (!entry.note.empty()) parts.push_back(entry.note);
   return Join(parts, "; ");
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,18 @@ struct CatalogTable {
   std::shared_ptr<Registry> registry;
 };
 
+// What ALTER TABLE can change without touching a file.
+struct TableChange {
+  std::vector<Field> added_columns;
+  bool cascade = false;  // A metastore's partitions get them at once.
+  Properties properties;
+
+  // What the property EXTERNAL says, if it is among them.
+  std::optional<bool> external() const;
+  // Gives the same result when it is repeated. Fails with kBadInput.
+  Result<void> ApplyTo(TableDefinition& definition) const;
+};
+
 // Maps names to tables. Changes are atomic and durable, and safe between processes.
 // "Not found" and "already exists" errors name the catalog.
 class Catalog {
@@ -59,6 +72,12 @@ class Catalog {
   // Makes the table's directory if it is missing, and returns the table as stored.
   virtual Result<CatalogTable> CreateTable(CatalogTable table) = 0;
   virtual Result<CatalogTable> GetTable(const TableName& name) = 0;
+
+  // These three fail with kRefused in a catalog that lacks them.
+  virtual Result<std::vector<std::string>> ListDatabases();
+  virtual Result<void> AlterTable(const TableName& name, const TableChange& change);
+  // Deletes no file. A table that is gone already is no failure.
+  virtual Result<void> ForgetTable(const TableName& name);
 };
 
 // The catalog that needs no server: tables live in `warehouse`/db.db/table. Writes nothing until

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -105,6 +106,43 @@ class EmbeddedCatalog final : public Catalog {
     return missing;
   }
 
+  Result<std::vector<std::string>> ListDatabases() override {
+    std::vector<std::string> names{std::string(kDefaultDatabase)};
+    for (const std::string& directory : {warehouse_, records_}) {
+      SKEP_ASSIGN(const auto entries, ListIfPresent(*store_, directory));
+      for (const FileInfo& entry : entries) {
+        if (!entry.is_directory || !entry.name.ends_with(kDatabaseSuffix)) continue;
+        std::string name = entry.name.substr(0, entry.name.size() - kDatabaseSuffix.size());
+        if (ParseCatalogName(name, "database").value_or("") == name)
+          names.push_back(std::move(name));
+      }
+    }
+    std::ranges::sort(names);
+    names.erase(std::ranges::unique(names).begin(), names.end());
+    return names;
+  }
+
+  Result<void> AlterTable(const TableName& name, const TableChange& change) override {
+    while (true) {
+      SKEP_ASSIGN(Lookup found, Find(name));
+      if (!found.Exists()) return Missing("table " + name.ToString(), {}, "SHOW TABLES");
+      CatalogRecord record = RecordAt(found.table->location);
+      record.external = change.external().value_or(found.table->external);
+      SKEP_TRY(change.ApplyTo(record.definition.emplace(std::move(found.table->definition))));
+      auto added = AddRecord(*store_, RecordsOf(name), found.number + 1, record);
+      if (!added.Is(ErrorCode::kAlreadyExists)) return added;
+    }
+  }
+
+  Result<void> ForgetTable(const TableName& name) override {
+    SKEP_ASSIGN(const Lookup found, Find(name));
+    if (!found.table) return {};
+    auto added = AddRecord(*store_, RecordsOf(name), found.number + 1, {});
+    if (!added.Is(ErrorCode::kAlreadyExists)) return added;
+    return Fail(ErrorCode::kConflict, name.ToString() + " was altered or dropped meanwhile",
+                "run the statement again");
+  }
+
  private:
   struct Lookup {
     std::int64_t number = 0;  // Of the name's last record.
@@ -161,20 +199,6 @@ class EmbeddedCatalog final : public Catalog {
     SKEP_ASSIGN(const std::string canonical, store_->Canonical(location));
     SKEP_TRY(MakeDirectories(*store_, canonical));
     return AddRecord(*store_, DatabaseIn(records_, database), 1, RecordAt(canonical));
-  }
-
-  Result<std::vector<std::string>> ListDatabases() {
-    std::vector<std::string> names{std::string(kDefaultDatabase)};
-    for (const std::string& directory : {warehouse_, records_}) {
-      SKEP_ASSIGN(const auto entries, ListIfPresent(*store_, directory));
-      for (const FileInfo& entry : entries) {
-        if (!entry.is_directory || !entry.name.ends_with(kDatabaseSuffix)) continue;
-        std::string name = entry.name.substr(0, entry.name.size() - kDatabaseSuffix.size());
-        if (ParseCatalogName(name, "database").value_or("") == name)
-          names.push_back(std::move(name));
-      }
-    }
-    return names;
   }
 
   Result<std::string> ChooseLocation(const CatalogTable& table) {

@@ -15,6 +15,7 @@ using Json = nlohmann::json;
 constexpr int kFormat = 1;
 constexpr const char* kMetastoreFeature = "metastore";
 constexpr const char* kRejectsFeature = "rejects";
+constexpr const char* kBatchesFeature = "batches";
 
 // Each Describe lists a struct's stored fields once, for both directions. A field with its default
 // value is left out.
@@ -82,6 +83,11 @@ void Describe(OffsetRange& value, auto&& field) {
   field("to", value.to);
 }
 
+void Describe(StreamBatch& value, auto&& field) {
+  field("query", value.query);
+  field("number", value.number);
+}
+
 void Describe(TableState& value, auto&& field) {
   field("id", value.id);
   field("location", value.location);
@@ -99,6 +105,7 @@ void Describe(TableState& value, auto&& field) {
   field("keys", value.keys);
   field("open_partitions", value.open_partitions);
   field("completed_through_ms", value.completed_through);
+  field("batches", value.batches);
 }
 
 void Describe(Entry& value, auto&& field) {
@@ -109,6 +116,7 @@ void Describe(Entry& value, auto&& field) {
   field("time_ms", value.time);
   field("note", value.note);
   field("idempotency_key", value.idempotency_key);
+  field("batch", value.batch);
   field("reverts", value.reverts);
   field("added", value.added);
   field("removed", value.removed);
@@ -254,6 +262,7 @@ Result<std::string> ToJson(const Entry& entry) {
     json["requires"] = Json::array();
     if (!entry.partitions.empty()) json["requires"].push_back(kMetastoreFeature);
     if (!entry.rejected.empty()) json["requires"].push_back(kRejectsFeature);
+    if (!entry.table.batches.empty()) json["requires"].push_back(kBatchesFeature);
     return json.dump() + "\n";
   } catch (const Json::exception& error) {
     return Fail(ErrorCode::kRefused,
@@ -266,8 +275,8 @@ Result<Entry> ParseEntry(std::string_view json) {
   try {
     const Json stored = Json::parse(json);
     auto features = stored.at("requires").get<std::vector<std::string>>();
-    std::erase(features, kMetastoreFeature);
-    std::erase(features, kRejectsFeature);
+    for (const char* known : {kMetastoreFeature, kRejectsFeature, kBatchesFeature})
+      std::erase(features, known);
     if (const int format = stored.at("format"); format != kFormat || !features.empty()) {
       return Fail(
           ErrorCode::kRefused,

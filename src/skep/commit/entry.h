@@ -28,6 +28,8 @@ inline constexpr std::string_view kIngest = "ingest";
 inline constexpr std::string_view kOverwrite = "overwrite";
 inline constexpr std::string_view kCompact = "compact";
 inline constexpr std::string_view kComplete = "complete";
+inline constexpr std::string_view kDropPartitions = "drop-partitions";
+inline constexpr std::string_view kDropTable = "drop-table";
 inline constexpr std::string_view kUndo = "undo";
 inline constexpr std::string_view kRepair = "repair";
 inline constexpr std::string_view kVacuum = "vacuum";
@@ -119,6 +121,14 @@ struct OpenPartition {
   bool operator==(const OpenPartition&) const = default;
 };
 
+// One batch of a stream that numbers its batches, as Spark's do.
+struct StreamBatch {
+  std::string query;  // Empty for none.
+  std::int64_t number = 0;
+
+  bool operator==(const StreamBatch&) const = default;
+};
+
 // All that a writer must know about the past. Every entry carries it whole, which is why old
 // entries can go.
 struct TableState {
@@ -130,7 +140,7 @@ struct TableState {
   FileIdentity anchor;         // Of the anchor in the state directory.
   std::string catalog;         // Its address; empty for a table without a name.
   std::string name;
-  std::string twin;  // Another name that a metastore was seen to have for this location.
+  std::string twin;  // Another name that the catalog was seen to have for this location.
   TableDefinition definition;
   Properties settings;
   std::vector<TopicPosition> topics;
@@ -138,6 +148,7 @@ struct TableState {
   std::string keys;   // The commit whose keys file holds the idempotency keys; empty for none.
   std::vector<OpenPartition> open_partitions;  // By path.
   Time completed_through;                      // Rows of a period that ends by then are late.
+  std::vector<StreamBatch> batches;  // The last of each query; the latest writer comes last.
 
   bool operator==(const TableState&) const = default;
 };
@@ -150,6 +161,7 @@ struct Entry {
   Time time;
   std::string note;  // For people.
   std::string idempotency_key;
+  StreamBatch batch;
   std::optional<CommitId> reverts;  // The commit that this one undoes or abandons.
 
   std::vector<AddedFile> added;

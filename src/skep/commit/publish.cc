@@ -12,6 +12,7 @@
 #include "skep/commit/reconcile.h"
 #include "skep/commit/registration.h"
 #include "skep/commit/retire.h"
+#include "skep/commit/workshop.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 
@@ -92,6 +93,7 @@ Result<void> RemoveOld(const Log& log, const Entry& entry, const PublishOptions&
   }
   for (const std::string& name : entry.expired) report(DeleteExpired(log, name));
   for (const std::string& txn : entry.aborted) {
+    report(CloseWorkshop(log, txn));
     report(DeleteTree(*log.store, log.StagingDirectory(txn)));
   }
   return {};

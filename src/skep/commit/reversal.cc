@@ -159,7 +159,9 @@ Result<void> CheckNotOverwritten(std::span<const Entry> history, const Reversal&
   for (const Entry& later : history.subspan(1) | std::views::reverse) {
     if (undone.contains(later.id.number)) continue;
     if (later.reverts) undone.insert(later.reverts->number);
-    if (later.operation == operation::kOverwrite &&
+    if ((later.operation == operation::kOverwrite ||
+         later.operation == operation::kDropPartitions ||
+         later.operation == operation::kDropTable) &&
         (std::ranges::any_of(later.added, is_refilled, directory) ||
          std::ranges::any_of(later.dropped_partitions, is_refilled))) {
       return Superseded(reversal.target, later);

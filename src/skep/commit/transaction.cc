@@ -16,6 +16,7 @@
 #include "skep/commit/publish.h"
 #include "skep/commit/rejected.h"
 #include "skep/commit/trim.h"
+#include "skep/commit/workshop.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 
@@ -117,12 +118,19 @@ class Transaction::File final : public StagedFile {
       const std::scoped_lock lock(owner_.mutex_);
       owner_.rejected_.push_back(std::move(record_));
     } else {
+      if (const auto handed = HandIn(); !handed) return Failure(owner_.Explain(handed.error()));
       owner_.Record(std::move(record_), std::move(output_));
     }
     return {};
   }
 
  private:
+  Result<void> HandIn() const {
+    if (owner_.workshop_.empty()) return owner_.KeepReadable(record_, *output_);
+    return owner_.log_.store->Rename(JoinPath(owner_.workshop_, record_.staged),
+                                     JoinPath(owner_.directory_, record_.staged));
+  }
+
   Transaction& owner_;
   std::unique_ptr<OutputFile> output_;
   AddedFile record_;
@@ -134,8 +142,18 @@ Transaction::Transaction(Log log)
       directory_(log_.StagingDirectory(id_)),
       placement_(log_, id_) {}
 
+Transaction::Transaction(Log log, std::string id)
+    : log_(std::move(log)),
+      id_(std::move(id)),
+      directory_(log_.StagingDirectory(id_)),
+      share_(log_.runtime->NewId()),
+      placement_(log_, id_),
+      beginning_(std::in_place) {}
+
 Transaction::~Transaction() {
-  if (beginning_ && !may_have_committed_) std::ignore = DeleteTree(*log_.store, directory_);
+  if (!beginning_ || may_have_committed_ || !share_.empty()) return;
+  if (!workshop_parent_.empty()) std::ignore = CloseWorkshop(log_, id_);
+  std::ignore = DeleteTree(*log_.store, directory_);
 }
 
 Result<void> Transaction::Begin() {
@@ -144,6 +162,8 @@ Result<void> Transaction::Begin() {
     SKEP_TRY(log_.MakeDirectory(directory_));
     SKEP_TRY(WriteFile(*log_.store, JoinPath(directory_, kOwnerName),
                        log_.runtime->ProcessName() + "\n"));
+    if (workshop_parent_.empty()) return {};
+    SKEP_ASSIGN(workshop_, OpenWorkshop(log_, id_, workshop_parent_));
     return {};
   };
   // Every thread gets the same failure, or the others would take the missing directory for a
@@ -156,10 +176,57 @@ Result<AddedFile> Transaction::Reserve(std::string_view partition, std::string_v
   SKEP_TRY(Begin());
   const std::scoped_lock lock(mutex_);
   const std::int64_t index = reserved_++;
-  return AddedFile{
-      .path = JoinPath(partition, fmt::format("{}part-{}-{:05}{}", std::exchange(next_prefix_, {}),
-                                              id_, index, extension)),
-      .staged = std::to_string(index)};
+  return AddedFile{.path = JoinPath(partition, fmt::format("{}part-{}-{}{:05}{}",
+                                                           std::exchange(next_prefix_, {}), id_,
+                                                           share_, index, extension)),
+                   .staged = share_ + std::to_string(index)};
+}
+
+Result<std::string> Transaction::Share() {
+  if (const auto begun = Begin(); !begun) return Failure(Explain(begun.error()));
+  return id_;
+}
+
+Result<void> Transaction::Gather(std::vector<AddedFile> files) {
+  std::set<std::string> wanted = {std::string(kOwnerName)};
+  for (AddedFile& file : files) {
+    wanted.insert(file.staged);
+    Record(std::move(file));
+  }
+  SKEP_ASSIGN(auto others, ListIfPresent(*log_.store, directory_));
+  std::erase_if(others, [&](const FileInfo& file) { return wanted.contains(file.name); });
+  // Their writers may still be at work, and what stays is only space until the next sweep.
+  return ParallelFor(others.size(), concurrency(), [&](std::size_t i) {
+    std::ignore = log_.store->Delete(JoinPath(directory_, others[i].name));
+    return Result<void>();
+  });
+}
+
+// The codec of text goes by the end of the name.
+std::string Transaction::ReadablePath(const AddedFile& file) const {
+  return JoinPath(directory_, NameOf(file.path));
+}
+
+// Nobody can read an upload before it is completed, so an object store needs a second copy.
+Result<void> Transaction::KeepReadable(const AddedFile& file, const OutputFile& closed) const {
+  if (file.identity.size >= mergeable_bytes_ || !log_.store->IsObjectStore(directory_)) return {};
+  const std::string staged = JoinPath(directory_, "c" + file.staged);
+  auto input = closed.OpenLocalCopy();
+  if (!input) {
+    SKEP_ASSIGN(input, log_.store->Open(JoinPath(directory_, file.staged)));
+  }
+  SKEP_ASSIGN(const auto output, log_.store->Stage(staged, ReadablePath(file)));
+  SKEP_TRY(ReadInPieces(*input, [&](std::string_view piece) { return output->Append(piece); }));
+  SKEP_TRY(output->Close());
+  return log_.store->Rename(staged, ReadablePath(file));
+}
+
+Result<std::string> Transaction::OpenToMerging(const AddedFile& file) const {
+  std::string path = ReadablePath(file);
+  if (log_.store->IsObjectStore(directory_)) return path;
+  const auto renamed = log_.store->Rename(JoinPath(directory_, file.staged), path);
+  if (!renamed) return Failure(Explain(renamed.error()));
+  return path;
 }
 
 void Transaction::Record(AddedFile file, std::unique_ptr<OutputFile> closed) {
@@ -178,7 +245,8 @@ Result<std::unique_ptr<StagedFile>> Transaction::NewFile(std::string_view partit
   auto record = Reserve(partition, extension);
   if (!record) return Failure(Explain(record.error()));
   SKEP_ASSIGN(const std::string destination, placement_.Foresee(record->path));
-  auto output = log_.store->Stage(JoinPath(directory_, record->staged), destination);
+  auto output = log_.store->Stage(
+      JoinPath(workshop_.empty() ? directory_ : workshop_, record->staged), destination);
   if (!output) return Failure(Explain(output.error()));
   return std::make_unique<File>(*this, *std::move(output), *std::move(record));
 }
@@ -242,19 +310,13 @@ Result<void> Transaction::KeepReplaced(Entry& next) {
 }
 
 Result<void> Transaction::Copy(const TableFile& original) {
-  constexpr std::int64_t kPieceBytes = 4 * kMiB;
   const std::string path = log_.InTable(original.path);
   auto input = log_.store->Open(path);
   if (input.Is(ErrorCode::kNotFound) || (input && (*input)->size() != original.identity.size))
     return Changed(path);
   if (!input) return Failure(input.error());
   SKEP_ASSIGN(const auto output, NewFile(FolderOf(original), ExtensionOf(NameOf(path))));
-  std::string piece;
-  for (std::int64_t at = 0; at < original.identity.size; at += kPieceBytes) {
-    piece.resize(std::min(kPieceBytes, original.identity.size - at));
-    SKEP_TRY((*input)->ReadAt(at, piece));
-    SKEP_TRY(output->Append(piece));
-  }
+  SKEP_TRY(ReadInPieces(**input, [&](std::string_view piece) { return output->Append(piece); }));
   SKEP_TRY(output->Close(/*rows=*/0));
   const std::scoped_lock lock(mutex_);
   files_.back().copy_of = original.path;
@@ -385,7 +447,8 @@ Result<std::optional<Entry>> Transaction::ReachCommitPoint(std::string_view oper
 }
 
 Result<std::optional<Entry>> Transaction::Commit(std::string_view operation, const Plan& plan) {
-  Check(!may_have_committed_, "a transaction commits once");
+  Check(!may_have_committed_ && share_.empty(), "a transaction commits once, and a share never");
+  if (!workshop_.empty()) std::ignore = CloseWorkshop(log_, id_);
   SKEP_TRY(CopySources());
   SKEP_ASSIGN(std::optional<Entry> entry, ReachCommitPoint(operation, plan));
   if (!entry) return entry;

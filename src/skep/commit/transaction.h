@@ -29,6 +29,9 @@ bool IsOwnFileName(std::string_view name);
 class Transaction final : public Staging {
  public:
   explicit Transaction(Log log);
+  // A share of the transaction `id`, which another process has begun and will commit. It only
+  // stages files, under names that no other share has, and deletes none.
+  Transaction(Log log, std::string id);
   Transaction(const Transaction&) = delete;
   ~Transaction() override;
 
@@ -46,6 +49,19 @@ class Transaction final : public Staging {
   // Adds a copy of a file of the table, for a commit that relocates. The plan removes the original.
   // Not while other files are being closed.
   Result<void> Copy(const TableFile& original);
+
+  // Before the first file: has the files written in a workshop in `parent`.
+  void WorkIn(std::string parent) { workshop_parent_ = std::move(parent); }
+
+  // Begins, and returns the id for shares.
+  Result<std::string> Share();
+  // Adds the files that shares have staged, and deletes all others: those of failed and repeated
+  // shares, and those that were merged.
+  Result<void> Gather(std::vector<AddedFile> files);
+  // For a share, before the first file: smaller files are going to be given to OpenToMerging.
+  void MayMergeBelow(std::int64_t bytes) { mergeable_bytes_ = bytes; }
+  // Makes such a file readable by its returned path, and unfit for the commit.
+  Result<std::string> OpenToMerging(const AddedFile& file) const;
 
   // Makes the next file's name sort right after `name`.
   void SortNextBeside(std::string_view name);
@@ -84,6 +100,8 @@ class Transaction final : public Staging {
 
   Result<void> Begin();
   Result<void> CopySources();
+  std::string ReadablePath(const AddedFile& file) const;
+  Result<void> KeepReadable(const AddedFile& file, const OutputFile& closed) const;
   Result<void> KeepReplaced(Entry& next);
   Result<AddedFile> Reserve(std::string_view partition, std::string_view extension);
   void Record(AddedFile file, std::unique_ptr<OutputFile> closed = nullptr);
@@ -96,7 +114,11 @@ class Transaction final : public Staging {
   const Log log_;
   const std::string id_;
   const std::string directory_;
+  const std::string share_;  // Empty in the process that commits.
   Placement placement_;
+  std::string workshop_parent_;
+  std::string workshop_;
+  std::int64_t mergeable_bytes_ = 0;
 
   mutable std::mutex mutex_;
   // The outcome of making the directory, which is tried once, with the first file.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <span>
+#include <string>
 
 #include "skep/base/result.h"
 
@@ -20,6 +22,10 @@ class BatchReader {
   virtual std::shared_ptr<arrow::Schema> schema() const = 0;
   // Null after the last batch.
   virtual Result<std::shared_ptr<arrow::RecordBatch>> Next() = 0;
+
+  // Before the first Next: lets it leave out columns other than those of these names, in any letter
+  // case. The schema may change.
+  virtual Result<void> Narrow(std::span<const std::string> /*columns*/) { return {}; }
 
   // For input, before the first Next. That then fails with kBadInput instead of returning a value
   // that has lost digits, or that differs from what Spark or Hive would read.

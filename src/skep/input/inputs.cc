@@ -9,6 +9,7 @@
 
 #include "skep/base/text.h"
 #include "skep/format/charset.h"
+#include "skep/format/column/names.h"
 #include "skep/format/convert/batches.h"
 #include "skep/format/csv/decoder.h"
 #include "skep/format/json/decoder.h"
@@ -94,6 +95,26 @@ Result<std::unique_ptr<ChunkReader>> ReadChunks(const Source& source, OpenSource
   return decoder->ReadLines(std::move(opened.text), source.name);
 }
 
+// A program's columns may be more than the table's, or fewer. With both, one is misnamed, as by
+// someone who expects them to match by position.
+Result<void> CheckNames(const arrow::Schema& given, const WriterOptions& writer) {
+  const std::vector<Field>& fields = writer.partitioner->input_fields();
+  const NameMatcher matcher(fields);
+  std::vector<bool> filled(fields.size());
+  std::optional<std::string> unknown;
+  for (const std::string& name : given.field_names()) {
+    const int field = matcher.Find(name).field;
+    if (field != NameMatcher::kNone) filled[field] = true;
+    if (field == NameMatcher::kNone && !unknown) unknown = name;
+  }
+  const std::size_t unfilled = std::ranges::find(filled, false) - filled.begin();
+  if (!unknown || unfilled >= writer.table.columns.size()) return {};
+  return Fail(ErrorCode::kBadInput,
+              "the data has " + Quote(*unknown) + ", which the table lacks, and lacks its column " +
+                  Quote(fields[unfilled].name),
+              "columns match by name: rename the one, or leave it out");
+}
+
 class SourceInputs final : public Inputs {
  public:
   SourceInputs(const Context& context, std::vector<Source> sources,
@@ -173,6 +194,8 @@ class SourceInputs final : public Inputs {
     // Footers are read twice and some columns never, so a file counts for exactly its size.
     most_bytes_ = IsFile(source) ? std::optional(bytes_ + source.size) : std::nullopt;
     SKEP_ASSIGN(OpenSource opened, Resume(source, times.options(), options.table.columns));
+    if (source.kind == Source::Kind::kCaller)
+      SKEP_TRY(CheckNames(*opened.batches->schema(), options));
     SKEP_ASSIGN(const auto reader,
                 ReadChunks(source, std::move(opened), options.partitioner->input_fields(),
                            times.options()));
@@ -218,6 +241,12 @@ Result<std::unique_ptr<Inputs>> Inputs::Open(const Context& context,
                                              const std::vector<std::string>& names,
                                              const std::string& format,
                                              const InputOptions& options) {
+  if (options.rows) {
+    if (!names.empty() || !options.run.empty())
+      return Fail(ErrorCode::kUsage, "both rows and another input are given");
+    const Source caller{.kind = Source::Kind::kCaller, .name = "the data"};
+    return std::make_unique<SourceInputs>(context, std::vector{caller}, std::nullopt, options);
+  }
   if (names.empty() == options.run.empty()) {
     return Fail(ErrorCode::kUsage,
                 names.empty() ? "no input is given" : "both an input and --run are given",

@@ -100,6 +100,7 @@ Result<OpenSource> AsInput(Result<std::unique_ptr<BatchReader>> reader,
 
 Result<OpenSource> SourceOpener::Open(const Source& source, const ValueOptions& values,
                                       const std::vector<Field>& columns) const {
+  if (source.kind == Source::Kind::kCaller) return AsInput(options.rows(), values);
   SKEP_ASSIGN(const TimeZone zone, TimeZone::Find(values.timezone));
   if (source.table) {
     SKEP_ASSIGN(auto file, store.Open(source.address));

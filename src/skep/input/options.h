@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 
+#include "skep/format/batch_reader.h"
 #include "skep/format/csv/options.h"
 
 namespace skep {
@@ -11,6 +14,9 @@ struct InputOptions {
   std::string run;       // A shell command whose output is the input, if it exits with 0.
   std::string encoding;  // Empty for UTF-8.
   CsvOptions csv;
+  // No flag: rows from the caller, in place of files. Called once, and for an overwrite only after
+  // it has noted the table's state. See also ImportArrowStream.
+  std::function<Result<std::unique_ptr<BatchReader>>()> rows;
 };
 
 }  // namespace skep

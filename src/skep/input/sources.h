@@ -12,9 +12,9 @@
 
 namespace skep {
 
-// One file, pipe or command that rows come from.
+// One file, pipe, command or program that rows come from.
 struct Source {
-  enum class Kind : std::uint8_t { kFile, kPipe, kCommand };
+  enum class Kind : std::uint8_t { kFile, kPipe, kCommand, kCaller };
 
   Kind kind = Kind::kFile;
   std::string name;       // For messages: as the user would spell it.

@@ -20,7 +20,7 @@ class Compaction {
  public:
   Compaction(const Context& context, const CompactOptions& options, const Table& table,
              const TableSettings& settings, const MergeOptions& merge, const FormatMerger& merger,
-             CompactSummary& total)
+             CompactSummary& total, std::vector<CompactOptions>* parts)
       : context_(context),
         options_(options),
         table_(table),
@@ -31,7 +31,9 @@ class Compaction {
             .target_bytes = options.target_bytes > 0 ? options.target_bytes : settings.target_bytes,
             .files = options.files},
         merging_(context, merger, options.verify),
-        total_(total) {}
+        total_(total),
+        parts_(parts),
+        inputs_(options.inputs.begin(), options.inputs.end()) {}
 
   Result<void> Run() {
     SKEP_ASSIGN(const auto filter,
@@ -67,7 +69,10 @@ class Compaction {
   }
 
   std::map<std::string, MergeGroup> Candidates(Partition partition) const {
-    std::erase_if(partition.files, [&](const TableFile& file) { return IsYoung(file); });
+    std::erase_if(partition.files, [&](const TableFile& file) {
+      return IsYoung(file) ||
+             (!inputs_.empty() && !inputs_.contains(JoinPath(table_.location, file.path)));
+    });
     auto directories = FilesByDirectory(context_, table_, partition, options_.min_age);
     if (!options_.codec.empty()) return directories;
     for (auto& [directory, files] : directories) {
@@ -261,7 +266,18 @@ class Compaction {
     total_.commits += 1;
     Accumulate(summary, total_.write);
     if (options_.on_output) options_.on_output(summary);
+    if (parts_ != nullptr) AddPart(partition, summary.files_added);
     return {};
+  }
+
+  void AddPart(const Partition& partition, std::int64_t outputs) const {
+    CompactOptions& part = parts_->emplace_back(options_);
+    if (table_.name.empty() || options_.table.contains('/')) part.table = table_.location;
+    part.partitions = {partition.path};
+    if (part.files > 0) part.files = outputs;
+    part.inputs.clear();
+    for (const TableFile& file : merged_)
+      part.inputs.push_back(JoinPath(table_.location, file.path));
   }
 
   const Context& context_;
@@ -273,6 +289,8 @@ class Compaction {
   const MergeGoal goal_;
   Merging merging_;
   CompactSummary& total_;
+  std::vector<CompactOptions>* const parts_;  // Null unless the work is being split.
+  const std::set<std::string> inputs_;
   std::optional<Log> log_;
   bool relocates_ = false;
   bool keeps_order_ = false;
@@ -283,7 +301,7 @@ class Compaction {
 };
 
 Result<CompactSummary> Run(const Context& context, const CompactOptions& options,
-                           CompactSummary& total) {
+                           CompactSummary& total, std::vector<CompactOptions>* parts = nullptr) {
   if (options.files > 0 && options.target_bytes > 0) {
     return Fail(ErrorCode::kUsage, "--files and --target-size exclude each other");
   }
@@ -303,7 +321,8 @@ Result<CompactSummary> Run(const Context& context, const CompactOptions& options
       .memory_bytes = context.memory_bytes};
   SKEP_ASSIGN(const auto merger, FormatMerger::Make(*context.store, table.definition, merge));
   total.write.table = table.label();
-  SKEP_TRY(Compaction(context, options, table, settings, merge, *merger, total).Run());
+  total.write.location = table.location;
+  SKEP_TRY(Compaction(context, options, table, settings, merge, *merger, total, parts).Run());
   return total;
 }
 
@@ -314,6 +333,16 @@ Result<CompactSummary> Compact(const Context& context, const CompactOptions& opt
   auto summary = Run(context, options, total);
   return WithState(std::move(summary), fmt::format("this run has changed no row, and merged {}",
                                                    Count(total.write.files_removed, "file")));
+}
+
+Result<std::vector<CompactOptions>> SplitCompaction(const Context& context,
+                                                    const CompactOptions& options) {
+  Context rehearsal = context;
+  rehearsal.dry_run = true;
+  CompactSummary total;
+  std::vector<CompactOptions> parts;
+  SKEP_TRY(Run(rehearsal, options, total, &parts));
+  return parts;
 }
 
 }  // namespace skep

@@ -29,9 +29,10 @@ struct CompactOptions {
   bool no_header = false;
   std::optional<Duration> retain;
 
-  // These two have no flag.
+  // These three have no flag.
   std::vector<std::string> partitions;  // If any, `where` chooses among those of these names.
   Duration others_min_age{};            // For the files that other tools wrote.
+  std::vector<std::string> inputs;      // If any, only the files at these whole paths are merged.
 
   std::function<void(const WriteSummary&)>
       on_output;  // After each commit; in a dry run, for each that is planned.
@@ -48,5 +49,11 @@ struct CompactSummary {
 // The table's rows stay the same, whatever fails. If another writer takes an output's inputs, the
 // rest is still done, and the result is kConflict.
 Result<CompactSummary> Compact(const Context& context, const CompactOptions& options);
+
+// Splits a compaction into those that Compact can run side by side, in any processes, and any
+// number of times. Changes nothing. Outputs can come out smaller than planned, and a second plan
+// then merges them again.
+Result<std::vector<CompactOptions>> SplitCompaction(const Context& context,
+                                                    const CompactOptions& options);
 
 }  // namespace skep

@@ -47,11 +47,13 @@ Result<std::map<std::string, std::int64_t>> CountRows(const Log& log, const Tabl
 }
 
 Result<void> CheckNotIngested(const Entry& target) {
-  if (target.consumed.empty()) return {};
-  return Fail(ErrorCode::kRefused,
-              fmt::format("commit {} is an ingest, and its records would not be read again",
-                          target.id.number),
-              "pass --force to remove their rows all the same");
+  if (target.consumed.empty() && target.batch.query.empty()) return {};
+  return Fail(
+      ErrorCode::kRefused,
+      fmt::format(
+          "commit {} is an ingest or a stream's batch, and its records would not be read again",
+          target.id.number),
+      "pass --force to remove their rows all the same");
 }
 
 // Where a commit has left no file of its own, nothing else shows that another tool has written the

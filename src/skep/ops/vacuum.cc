@@ -6,6 +6,7 @@
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/targets.h"
 #include "skep/table/attach.h"
+#include "skep/table/dropped.h"
 #include "skep/table/kinds.h"
 
 namespace skep {
@@ -71,6 +72,23 @@ Result<VacuumedTable> VacuumTable(const Context& context, const Table& table,
   return result;
 }
 
+Result<void> VacuumDropped(const Context& context, const VacuumOptions& options,
+                           std::vector<VacuumedTable>& tables) {
+  if (options.target.contains('/') || options.target.contains('.')) return {};
+  SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
+  const auto database = catalog->DatabaseLocation(ToLower(options.target));
+  if (!database || !context.store->Canonical(*database)) return {};
+  SKEP_ASSIGN(
+      const DroppedSweepings swept,
+      SweepDropped(context, DefaultStateRoot(JoinPath(*database, "table")), options.retain));
+  if (swept.files > 0) {
+    tables.push_back({.table = "dropped tables of " + options.target,
+                      .files_removed = swept.files,
+                      .bytes_removed = swept.bytes});
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<std::vector<VacuumedTable>> Vacuum(const Context& context, const VacuumOptions& options) {
@@ -86,6 +104,7 @@ Result<std::vector<VacuumedTable>> Vacuum(const Context& context, const VacuumOp
     return {};
   };
   SKEP_TRY(WithState(ForEachTable(context, options.target, visit), "no table's rows have changed"));
+  SKEP_TRY(VacuumDropped(context, options, tables));
   return tables;
 }
 

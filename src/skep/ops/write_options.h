@@ -27,6 +27,12 @@ struct WriteOptions {
   bool not_bucketed = false;
   BadRecords bad_records = BadRecords::kStop;
   double max_reject_rate = 0.1;  // A share of all records.
+
+  // These have no flag.
+  std::string session_timezone;  // For a table without that setting, in place of UTC.
+  std::string
+      session_file_timezone;   // The same for the wall clocks in ORC and text, if it differs.
+  std::string staging_parent;  // An existing directory for the files while they are written.
 };
 
 struct PartitionChange {
@@ -49,10 +55,11 @@ struct WriteSummary {
   Duration commit_time{};              // From the last staged byte to the end of publishing.
   // How often each input field that the table lacks was seen. Beyond 100 names, under "".
   std::map<std::string, std::int64_t> unknown_fields;
-  bool skipped = false;  // The idempotency key was taken, by `commit`.
+  bool skipped = false;  // The idempotency key was taken, by `commit`; or the batch had landed.
   bool created = false;  // The write made the table.
   std::vector<PartitionChange> changes;
   std::int64_t rejects = 0;
+  std::string location;  // Of the table.
 };
 
 }  // namespace skep

@@ -24,6 +24,11 @@ class Lexer {
   // The unquoted word that comes next; empty if something else does.
   std::string_view PeekWord() const;
   int line() const { return line_; }
+  // The text from the next token on.
+  std::string_view rest() const { return rest_; }
+
+  // Moves past so many bytes of it, and any gap after them.
+  void Advance(std::size_t bytes);
 
   // Consumes all of `phrase` or nothing.
   bool Accept(std::string_view phrase);
@@ -44,8 +49,6 @@ class Lexer {
   Failure Expected(std::string_view what, std::string hint = {}) const;
 
  private:
-  void Advance(std::size_t bytes);
-
   std::string_view text_;
   std::string_view rest_;
   int line_ = 1;

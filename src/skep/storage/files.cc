@@ -11,6 +11,18 @@ Result<std::string> ReadFile(Store& store, const std::string& path) {
   return bytes;
 }
 
+Result<void> ReadInPieces(InputFile& file,
+                          const std::function<Result<void>(std::string_view)>& take) {
+  constexpr std::int64_t kPieceBytes = 4 << 20;
+  std::string piece;
+  for (std::int64_t at = 0; at < file.size(); at += kPieceBytes) {
+    piece.resize(std::min(kPieceBytes, file.size() - at));
+    SKEP_TRY(file.ReadAt(at, piece));
+    SKEP_TRY(take(piece));
+  }
+  return {};
+}
+
 Result<FileIdentity> WriteFile(Store& store, const std::string& path, std::string_view bytes) {
   SKEP_ASSIGN(const auto file, store.Create(path));
   if (!bytes.empty()) SKEP_TRY(file->Append(bytes));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,10 @@
 namespace skep {
 
 Result<std::string> ReadFile(Store& store, const std::string& path);
+
+// Passes all of `file` to `take`, in order, a few MiB at a time.
+Result<void> ReadInPieces(InputFile& file,
+                          const std::function<Result<void>(std::string_view)>& take);
 
 // Creates `path` with durable content. A crash can leave it partial.
 Result<FileIdentity> WriteFile(Store& store, const std::string& path, std::string_view bytes);

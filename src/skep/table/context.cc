@@ -1,6 +1,10 @@
 #include "skep/table/context.h"
 
+#include <cstdlib>
 #include <thread>
+#include <utility>
+
+#include "skep/catalog/hive_site.h"
 
 namespace skep {
 
@@ -17,6 +21,22 @@ int Context::PoolThreads() const {
 Result<std::unique_ptr<Catalog>> Context::OpenCatalog() const {
   if (!metastore.empty()) return open_metastore(store, metastore);
   return OpenEmbeddedCatalog(store, warehouse);
+}
+
+Result<void> Context::ChooseCatalog(const std::string& engine_metastore) {
+  const auto is_chosen = [&] { return !warehouse.empty() || !metastore.empty(); };
+  if (!is_chosen()) {
+    for (auto [variable, value] :
+         {std::pair("SKEP_WAREHOUSE", &warehouse), std::pair("SKEP_METASTORE", &metastore)}) {
+      if (const char* set = std::getenv(variable); set != nullptr) *value = set;
+    }
+  }
+  if (!is_chosen()) metastore = engine_metastore;
+  if (!is_chosen()) {
+    SKEP_ASSIGN(metastore, FindConfiguredMetastore());
+  }
+  if (warehouse.empty()) warehouse = Context().warehouse;
+  return {};
 }
 
 }  // namespace skep

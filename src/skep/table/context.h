@@ -47,6 +47,9 @@ struct Context {
   // For a ThreadPool: none if the calling thread is to do all the work.
   int PoolThreads() const;
   Result<std::unique_ptr<Catalog>> OpenCatalog() const;
+  // If both `warehouse` and `metastore` are empty, takes them from $SKEP_WAREHOUSE and
+  // $SKEP_METASTORE, else `engine_metastore`, else hive-site.xml, else the default.
+  Result<void> ChooseCatalog(const std::string& engine_metastore = {});
 };
 
 }  // namespace skep

@@ -255,6 +255,13 @@ Result<std::vector<std::string>> ListPartitionDirectories(Store& store, const Ta
   return names;
 }
 
+Result<std::vector<std::string>> ListPartitionNames(Store& store, const Table& table) {
+  if (!table.registry) return ListPartitionDirectories(store, table);
+  SKEP_ASSIGN(auto names, ChooseNames(table, [](auto) { return true; }));
+  std::ranges::sort(names);
+  return names;
+}
+
 std::vector<PartitionValue> ValuesOf(std::string_view folder, std::size_t keys) {
   std::vector<PartitionValue> values;
   for (const std::string_view name : Split(folder, '/')) {

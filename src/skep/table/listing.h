@@ -64,6 +64,9 @@ Result<std::vector<std::string>> ChooseNames(const Table& table, const Partition
 // The names of all partitions' usual directories that exist, registered or not.
 Result<std::vector<std::string>> ListPartitionDirectories(Store& store, const Table& table);
 
+// The names of the table's partitions: those that are registered, or else have a directory.
+Result<std::vector<std::string>> ListPartitionNames(Store& store, const Table& table);
+
 // The values of the first `keys` segments of a folder.
 std::vector<PartitionValue> ValuesOf(std::string_view folder, std::size_t keys);
 

@@ -211,7 +211,13 @@ Result<Table> FindByName(const Context& context, const TableName& name, Detail d
       database && found.Is(ErrorCode::kNotFound)) {
     SKEP_ASSIGN(const auto location, context.store->Canonical(JoinPath(*database, name.table)));
     SKEP_ASSIGN(const auto marker, ReadMarker(*context.store, location));
-    if (marker) return FindByLocation(context, location, detail);
+    if (!marker) return Failure(found.error());
+    SKEP_ASSIGN(Table table, FindByLocation(context, location, detail));
+    // Unless the log is that of an external table which was dropped.
+    if (table.identity.relation != Relation::kSame ||
+        table.identity.tip->entry.table.name != name.ToString() ||
+        table.identity.tip->entry.table.catalog != catalog->address())
+      return table;
   }
   return Failure(found.error());
 }
@@ -240,7 +246,8 @@ Result<void> CheckNoTwinIsLeftBehind(const Context& context, const Table& table,
               "drop one of the two names, or set publish=in-place");
 }
 
-// Columns may have been added at the end: older files read them as NULL.
+}  // namespace
+
 bool CanRead(const TableDefinition& now, const TableDefinition& written) {
   return now.format == written.format && now.buckets == written.buckets &&
          (now.format != FileFormat::kText || now.serde_properties == written.serde_properties) &&
@@ -248,8 +255,6 @@ bool CanRead(const TableDefinition& now, const TableDefinition& written) {
          StartsWithSameFields(now.partition_keys, written.partition_keys) &&
          StartsWithSameFields(now.columns, written.columns);
 }
-
-}  // namespace
 
 Result<Table> FindTable(const Context& context, std::string_view reference, Detail detail) {
   SKEP_ASSIGN(Table table, FindTableOrPlace(context, reference, detail));
@@ -326,7 +331,7 @@ Result<void> ConfirmTable(const Context& context, const Table& table, TableState
   if (!state.name.empty() && (state.name != table.name || !same_catalog)) {
     Table twin{.location = table.location};
     SKEP_ASSIGN(const bool named, TakeName(context, state, twin));
-    if (named && twin.registry && table.registry) state.twin = twin.name;
+    if (named && (twin.registry ? table.registry != nullptr : same_catalog)) state.twin = twin.name;
     if (named && twin.registry && !table.registry) {
       return Fail(
           ErrorCode::kRefused,

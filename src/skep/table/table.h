@@ -43,6 +43,10 @@ void UseRegistry(Table& table, std::shared_ptr<Registry> registry);
 // Fails with kRefused if `location` lies inside a table.
 Result<void> CheckNotInsideTable(const Context& context, const std::string& location);
 
+// Whether files that were written for the one definition read right under the other. Columns may
+// have been added at the end: older files read them as NULL.
+bool CanRead(const TableDefinition& now, const TableDefinition& written);
+
 // For a commit's plan. Fails with kConflict if the catalog has since dropped or moved the table, or
 // changed it so that files written for `table` would be misread. Otherwise records the table's
 // present name and definition in `state`.

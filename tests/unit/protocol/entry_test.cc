@@ -17,6 +17,7 @@ Entry FullEntry() {
       .time = Time(Duration(7)),
       .note = "中文",
       .idempotency_key = "k",
+      .batch = {.query = "q", .number = 3},
       .reverts = CommitId{.number = 1, .txn = "a"},
       .added = {{.path = "p=1/f", .staged = "0", .rows = 9, .identity = identity, .source = "/s"}},
       .removed = {{.path = "p=1/g", .identity = identity}},
@@ -41,7 +42,8 @@ Entry FullEntry() {
                 .settings = {{"codec", "zstd"}},
                 .topics = {{"c", "t", "i", {{0, 0}, {3, 5}}, "doubt", {"p=1/f"}}},
                 .doubt = "lost",
-                .keys = "1.a"}};
+                .keys = "1.a",
+                .batches = {{"q", 3}}}};
 }
 
 std::string Edited(const std::string& from, const std::string& to) {
@@ -55,7 +57,7 @@ TEST(Entry, EveryFieldSurvivesStoring) {
 
 TEST(Entry, UnknownFieldsAreIgnoredButUnknownFeaturesRefused) {
   EXPECT_EQ(Must(ParseEntry(Edited("{", R"({"later":1,)"))), FullEntry());
-  EXPECT_TRUE(FailsWith(ParseEntry(Edited(R"("requires":[])", R"("requires":["wings"])")),
+  EXPECT_TRUE(FailsWith(ParseEntry(Edited(R"("requires":[)", R"("requires":["wings",)")),
                         ErrorCode::kRefused, "wings"));
   EXPECT_TRUE(FailsWith(ParseEntry(Edited(R"("format":1)", R"("format":2)")), ErrorCode::kRefused,
                         "upgrade"));

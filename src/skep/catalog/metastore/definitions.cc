@@ -16,6 +16,9 @@ namespace {
 
 constexpr const char* kProviderKey = "spark.sql.sources.provider";
 constexpr const char* kPathKey = "path";
+// With these two, Hive 4 stands in for a managed table that is not ACID.
+constexpr const char* kTranslatedKey = "TRANSLATED_TO_EXTERNAL";
+constexpr const char* kPurgeKey = "external.table.purge";
 constexpr const char* kNullValue = "__HIVE_DEFAULT_PARTITION__";
 
 struct FormatClasses {
@@ -179,13 +182,13 @@ void SetFormat(Struct& described, FileFormat format, const Properties& serde_pro
   library.Set(serde::kParameters, MapOf(serde_properties));
 }
 
-Value ComposeColumns(const std::vector<Field>& fields) {
+std::vector<Struct> ComposeColumns(const std::vector<Field>& fields) {
   std::vector<Struct> columns;
   for (const Field& field : fields) {
     columns.push_back(Numbered({{field.name}, {ToString(field.type)}}));
     if (!field.comment.empty()) columns.back().Set(column::kComment, {field.comment});
   }
-  return ListOf(std::move(columns));
+  return columns;
 }
 
 }  // namespace
@@ -205,7 +208,8 @@ CatalogTable ReadTable(Store& store, const Struct& stored) {
       .name = {.database = TextAt(stored, table::kDatabase), .table = TextAt(stored, table::kName)},
       .location = first_location.empty() ? whole.location : first_location,
       .external = TextAt(stored, table::kType) == "EXTERNAL_TABLE" &&
-                  !parameters.contains("TRANSLATED_TO_EXTERNAL"),
+                  !(parameters.contains(kTranslatedKey) &&
+                    EqualsIgnoreCase(Lookup(parameters, kPurgeKey), "true")),
       .stamp = Lookup(parameters, kStampKey),
       .obstacle = whole.obstacle};
   if (const auto read = ReadDefinition(stored, result.definition); !read)
@@ -217,7 +221,7 @@ CatalogTable ReadTable(Store& store, const Struct& stored) {
 Struct ComposeTable(const CatalogTable& wanted) {
   const TableDefinition& definition = wanted.definition;
   Struct described;
-  described.Set(descriptor::kColumns, ComposeColumns(definition.columns));
+  described.Set(descriptor::kColumns, ListOf(ComposeColumns(definition.columns)));
   if (!wanted.location.empty()) described.Set(descriptor::kLocation, {ToUri(wanted.location)});
   Properties serde_properties = definition.serde_properties;
   serde_properties.try_emplace("serialization.format", "1");
@@ -237,10 +241,37 @@ Struct ComposeTable(const CatalogTable& wanted) {
   if (wanted.external) parameters["EXTERNAL"] = "TRUE";
   Struct stored = Numbered({{wanted.name.table}, {wanted.name.database}, {UserName()}});
   stored.Set(table::kDescriptor, {std::move(described)});
-  stored.Set(table::kKeys, ComposeColumns(definition.partition_keys));
+  stored.Set(table::kKeys, ListOf(ComposeColumns(definition.partition_keys)));
   stored.Set(table::kParameters, MapOf(parameters));
   stored.Set(table::kType, {std::string(wanted.external ? "EXTERNAL_TABLE" : "MANAGED_TABLE")});
   return stored;
+}
+
+Result<void> ApplyChange(Store& store, const TableChange& change, Struct& stored) {
+  TableDefinition definition = ReadTable(store, stored).definition;
+  const std::size_t had = definition.columns.size();
+  SKEP_TRY(change.ApplyTo(definition));
+  Properties parameters = PropertiesAt(stored, table::kParameters);
+  for (const auto& [key, value] : change.properties) parameters[key] = value;
+  if (const auto external = change.external(); external) {
+    if (*external && parameters.erase(kTranslatedKey) > 0) parameters.erase(kPurgeKey);
+    stored.Set(table::kType, {std::string(*external ? "EXTERNAL_TABLE" : "MANAGED_TABLE")});
+  }
+  if (had < definition.columns.size()) {
+    const std::vector<Field> added(definition.columns.begin() + static_cast<std::ptrdiff_t>(had),
+                                   definition.columns.end());
+    SKEP_TRY(ExtendSparkSchema(parameters, added, definition.partition_keys));
+    Struct& described = StructIn(stored, table::kDescriptor);
+    // Otherwise they are Spark's placeholder.
+    if (auto columns = StructsAt(described, descriptor::kColumns);
+        columns.size() == had &&
+        EqualsIgnoreCase(TextAt(columns[0], column::kName), definition.columns[0].name)) {
+      columns.append_range(ComposeColumns(added));
+      described.Set(descriptor::kColumns, ListOf(std::move(columns)));
+    }
+  }
+  stored.Set(table::kParameters, MapOf(parameters));
+  return {};
 }
 
 RegisteredPartition ReadPartition(Store& store, const Struct& stored, const Struct& stored_table) {

@@ -16,6 +16,9 @@ CatalogTable ReadTable(Store& store, const Struct& stored);
 // For create_table. The location is canonical, or empty.
 Struct ComposeTable(const CatalogTable& wanted);
 
+// For alter_table.
+Result<void> ApplyChange(Store& store, const TableChange& change, Struct& stored);
+
 // The table itself, as the one partition of an unpartitioned table.
 RegisteredPartition ReadWhole(Store& store, const Struct& stored_table);
 RegisteredPartition ReadPartition(Store& store, const Struct& stored, const Struct& stored_table);

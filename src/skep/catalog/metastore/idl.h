@@ -22,6 +22,8 @@ namespace method {
 inline constexpr Method kSetUgi{"set_ugi"};
 // (name) -> Database
 inline constexpr Method kGetDatabase{.name = "get_database", .not_found = 1};
+// () -> names
+inline constexpr Method kGetAllDatabases{"get_all_databases"};
 // (Database)
 inline constexpr Method kCreateDatabase{.name = "create_database", .exists = 1};
 // (database) -> names
@@ -32,6 +34,8 @@ inline constexpr Method kGetTable{.name = "get_table_req", .not_found = 2};
 inline constexpr Method kCreateTable{.name = "create_table", .not_found = 4, .exists = 1};
 // (database, table, Table, {properties})
 inline constexpr Method kAlterTable{"alter_table_with_environment_context"};
+// (database, table, delete data, {properties})
+inline constexpr Method kDropTable{.name = "drop_table_with_environment_context", .not_found = 1};
 // (database, table, i16 most) -> names. The ids of its exceptions differ between versions.
 inline constexpr Method kGetPartitionNames{"get_partition_names"};
 // (database, table, names) -> Partitions

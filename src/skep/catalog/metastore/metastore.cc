@@ -85,6 +85,31 @@ class Metastore final : public Catalog {
     return table;
   }
 
+  Result<std::vector<std::string>> ListDatabases() override {
+    SKEP_ASSIGN(const Struct reply, connection_->Call(method::kGetAllDatabases, {}));
+    std::vector<std::string> names = TextsAt(reply, kResult);
+    std::ranges::sort(names);
+    return names;
+  }
+
+  Result<void> AlterTable(const TableName& name, const TableChange& change) override {
+    const auto apply = [&](Struct& stored) -> Result<bool> {
+      SKEP_TRY(ApplyChange(*store_, change, stored));
+      return true;
+    };
+    SKEP_TRY(AlterStoredTable(*connection_, name, apply, change.cascade));
+    return {};
+  }
+
+  Result<void> ForgetTable(const TableName& name) override {
+    const auto dropped = connection_->Call(
+        method::kDropTable,
+        Numbered(
+            {{name.database}, {name.table}, {/*delete data*/ false}, {Numbered({MapOf({})})}}));
+    if (dropped || dropped.Is(ErrorCode::kNotFound)) return {};
+    return Failure(dropped.error());
+  }
+
  private:
   static bool IsAsWanted(const CatalogTable& stored, const CatalogTable& wanted) {
     return (wanted.location.empty() || stored.location == wanted.location) &&

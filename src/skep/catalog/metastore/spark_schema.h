@@ -11,4 +11,8 @@ namespace skep::metastore {
 // goes by these alone. Fails with kRefused.
 Result<std::vector<Field>> ReadSparkSchema(const Properties& parameters);
 
+// Puts `added` after the columns of that schema, if the table has one, and before its keys.
+Result<void> ExtendSparkSchema(Properties& parameters, const std::vector<Field>& added,
+                               const std::vector<Field>& keys);
+
 }  // namespace skep::metastore

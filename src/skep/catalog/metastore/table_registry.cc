@@ -181,31 +181,9 @@ class TableRegistry final : public Registry {
     return {};
   }
 
-  // Newer servers can check that nobody has altered the table since it was read, and older ones
-  // ignore the request. Some that are set up without direct SQL refuse it, so the last try goes
-  // without.
-  Result<void> AlterTable(const std::function<Result<bool>(Struct&)>& change) {
-    constexpr int kAttempts = 3;
-    const std::string clock = "transient_lastDdlTime";
-    for (int attempt = 1;; ++attempt) {
-      SKEP_TRY(Refresh());
-      Struct stored = table_;
-      SKEP_ASSIGN(const bool changed, change(stored));
-      if (!changed) return {};
-      Properties context = WithoutRecount();
-      Properties parameters = PropertiesAt(stored, table::kParameters);
-      if (const auto seconds = ParseInteger(Lookup(parameters, clock));
-          seconds && attempt < kAttempts) {
-        context["expected_parameter_key"] = clock;
-        context["expected_parameter_value"] =
-            std::exchange(parameters[clock], std::to_string(*seconds + 1));
-        stored.Set(table::kParameters, MapOf(parameters));
-      }
-      const auto altered = connection_->Call(
-          method::kAlterTable, About({{std::move(stored)}, {Numbered({MapOf(context)})}}));
-      if (altered) return {};
-      if (!altered.Is(ErrorCode::kRefused) || attempt == kAttempts) return Failure(altered.error());
-    }
+  Result<void> AlterTable(const StoredChange& change) {
+    SKEP_ASSIGN(table_, AlterStoredTable(*connection_, name_, change));
+    return {};
   }
 
   Result<void> SwitchTable(const PartitionMove& move) {
@@ -240,6 +218,37 @@ Result<Struct> FetchTable(Connection& connection, const TableName& name) {
   }
   if (!reply) return Failure(reply.error());
   return StructAt(StructAt(*reply, kResult), 1);
+}
+
+// Newer servers can check that nobody has altered the table since it was read, and older ones
+// ignore the request. Some that are set up without direct SQL refuse it, so the last try goes
+// without.
+Result<Struct> AlterStoredTable(Connection& connection, const TableName& name,
+                                const StoredChange& change, bool cascade) {
+  constexpr int kAttempts = 3;
+  const std::string clock = "transient_lastDdlTime";
+  for (int attempt = 1;; ++attempt) {
+    SKEP_ASSIGN(Struct read, FetchTable(connection, name));
+    Struct stored = read;
+    SKEP_ASSIGN(const bool changed, change(stored));
+    if (!changed) return read;
+    Properties context = WithoutRecount();
+    if (cascade) context["CASCADE"] = "true";
+    Properties parameters = PropertiesAt(stored, table::kParameters);
+    if (const auto seconds = ParseInteger(Lookup(parameters, clock));
+        seconds && attempt < kAttempts) {
+      context["expected_parameter_key"] = clock;
+      context["expected_parameter_value"] =
+          std::exchange(parameters[clock], std::to_string(*seconds + 1));
+      stored.Set(table::kParameters, MapOf(parameters));
+    }
+    const auto altered = connection.Call(
+        method::kAlterTable,
+        Numbered(
+            {{name.database}, {name.table}, {std::move(stored)}, {Numbered({MapOf(context)})}}));
+    if (altered) return read;
+    if (!altered.Is(ErrorCode::kRefused) || attempt == kAttempts) return Failure(altered.error());
+  }
 }
 
 std::shared_ptr<Registry> MakeRegistry(std::shared_ptr<Connection> connection,

@@ -28,6 +28,7 @@ struct Plan {
   Type row;  // A struct of the fields to decode.
   Conversion conversion;
   std::vector<MemberCopier> columns;
+  bool needs_a_column = true;
 };
 
 struct Piece {
@@ -151,10 +152,11 @@ std::unique_ptr<Records> BatchChunk::TakeApart() {
 // Gathers small batches and cuts large ones.
 class BatchChunker final : public ChunkReader {
  public:
-  BatchChunker(std::unique_ptr<BatchReader> batches, std::shared_ptr<const Plan> plan)
+  BatchChunker(std::unique_ptr<BatchReader> batches, std::shared_ptr<const Plan> plan,
+               std::int64_t most_rows)
       : batches_(std::move(batches)),
         plan_(std::move(plan)),
-        most_rows_(std::min<std::int64_t>(MostRowsInChunk(plan_->row), kMostChunkRows)) {}
+        most_rows_(std::min<std::int64_t>(MostRowsInChunk(plan_->row), most_rows)) {}
 
   Result<std::unique_ptr<RowChunk>> Next() override {
     auto chunk = std::make_unique<BatchChunk>(plan_, next_row_);
@@ -169,7 +171,7 @@ class BatchChunker final : public ChunkReader {
       taken_ += rows;
     }
     if (chunk->rows() == 0) return nullptr;
-    if (next_row_ == 1) SKEP_TRY(RequireAColumn());
+    if (next_row_ == 1 && plan_->needs_a_column) SKEP_TRY(RequireAColumn());
     next_row_ += chunk->rows();
     return chunk;
   }
@@ -207,24 +209,58 @@ class BatchChunker final : public ChunkReader {
   bool ended_ = false;
 };
 
+Result<std::shared_ptr<Plan>> MakePlan(const arrow::FieldVector& stored, std::string name,
+                                       const std::vector<Field>& fields, const ValueOptions& values,
+                                       ZonelessTimes zoneless) {
+  auto plan = std::make_shared<Plan>();
+  plan->name = std::move(name);
+  plan->row = {.kind = TypeKind::kStruct, .children = fields};
+  plan->conversion.zoneless = zoneless;
+  SKEP_ASSIGN(plan->conversion.times, TimeParser::Make(values));
+  auto columns = MakeMemberCopiers(stored, {plan->row, plan->conversion});
+  if (!columns) {
+    columns.error().at = plan->name;
+    return Failure(std::move(columns).error());
+  }
+  plan->columns = *std::move(columns);
+  return plan;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<ChunkReader>> ReadBatches(std::unique_ptr<BatchReader> batches,
                                                  std::string name, const std::vector<Field>& fields,
                                                  const ValueOptions& values,
                                                  ZonelessTimes zoneless) {
-  const auto plan = std::make_shared<Plan>();
-  plan->name = std::move(name);
-  plan->row = {.kind = TypeKind::kStruct, .children = fields};
-  plan->conversion.zoneless = zoneless;
-  SKEP_ASSIGN(plan->conversion.times, TimeParser::Make(values));
-  auto columns = MakeMemberCopiers(batches->schema()->fields(), {plan->row, plan->conversion});
-  if (!columns) {
-    columns.error().at = plan->name;
-    return Failure(std::move(columns).error());
+  SKEP_ASSIGN(const auto plan,
+              MakePlan(batches->schema()->fields(), std::move(name), fields, values, zoneless));
+  return std::make_unique<BatchChunker>(std::move(batches), plan, kMostChunkRows);
+}
+
+Result<std::unique_ptr<ChunkReader>> ScanBatches(std::unique_ptr<BatchReader> batches,
+                                                 std::string name, const std::vector<Field>& fields,
+                                                 const ValueOptions& values,
+                                                 std::int64_t most_rows) {
+  std::vector<std::string> names;
+  names.reserve(fields.size());
+  for (const Field& field : fields) names.push_back(ToLower(field.name));
+  SKEP_TRY(batches->Narrow(names));
+  const auto schema = batches->schema();
+  arrow::FieldVector wanted;
+  std::vector<int> places;
+  for (int i = 0; i < schema->num_fields(); ++i) {
+    if (!std::ranges::contains(names, ToLower(schema->field(i)->name()))) continue;
+    wanted.push_back(schema->field(i));
+    places.push_back(i);
   }
-  plan->columns = *std::move(columns);
-  return std::make_unique<BatchChunker>(std::move(batches), plan);
+  SKEP_ASSIGN(const auto plan,
+              MakePlan(wanted, std::move(name), fields, values, ZonelessTimes::kUtc));
+  for (MemberCopier& column : plan->columns) {
+    if (column.copy) column.stored = places[column.stored];
+  }
+  plan->needs_a_column = false;
+  plan->conversion.unknown_fields.clear();
+  return std::make_unique<BatchChunker>(std::move(batches), plan, most_rows);
 }
 
 }  // namespace skep

@@ -26,4 +26,11 @@ Result<std::unique_ptr<ChunkReader>> ReadBatches(std::unique_ptr<BatchReader> ba
                                                  const ValueOptions& values,
                                                  ZonelessTimes zoneless);
 
+// The same for some columns of a table's own file, as its readers see them: names differ in letter
+// case at most, and a file may lack them all. A chunk has up to `most_rows` rows.
+Result<std::unique_ptr<ChunkReader>> ScanBatches(std::unique_ptr<BatchReader> batches,
+                                                 std::string name, const std::vector<Field>& fields,
+                                                 const ValueOptions& values,
+                                                 std::int64_t most_rows);
+
 }  // namespace skep

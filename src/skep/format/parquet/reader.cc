@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <exception>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include <arrow/record_batch.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/metadata.h>
+#include <parquet/schema.h>
 
+#include "skep/base/text.h"
 #include "skep/format/arrow_input.h"
 #include "skep/format/parquet/reader_times.h"
 
@@ -55,6 +58,26 @@ class StreamingReader final : public ParquetReader {
   }
 
   std::shared_ptr<arrow::Schema> schema() const override { return times_->schema(); }
+
+  Result<void> Narrow(std::span<const std::string> columns) override {
+    return Guard([&]() -> arrow::Status {
+      const auto metadata = file_->parquet_reader()->metadata();
+      std::vector<int> leaves;
+      for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
+        const std::string& name = metadata->schema()->GetColumnRoot(leaf)->name();
+        const auto is_it = [&](const std::string& column) {
+          return EqualsIgnoreCase(column, name);
+        };
+        if (std::ranges::any_of(columns, is_it)) leaves.push_back(leaf);
+      }
+      const auto groups =
+          std::views::iota(0, metadata->num_row_groups()) | std::ranges::to<std::vector>();
+      ARROW_ASSIGN_OR_RAISE(batches_, file_->GetRecordBatchReader(groups, leaves));
+      times_->Narrow(leaves, *batches_->schema());
+      return arrow::Status::OK();
+    });
+  }
+
   void RefuseLossyValues() override { must_check_digits_ = true; }
   void AllowTruncatedTimes() override { may_truncate_ = true; }
 

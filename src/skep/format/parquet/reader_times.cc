@@ -94,6 +94,16 @@ ParquetTimes::ParquetTimes(const parquet::FileMetaData& metadata, const arrow::S
     const bool int96 = metadata.schema()->Column(i)->physical_type() == parquet::Type::INT96;
     leaves_.push_back({.int96 = int96, .hybrid = IsHybrid(metadata, int96)});
   }
+  MendSchema(read);
+}
+
+void ParquetTimes::Narrow(const std::vector<int>& leaves, const arrow::Schema& read) {
+  const std::vector<Leaf> all = std::exchange(leaves_, {});
+  for (const int leaf : leaves) leaves_.push_back(all.at(leaf));
+  MendSchema(read);
+}
+
+void ParquetTimes::MendSchema(const arrow::Schema& read) {
   arrow::FieldVector fields;
   std::size_t leaf = 0;
   for (const auto& field : read.fields()) fields.push_back(Mend(field, leaf));

@@ -26,6 +26,9 @@ class ParquetTimes {
   ParquetTimes(const parquet::FileMetaData& metadata, const arrow::Schema& read,
                const TimeZone& zone);
 
+  // Once: from now on only these leaves are read, as `read`.
+  void Narrow(const std::vector<int>& leaves, const arrow::Schema& read);
+
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
   // Changes the values of `batch` in place, and returns them with the mended schema.
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> Adjust(const arrow::RecordBatch& batch) const;
@@ -36,6 +39,7 @@ class ParquetTimes {
     bool hybrid = false;
   };
 
+  void MendSchema(const arrow::Schema& read);
   // Both go through the leaves in order, from number `leaf`.
   std::shared_ptr<arrow::Field> Mend(const std::shared_ptr<arrow::Field>& field,
                                      std::size_t& leaf) const;

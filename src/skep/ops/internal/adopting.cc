@@ -71,6 +71,19 @@ Result<void> MoveFiles(const Context& context, const Remaining& remaining, Pendi
   return {};
 }
 
+Result<void> CopyFile(const Context& context, const AdoptedFile& file, PendingCommit& commit) {
+  SKEP_ASSIGN(const auto input, context.store->Open(file.source));
+  SKEP_ASSIGN(const auto output, commit.NewFile(file.partition, file.extension));
+  SKEP_TRY(ReadInPieces(*input, [&](std::string_view piece) -> Result<void> {
+    SKEP_TRY(context.CheckStop());
+    return output->Append(piece);
+  }));
+  SKEP_ASSIGN(const FileInfo now, context.store->Stat(file.source));
+  if (now.identity != file.identity)
+    return Fail(ErrorCode::kConflict, file.source + " changed while it was copied");
+  return output->Close(file.rows);
+}
+
 // When a job last put a file, such as _SUCCESS, into the directory itself.
 Result<Time> LastWritten(Store& store, const std::string& directory) {
   SKEP_ASSIGN(const FileInfo found, store.Stat(directory));
@@ -137,7 +150,7 @@ Result<void> CheckNotAdoptedYet(const Context& context, const Log& log,
 
 Result<Adoption> AdoptFiles(const Context& context, const Table& table,
                             const std::vector<AdoptedFile>& files, std::int64_t target_bytes,
-                            PendingCommit& commit) {
+                            bool keep, PendingCommit& commit) {
   Adoption adoption;
   Remaining remaining;
   for (const AdoptedFile& file : files) {
@@ -152,6 +165,10 @@ Result<Adoption> AdoptFiles(const Context& context, const Table& table,
   }
   SKEP_TRY(
       MergeSmallFiles(context, table, {.target_bytes = target_bytes}, remaining, commit, adoption));
+  if (keep) {
+    for (const auto& [source, file] : remaining) SKEP_TRY(CopyFile(context, *file, commit));
+    return Adoption{.rows = adoption.rows};
+  }
   SKEP_TRY(MoveFiles(context, remaining, commit));
   for (const AdoptedFile& file : files) {
     const std::string checksum = ChecksumPath(file.source);

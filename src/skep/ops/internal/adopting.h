@@ -21,9 +21,10 @@ struct Adoption {
   std::vector<TableFile> absorbed;  // For Entry::absorbed.
 };
 
-// Adds `files` to `commit`: those that are small merged, and the others as they are.
+// Adds `files` to `commit`: those that are small merged, and the others as they are. With
+// `keep`, they also stay where they are.
 Result<Adoption> AdoptFiles(const Context& context, const Table& table,
                             const std::vector<AdoptedFile>& files, std::int64_t target_bytes,
-                            PendingCommit& commit);
+                            bool keep, PendingCommit& commit);
 
 }  // namespace skep

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "skep/base/text.h"
+#include "skep/commit/batches.h"
 #include "skep/commit/keys.h"
 #include "skep/commit/publish.h"
 #include "skep/input/inputs.h"
@@ -10,6 +11,7 @@
 #include "skep/ops/internal/new_table.h"
 #include "skep/ops/internal/pending_commit.h"
 #include "skep/ops/internal/replacement.h"
+#include "skep/ops/internal/sharing.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
 #include "skep/storage/path.h"
@@ -39,10 +41,11 @@ class Loader {
     std::optional<Log> log;
     if (table_.identity.OwnsLog()) {
       SKEP_ASSIGN(log, context_.dry_run ? *table_.identity.log : OpenForWriting(context_, table_));
-      SKEP_TRY(LookUpKey(*log));
-      if (earlier_) return Skipped();
+      SKEP_TRY(LookUpRepeat(*log));
+      if (earlier_ || has_landed_) return Skipped();
     }
     PendingCommit commit(context_, table_, std::move(log));
+    SKEP_TRY(ChooseWorkshop(commit));
     if (overwrite_ != nullptr) {
       SKEP_ASSIGN(relocates_, Relocates(table_, settings_));
       if (relocates_) commit.Relocate();
@@ -59,7 +62,7 @@ class Loader {
     SKEP_ASSIGN(
         const auto entry,
         commit.Commit(overwrite_ != nullptr ? operation::kOverwrite : operation::kAppend, plan));
-    if (earlier_) return Skipped();
+    if (earlier_ || has_landed_) return Skipped();
 
     WriteSummary summary = Summarize(table_, entry.value_or(Entry()));
     summary.created = table_.is_new && entry;
@@ -70,9 +73,11 @@ class Loader {
   }
 
  private:
-  Result<void> LookUpKey(const Log& log) {
-    if (options_.idempotency_key.empty()) return {};
+  Result<void> LookUpRepeat(const Log& log) {
+    if (options_.idempotency_key.empty() && options_.batch.query.empty()) return {};
     SKEP_ASSIGN(const Tip tip, context_.dry_run ? log.ReadTip() : Settle(log));
+    SKEP_ASSIGN(has_landed_, HasLanded(tip.entry.table, options_.batch));
+    if (options_.idempotency_key.empty()) return {};
     const auto found = FindKey(log, tip.entry.table, options_.idempotency_key);
     // This look only saves work. The plan's decides, and reports what goes wrong.
     if (found) earlier_ = *found;
@@ -80,7 +85,20 @@ class Loader {
   }
 
   WriteSummary Skipped() const {
-    return {.table = table_.label(), .commit = earlier_->number, .skipped = true};
+    return {.table = table_.label(),
+            .commit = earlier_.transform([](const CommitId& id) { return id.number; }),
+            .skipped = true,
+            .location = table_.location};
+  }
+
+  Result<void> ChooseWorkshop(PendingCommit& commit) const {
+    // An object store stages each file as an upload to its final key.
+    if (options_.write.staging_parent.empty() || context_.store->IsObjectStore(table_.location))
+      return {};
+    SKEP_ASSIGN(std::string parent, context_.store->Canonical(options_.write.staging_parent));
+    SKEP_TRY(CheckNotInsideTable(context_, JoinPath(parent, "staging")));
+    commit.WorkIn(std::move(parent));
+    return {};
   }
 
   Result<void> BeginReplacement(const PendingCommit& commit, const Partitioner& partitioner) {
@@ -98,8 +116,9 @@ class Loader {
                          .drop_missing = overwrite_->drop_missing,
                          .not_bucketed = settings_.not_bucketed,
                          .relocates = relocates_,
-                         .may_read_table = !options_.input.run.empty() ||
-                                           !std::ranges::all_of(options_.inputs, is_other_file)});
+                         .may_read_table = !options_.input.run.empty() || options_.input.rows ||
+                                           !std::ranges::all_of(options_.inputs, is_other_file),
+                         .files_read = overwrite_->files_read});
     return replacement_->Begin(context_.dry_run ? nullptr : commit.log());
   }
 
@@ -129,6 +148,10 @@ class Loader {
       };
     }
     SKEP_TRY(BeginReplacement(commit, *setup.writer.partitioner));
+    if (options_.workers) {
+      SKEP_ASSIGN(written_, StageOnWorkers(context_, table_, options_, setup, commit));
+      return {};
+    }
     if (!inputs) {
       SKEP_ASSIGN(inputs, open());
     }
@@ -160,7 +183,8 @@ class Loader {
     const std::int64_t target_bytes = options_.write.target_bytes;
     SKEP_ASSIGN(Adoption adoption,
                 AdoptFiles(context_, table_, files,
-                           target_bytes > 0 ? target_bytes : settings_.target_bytes, commit));
+                           target_bytes > 0 ? target_bytes : settings_.target_bytes,
+                           options_.keep_adopted, commit));
     written_.rows = adoption.rows;
     absorbed_ = std::move(adoption.absorbed);
     return {};
@@ -178,6 +202,9 @@ class Loader {
       SKEP_ASSIGN(earlier_, FindKey(*log, parent.table, options_.idempotency_key));
       if (earlier_) return false;
     }
+    SKEP_ASSIGN(has_landed_, HasLanded(parent.table, options_.batch));
+    if (has_landed_) return false;
+    if (!options_.batch.query.empty()) TakeBatch(options_.batch, next);
     if (replacement_) {
       if (overwrite_->drop_missing && options_.write.partition.empty() &&
           HasOnlyNullPartitions(next)) {
@@ -210,6 +237,7 @@ class Loader {
   WrittenRows written_;
   std::vector<TableFile> absorbed_;
   std::optional<CommitId> earlier_;  // The commit that has taken the idempotency key.
+  bool has_landed_ = false;          // The stream's batch.
 };
 
 }  // namespace

@@ -10,7 +10,10 @@ Result<Transaction*> PendingCommit::Begin() {
   if (!log_) {
     SKEP_ASSIGN(log_, OpenForWriting(context_, table_));
   }
-  Placement& placement = transaction_.emplace(*log_).placement();
+  Transaction& transaction =
+      joined_.empty() ? transaction_.emplace(*log_) : transaction_.emplace(*log_, joined_);
+  transaction.WorkIn(workshop_parent_);
+  Placement& placement = transaction.placement();
   if (relocates_) placement.Relocate();
   if (restored_ != nullptr) placement.Restore(*restored_);
   return &*transaction_;

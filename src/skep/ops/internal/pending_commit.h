@@ -33,6 +33,9 @@ class PendingCommit final : public Staging {
   // As in Placement. These two come before the first file.
   void Relocate() { relocates_ = true; }
   void Restore(const Entry& target) { restored_ = &target; }
+  // As in Transaction, and before the first file too.
+  void Join(std::string txn) { joined_ = std::move(txn); }
+  void WorkIn(std::string parent) { workshop_parent_ = std::move(parent); }
   bool relocates() const { return relocates_; }
   Result<std::optional<TableDefinition>> DefinitionFor(const std::string& partition);
 
@@ -65,6 +68,8 @@ class PendingCommit final : public Staging {
   DiscardingStaging discarded_;
   bool relocates_ = false;
   const Entry* restored_ = nullptr;
+  std::string joined_;
+  std::string workshop_parent_;
 };
 
 }  // namespace skep

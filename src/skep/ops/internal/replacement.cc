@@ -7,6 +7,7 @@
 
 #include "skep/base/text.h"
 #include "skep/base/thread_pool.h"
+#include "skep/commit/left_behind.h"
 #include "skep/commit/publish.h"
 #include "skep/format/data_file.h"
 #include "skep/format/file_traits.h"
@@ -61,6 +62,7 @@ std::string Replacement::FixedName() const {
 }
 
 bool Replacement::IsUnderFixedKeys(std::span<const PartitionValue> values) const {
+  if (rules_.drops) return rules_.drops(values);
   for (std::size_t i = 0; i < values.size(); ++i) {
     for (const PartitionKeyValue& fixed : rules_.fixed) {
       if (EqualsIgnoreCase(fixed.key, keys_[i].name) &&
@@ -162,6 +164,39 @@ Result<void> Replacement::CheckUnchanged(const Log& log, const Entry& parent, co
   return {};
 }
 
+Result<void> Replacement::CheckAllRead(const Log* log,
+                                       std::span<const Partition> partitions) const {
+  if (rules_.files_read.empty()) return {};
+  const auto stale = [](const std::string& how) {
+    return Fail(ErrorCode::kConflict, "the new rows come from a listing of the table that " + how,
+                "refresh the table in the engine, read it again, and repeat the overwrite");
+  };
+  std::map<std::string, std::string> canonical;
+  std::set<std::string> read;
+  std::set<std::string> directories;
+  for (const std::string& location : rules_.files_read) {
+    const auto [parent, is_new] = canonical.try_emplace(ParentOf(location));
+    if (is_new) parent->second = context_.store->Canonical(parent->first).value_or("");
+    read.insert(JoinPath(parent->second, NameOf(location)));
+    directories.insert(parent->second);
+  }
+  for (const Partition& partition : partitions) {
+    for (const TableFile& file : partition.files) {
+      const std::string path = JoinPath(table_.location, file.path);
+      if (file.identity.size == 0 || read.contains(path) || !directories.contains(ParentOf(path)))
+        continue;
+      return stale("lacks " + path);
+    }
+  }
+  // Those can still be read, though their partition has moved on.
+  SKEP_ASSIGN(const auto replaced,
+              log != nullptr ? AllLeftBehind(*log) : Result<std::set<std::string>>());
+  for (const std::string& path : replaced) {
+    if (read.contains(path)) return stale("has the replaced file " + path);
+  }
+  return {};
+}
+
 // A location's definition comes from a few of its files, so the others must be seen to fit it.
 Result<void> Replacement::CheckPartOfTable(const std::string& path) const {
   const TableDefinition& definition = table_.definition;
@@ -224,6 +259,7 @@ Result<void> Replacement::Plan(const Log* log, const Entry& parent, Entry& next)
   SKEP_ASSIGN(const auto partitions, List([&](auto values) { return IsInScope(values, filled); },
                                           staying, IsAllFixed() || IsDynamic()));
   if (log != nullptr) SKEP_TRY(CheckUnchanged(*log, parent, filled, partitions));
+  SKEP_TRY(CheckAllRead(log, partitions));
 
   const auto emptied = std::ranges::find(partitions, empties ? FixedName() : "", &Partition::path);
   if (empties && !keys_.empty() && (emptied == partitions.end() || !emptied->registered))
@@ -244,7 +280,7 @@ Result<void> Replacement::Plan(const Log* log, const Entry& parent, Entry& next)
     const bool stays = staying.contains(partition.path);
     next.removed.append_range(stays && !rules_.relocates ? ChecksumsOf(partition, partition.files)
                                                          : partition.sidecars);
-    if (!stays) next.dropped_partitions.push_back(partition.path);
+    if (!stays && !keys_.empty()) next.dropped_partitions.push_back(partition.path);
   }
   return {};
 }

@@ -21,6 +21,8 @@ struct ReplacementRules {
   // The rows may come from the table itself, so a file that another tool adds while they are read
   // must not be replaced unread.
   bool may_read_table = false;
+  std::span<const std::string> files_read;  // As in OverwriteOptions.
+  PartitionChoice drops;                    // If set, these partitions go, and `fixed` is empty.
 };
 
 // Decides what an overwrite removes, and whether the table has changed under it. `context` and
@@ -42,8 +44,8 @@ class Replacement {
   // The partitions that an entry adds files to, and all their prefixes, as Encode spells them.
   using Filled = std::set<std::string>;
 
-  bool IsAllFixed() const { return rules_.fixed.size() == keys_.size(); }
-  bool IsDynamic() const { return !IsAllFixed() && !rules_.drop_missing; }
+  bool IsAllFixed() const { return !rules_.drops && rules_.fixed.size() == keys_.size(); }
+  bool IsDynamic() const { return !rules_.drops && !IsAllFixed() && !rules_.drop_missing; }
   std::string Encode(std::span<const PartitionValue> values) const;
   std::vector<PartitionValue> ValuesOf(const auto& file) const {
     return skep::ValuesOf(FolderOf(file), keys_.size());
@@ -57,6 +59,7 @@ class Replacement {
                                       const std::set<std::string>& written, bool is_all) const;
   Result<void> CheckPartOfTable(const std::string& path) const;
   Result<void> CheckRemovable(const Partition& partition) const;
+  Result<void> CheckAllRead(const Log* log, std::span<const Partition> partitions) const;
   Result<void> FollowCommits(const Log& log, const Entry& parent, const Filled& filled,
                              Files& expected) const;
   Result<void> CheckUnchanged(const Log& log, const Entry& parent, const Filled& filled,

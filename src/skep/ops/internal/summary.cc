@@ -12,7 +12,10 @@
 namespace skep {
 
 WriteSummary Summarize(const Table& table, const Entry& entry) {
-  WriteSummary summary{.table = table.label(), .rows = entry.rows(), .rejects = entry.rejects()};
+  WriteSummary summary{.table = table.label(),
+                       .rows = entry.rows(),
+                       .rejects = entry.rejects(),
+                       .location = table.location};
   std::set<std::string> copied;
   std::map<std::string, PartitionChange> changes;
   for (const AddedFile& file : entry.added) {

@@ -48,8 +48,9 @@ Result<TableSettings> PrepareTable(const Context& context, Table& table, bool no
 
 ValueOptions ChooseValues(const WriteOptions& options, const TableSettings& settings) {
   ValueOptions values{.time_format = options.time_format, .truncate_times = options.truncate_times};
-  if (!settings.timezone.empty()) values.timezone = settings.timezone;
-  if (!options.timezone.empty()) values.timezone = options.timezone;
+  for (const std::string& zone : {options.session_timezone, settings.timezone, options.timezone}) {
+    if (!zone.empty()) values.timezone = zone;
+  }
   return values;
 }
 
@@ -88,7 +89,7 @@ Result<WriteSetup> SetUpWrite(const Context& context, const Table& table,
                 "the files at " + table.location + " do not show the table's columns",
                 "name them with `skep sql` and a CREATE EXTERNAL TABLE with this LOCATION");
   }
-  if (options.timezone.empty() && settings.timezone.empty())
+  if (options.timezone.empty() && settings.timezone.empty() && options.session_timezone.empty())
     WarnOfHostZone(context, table, options);
   WriteSetup setup{.values = ChooseValues(options, settings)};
   setup.writer = {
@@ -96,6 +97,9 @@ Result<WriteSetup> SetUpWrite(const Context& context, const Table& table,
       .timezone = setup.values.timezone,
       .target_bytes = options.target_bytes > 0 ? options.target_bytes : settings.target_bytes,
       .memory_bytes = context.memory_bytes};
+  if (options.timezone.empty() && settings.timezone.empty() &&
+      !options.session_file_timezone.empty())
+    setup.writer.timezone = options.session_file_timezone;
   if (options.bad_records == BadRecords::kReject)
     setup.writer.most_reject_rate = options.max_reject_rate;
   SKEP_ASSIGN(setup.writer.partitioner,

@@ -1,0 +1,97 @@
+#include "skep/ops/drop.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "skep/commit/publish.h"
+#include "skep/commit/retire.h"
+#include "skep/ops/internal/dropping.h"
+#include "skep/ops/internal/summary.h"
+#include "skep/ops/internal/write_setup.h"
+#include "skep/storage/files.h"
+#include "skep/table/dropped.h"
+
+namespace skep {
+namespace {
+
+Result<void> CheckNoOtherName(const NamedTable& named) {
+  const Table& table = named.table;
+  if (!table.identity.OwnsLog()) return {};
+  const TableState& state = table.identity.tip->entry.table;
+  for (const std::string& other : {state.name, state.twin}) {
+    if (other.empty() || other == table.name) continue;
+    SKEP_ASSIGN(const TableName name, TableName::Parse(other));
+    const auto found = named.catalog->GetTable(name);
+    if (found.Is(ErrorCode::kNotFound) || (found && found->location != table.location)) continue;
+    if (!found) return Failure(found.error());
+    return Fail(ErrorCode::kRefused,
+                fmt::format("the files of {} are also those of {}", table.name, other),
+                "to drop only the name, first SET TBLPROPERTIES ('EXTERNAL'='TRUE')");
+  }
+  return {};
+}
+
+// Files that relocations have replaced lie outside the state, and only the metastore can clear them
+// for deletion. The next table at this location would take them for its own.
+Result<void> FreeRelocated(const Log& log) {
+  SKEP_ASSIGN(const auto retired, ListIfPresent(*log.store, log.RetiredDirectory()));
+  for (const FileInfo& directory : retired) {
+    const auto id = CommitId::Parse(directory.name);
+    if (!id) continue;
+    const auto entry = log.ReadEntry(*id);
+    if (entry && entry->relocates) SKEP_TRY(DeleteRetired(log, *entry));
+  }
+  return {};
+}
+
+Result<void> ForgetEmptied(const Context& context, const NamedTable& named,
+                           std::int64_t emptied_by) {
+  SKEP_ASSIGN(Identity identity, Identify(context, named.table.location));
+  if (!identity.OwnsLog()) return Fail(ErrorCode::kConflict, "its directory has changed meanwhile");
+  Log& log = *identity.log;
+  log.registry = named.table.registry;
+  SKEP_ASSIGN(const Tip tip, Settle(log));
+  SKEP_ASSIGN(const auto later, log.CommitsAfter(emptied_by, tip.head.commit));
+  if (!std::ranges::all_of(later, [](const Entry& entry) { return entry.added.empty(); }))
+    return Fail(ErrorCode::kConflict, "another writer has added rows since");
+  SKEP_TRY(FreeRelocated(log));
+  SKEP_TRY(named.catalog->ForgetTable(named.name));
+  const auto settled = Settle(log);
+  Result<void> cleaned = settled ? Dismantle(log) : Failure(settled.error());
+  if (const auto swept = SweepDropped(context, ParentOf(log.directory)); !swept)
+    cleaned = Failure(swept.error());
+  if (!cleaned)
+    context.notify("warning: its directories were not cleaned up: " + cleaned.error().message);
+  return {};
+}
+
+Result<WriteSummary> RunDrop(const Context& context, const DropOptions& options) {
+  SKEP_ASSIGN(NamedTable named, FindNamedTable(context, options.table));
+  Table& table = named.table;
+  if (named.external || context.store->Stat(table.location).Is(ErrorCode::kNotFound)) {
+    // Once the name is gone, nobody can register the partitions of an unfinished commit.
+    if (table.identity.OwnsLog() && !context.dry_run) SKEP_TRY(OpenForWriting(context, table));
+    if (!context.dry_run) SKEP_TRY(named.catalog->ForgetTable(named.name));
+    return WriteSummary{.table = table.label(), .location = table.location};
+  }
+  SKEP_TRY(CheckNoOtherName(named));
+  const auto all = [](auto) { return true; };
+  SKEP_ASSIGN(WriteSummary summary,
+              RetirePartitions(context, table, operation::kDropTable, all, options.retain));
+  if (!summary.commit) return summary;
+  SKEP_TRY(
+      WithState(ForgetEmptied(context, named, *summary.commit),
+                fmt::format("commit {} has retired the table's files, and its name may be left; "
+                            "drop it again, or undo that commit",
+                            *summary.commit)));
+  return summary;
+}
+
+}  // namespace
+
+Result<WriteSummary> DropTable(const Context& context, const DropOptions& options) {
+  return WithState(RunDrop(context, options), "no file has left the table");
+}
+
+}  // namespace skep

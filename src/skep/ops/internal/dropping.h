@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "skep/ops/write_options.h"
+#include "skep/table/listing.h"
+
+// What dropping partitions and dropping a table share.
+namespace skep {
+
+struct NamedTable {
+  std::unique_ptr<Catalog> catalog;
+  TableName name;
+  Table table;
+  bool external = false;
+};
+
+// Only the catalog can tell whether a table is external, so nothing else stands in for it here.
+Result<NamedTable> FindNamedTable(const Context& context, const std::string& name);
+
+// Retires the files of the chosen partitions, and drops those, in one commit. It is made even if
+// there is no such file. Fails with kConflict if rows come or go there meanwhile.
+Result<WriteSummary> RetirePartitions(const Context& context, Table& table,
+                                      std::string_view operation, const PartitionChoice& choice,
+                                      std::optional<Duration> retain);
+
+}  // namespace skep

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "skep/base/result.h"
+#include "skep/commit/log.h"
+#include "skep/table/context.h"
+
+// A managed table that was dropped lives on as its state directory, which holds its retired files.
+namespace skep {
+
+// For a table that has no files and no name any more: takes away its marker and its empty
+// directories, and leaves its state to SweepDropped.
+Result<void> Dismantle(const Log& log);
+
+struct DroppedSweepings {
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;
+};
+
+// Deletes what dropped tables have left in `state_root`, once all of a table's files have expired.
+// With `retain`, that is so long after the drop. A log with Kafka offsets stays, without the files.
+Result<DroppedSweepings> SweepDropped(const Context& context, const std::string& state_root,
+                                      std::optional<Duration> retain = {});
+
+}  // namespace skep
