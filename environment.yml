@@ -33,11 +33,15 @@ dependencies:
   - nlohmann_json=3.12.0
   - cli11=2.7.2
   - fmt=12.2.0
+  - libduckdb=1.5.1
+  - nanobind=2.12.0
+  - scikit-build-core=1.1.1
   - gtest=1.18.0
   # Tests, benchmarks and linters
   - python=3.12
   - pyarrow=25.0.0
   - python-duckdb=1.5.1
+  - polars=1.44.2
   - pyspark=4.1.2
   - python-confluent-kafka=2.14.0
   - cramjam=2.11.0  # This and the next are codecs for fastavro.

@@ -1,33 +1,115 @@
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
-#include "output.h"
 #include "skep/base/text.h"
 #include "skep/sql/run.h"
 #include "text_file.h"
+#include "writing.h"
 
 namespace skep::cli {
 namespace {
 
-std::string Describe(const StatementResult& result, bool dry_run) {
-  if (result.statement == "use") return {};
-  if (result.statement == "repair table") {
-    return fmt::format("{}: {} {}, and {} {}", result.name, dry_run ? "would add" : "added",
-                       Count(result.partitions_added, "partition"), dry_run ? "drop" : "dropped",
-                       result.partitions_dropped);
-  }
+std::string DescribeCreation(const StatementResult& result, bool dry_run) {
   const std::string_view kind =
       std::string_view(result.statement).substr(result.statement.find(' ') + 1);
   if (result.skipped) {
     return fmt::format("{} {} already exists in {}", kind, result.name, result.catalog);
   }
-  return fmt::format("{} {} {} in {} {}", dry_run ? "would create" : "created", kind, result.name,
-                     IsMetastoreAddress(result.catalog) ? "metastore" : "warehouse",
-                     result.catalog);
+  return fmt::format("{} {} {} in {} {}{}", dry_run ? "would create" : "created", kind, result.name,
+                     IsMetastoreAddress(result.catalog) ? "metastore" : "warehouse", result.catalog,
+                     result.write ? ", with " + DescribeRows(*result.write) : "");
+}
+
+std::string DescribeMerge(const WriteSummary& merged, bool dry_run) {
+  if (merged.files_added == 0) return "nothing to merge";
+  return fmt::format("{} {} into {}{}", dry_run ? "would merge" : "merged",
+                     Count(merged.files_removed, "file"), merged.files_added,
+                     DescribeCommit(merged));
+}
+
+std::string DescribeEffect(const StatementResult& result, bool dry_run) {
+  const std::string& statement = result.statement;
+  const std::string added = dry_run ? "would add " : "added ";
+  const std::string dropped = dry_run ? "would drop " : "dropped ";
+  const WriteSummary write = result.write.value_or(WriteSummary());
+  if (statement == "alter table") return dry_run ? "would be altered" : "altered";
+  if (statement == "add partition") return added + Count(result.partitions_added, "partition");
+  if (statement == "repair table") {
+    return fmt::format("{}{}, and {} {}", added, Count(result.partitions_added, "partition"),
+                       dry_run ? "drop" : "dropped", result.partitions_dropped);
+  }
+  if (statement == "drop partition") {
+    return dropped + Count(result.partitions_dropped, "partition") + DescribeRemoved(write) +
+           DescribeCommit(write);
+  }
+  if (statement == "drop table") {
+    if (result.skipped) return "there is no such table";
+    return fmt::format("{}the table; {} {}", dropped,
+                       write.files_removed > 0 ? Count(write.files_removed, "file") : "no file",
+                       write.files_retained > 0 ? "kept for UNDROP TABLE" : "deleted");
+  }
+  if (statement == "undrop table")
+    return (dry_run ? "would bring back " : "brought back ") + Count(write.files_added, "file");
+  if (statement == "concatenate") return DescribeMerge(write, dry_run);
+  return added + DescribeRows(write) + DescribeRemoved(write) + DescribeCommit(write) +
+         (result.merged ? "; " + DescribeMerge(*result.merged, dry_run) : "");
+}
+
+std::string Describe(const StatementResult& result, bool dry_run) {
+  for (const char* silent : {"use", "set", "select", "show"}) {
+    if (result.statement == silent) return {};
+  }
+  if (result.statement.starts_with("create ")) return DescribeCreation(result, dry_run);
+  return result.name + ": " + DescribeEffect(result, dry_run);
+}
+
+Record ToRecord(const Invocation& invocation, const StatementResult& result) {
+  Record record =
+      result.write ? ToRecord("statement", invocation, *result.write) : Record("statement");
+  if (result.merged) record.Object("merged", ToRecord("merged", invocation, *result.merged));
+  return record.Text("statement", result.statement)
+      .Text("name", result.name)
+      .Text("location", result.location)
+      .Text("catalog", result.catalog)
+      .Flag("skipped", result.skipped)
+      .Number("partitions_added", result.partitions_added)
+      .Number("partitions_dropped", result.partitions_dropped);
+}
+
+// As Hive's shell prints them, with tabs between the values.
+std::string ToLines(const ResultRows& part) {
+  std::string lines = part.wants_header ? Join(part.columns, "\t") + "\n" : "";
+  for (std::vector<std::string> row : part.rows) {
+    for (std::string& value : row) {
+      if (value == "null") {
+        value = "NULL";
+      } else if (value.starts_with('"')) {
+        value = nlohmann::json::parse(value).get<std::string>();
+      }
+    }
+    lines += Join(row, "\t") + "\n";
+  }
+  return lines;
+}
+
+// Not by way of a Record, which would round a DECIMAL.
+std::string ToJsonLines(const ResultRows& part) {
+  std::vector<std::string> keys;
+  keys.reserve(part.columns.size());
+  for (const std::string& column : part.columns) keys.push_back(nlohmann::json(column).dump());
+  std::string lines;
+  for (const std::vector<std::string>& row : part.rows) {
+    lines += R"({"type":"row","values":{)";
+    for (std::size_t i = 0; i < row.size(); ++i)
+      lines += fmt::format("{}{}:{}", i > 0 ? "," : "", keys[i], row[i]);
+    lines += "}}\n";
+  }
+  return lines;
 }
 
 class SqlCommand final : public Command {
   Help help() const override {
-    return {"sql", "Run CREATE DATABASE, USE, CREATE TABLE and MSCK REPAIR TABLE",
+    return {"sql", "Run HiveQL: CREATE, INSERT, SELECT, ALTER, DROP and more",
             "skep sql \"CREATE TABLE clicks (id BIGINT, ts TIMESTAMP) PARTITIONED BY (dt DATE) "
             "STORED AS PARQUET\""};
   }
@@ -35,6 +117,12 @@ class SqlCommand final : public Command {
   void Declare(Arguments& arguments) override {
     arguments.Text("STATEMENTS", "", script_, "HiveQL, separated by semicolons", /*optional=*/true);
     arguments.Text("-f,--file", "FILE", file_, "Read them from a file, or - for standard input");
+    arguments.Text("--timezone", "ZONE", options_.timezone,
+                   "For times without an offset (default: the table's, else UTC)");
+    arguments.Switch("--truncate-times", options_.truncate_times,
+                     "Drop digits beyond a microsecond instead of stopping");
+    arguments.Switch("--allow-empty", options_.allow_empty,
+                     "Let an overwrite without rows empty a table or a partition");
   }
 
   Result<void> Run(const Invocation& invocation) override {
@@ -45,19 +133,14 @@ class SqlCommand final : public Command {
       SKEP_ASSIGN(script_, ReadTextFile(file_));
     }
     std::int64_t statements = 0;
-    auto outcome = RunSql(invocation.context, script_, [&](const StatementResult& result) {
+    const auto on_statement = [&](const StatementResult& result) {
       ++statements;
-      Print(invocation,
-            Record("statement")
-                .Text("statement", result.statement)
-                .Text("name", result.name)
-                .Text("location", result.location)
-                .Text("catalog", result.catalog)
-                .Flag("skipped", result.skipped)
-                .Number("partitions_added", result.partitions_added)
-                .Number("partitions_dropped", result.partitions_dropped),
-            Describe(result, invocation.context.dry_run));
-    });
+      Print(invocation, ToRecord(invocation, result), Describe(result, invocation.context.dry_run));
+    };
+    options_.on_rows = [&](const ResultRows& part) {
+      return WriteOut(invocation.json ? ToJsonLines(part) : ToLines(part));
+    };
+    auto outcome = RunSql(invocation.context, script_, on_statement, options_);
     if (!outcome && !file_.empty() && !outcome.error().at.empty()) {
       outcome.error().at = file_ + ", " + outcome.error().at;
     }
@@ -72,6 +155,7 @@ class SqlCommand final : public Command {
 
   std::string script_;
   std::string file_;
+  SqlOptions options_;
 };
 
 }  // namespace

@@ -82,6 +82,11 @@ def sql_seeds() -> Iterator[bytes]:
           b MAP<STRING, ARRAY<STRUCT<x: VARCHAR(3)>>>) PARTITIONED BY (p DATE)
         ROW FORMAT DELIMITED FIELDS TERMINATED BY '\001' ESCAPED BY '\\' NULL DEFINED AS ''
         STORED AS TEXTFILE LOCATION '/t' TBLPROPERTIES ('k'='v')"""
+    yield b"""SET hive.merge.size.per.task=1m; CREATE TABLE c PARTITIONED BY (p) AS SELECT 1e3;
+        WITH w AS (VALUES ("a")) INSERT OVERWRITE TABLE t PARTITION (p=1, q) (a, q)
+        SELECT rank() OVER (DISTRIBUTE BY `a`), array(1) FROM w DISTRIBUTE BY a LIMIT 1;
+        LOAD DATA LOCAL INPATH 'f' INTO TABLE t; ALTER TABLE t DROP PARTITION (p<'2') PURGE;
+        ALTER TABLE t ADD COLUMNS (b INT); SHOW PARTITIONS t; DESC t; DROP TABLE t"""
     yield b"""CREATE TABLE t (a INT) CLUSTERED BY (a) SORTED BY (a DESC) INTO 4 BUCKETS
         ROW FORMAT SERDE 'org.apache.hadoop.hive.ql.io.orc.OrcSerde' WITH SERDEPROPERTIES ('a'='b')
         STORED AS INPUTFORMAT 'org.apache.hadoop.hive.ql.io.orc.OrcInputFormat'

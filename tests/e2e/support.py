@@ -214,6 +214,14 @@ class Skep:
         stdout, stderr = done.stdout.decode(), done.stderr.decode()
         return Outcome(command, done.returncode, stdout, stderr).expect(status)
 
+    def sql(self, script, *flags, **options):
+        """Runs the script in the test's database."""
+        start = f"CREATE DATABASE IF NOT EXISTS {self.database}; USE {self.database};"
+        return self.run("sql", f"{start}{script}", "--json", *flags, **options)
+
+    def select(self, script, *flags):
+        return [tuple(row["values"].values()) for row in self.sql(script, *flags).lines("row")]
+
     def start(self, *arguments, fault=None):
         logs = self.folder / "logs" / str(len(self._started))
         self._started.append(Running(self._command(arguments), self._env(fault), logs))

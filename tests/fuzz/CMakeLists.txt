@@ -35,4 +35,5 @@ skep_fuzzer(parquet compact/parquet/*.cc thrift/*.cc)
 skep_fuzzer(orc compact/orc/*.cc format/orc/codec.cc format/orc/message.cc format/orc/statistics.cc)
 skep_fuzzer(text compact/text/*.cc format/compression/*.cc format/text/line_reader.cc)
 skep_fuzzer(avro format/avro/container.cc format/avro/datum.cc format/avro/schema.cc)
-skep_fuzzer(sql sql/parser.cc sql/*clauses.cc sql/create_table.cc schema/lexer.cc schema/type.cc)
+skep_fuzzer(sql sql/parser.cc sql/*clauses.cc sql/create_table.cc sql/alter_table.cc sql/insert.cc
+  sql/settings.cc sql/show.cc sql/query/text.cc schema/lexer.cc schema/type.cc)

@@ -9,7 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (!script) return 0;
   for (const skep::Statement& statement : *script) {
     const auto* create = std::get_if<skep::CreateTableStatement>(&statement.body);
-    if (create == nullptr) continue;
+    if (create == nullptr || create->like || create->query) continue;
     const auto stored = skep::ParseDefinition(skep::ToJson(create->table.definition));
     skep::Check(stored && *stored == create->table.definition, "a definition survives storage");
   }

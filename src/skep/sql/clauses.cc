@@ -1,11 +1,14 @@
 #include "skep/sql/clauses.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/schema/partition.h"
 
 namespace skep {
 namespace {
@@ -43,6 +46,20 @@ Result<std::string> ParsePropertyText(Lexer& lexer, std::string_view what) {
   return std::string(lexer.Bare("=,();'\""));
 }
 
+// Empty for NULL. An expression is none: it would be taken for its own text.
+Result<std::string> ParsePartitionValue(Lexer& lexer) {
+  if (!lexer.Accept("DATE")) lexer.Accept("TIMESTAMP");
+  if (lexer.AtString()) return ReadValueString(lexer, "a value");
+  if (lexer.Accept("NULL")) return "";
+  const Lexer start = lexer;
+  std::string text = ToLower(lexer.Bare(",()"));
+  const bool is_number =
+      text.find_first_of("0123456789") != std::string::npos &&
+      text.find_first_not_of("0123456789.", text.starts_with('-') ? 1 : 0) == std::string::npos;
+  if (is_number || text == "true" || text == "false") return text;
+  return start.Expected("a number, or a value in quotes");
+}
+
 }  // namespace
 
 Result<std::string> ParseDatabaseName(Lexer& lexer) {
@@ -57,7 +74,7 @@ Result<TableName> ParseTableName(Lexer& lexer) {
 
 Result<std::string> ParseLocation(Lexer& lexer) {
   const Lexer start = lexer;
-  SKEP_ASSIGN(std::string location, lexer.String("a location"));
+  SKEP_ASSIGN(std::string location, ReadValueString(lexer, "a location"));
   if (location.empty()) return start.Reject("the location is empty");
   if (location.contains('\0')) return start.Reject("the location has a NUL character in it");
   return location;
@@ -78,6 +95,79 @@ Result<Properties> ParseProperties(Lexer& lexer) {
   } while (lexer.Accept(","));
   SKEP_TRY(lexer.Expect(")"));
   return properties;
+}
+
+Result<std::vector<std::string>> ParseNameList(Lexer& lexer) {
+  std::vector<std::string> names;
+  SKEP_TRY(lexer.Expect("("));
+  do {
+    const Lexer start = lexer;
+    SKEP_ASSIGN(const std::string name, lexer.Identifier("a column name"));
+    if (std::ranges::contains(names, ToLower(name)))
+      return start.Reject("this name is given twice");
+    names.push_back(ToLower(name));
+  } while (lexer.Accept(","));
+  SKEP_TRY(lexer.Expect(")"));
+  return names;
+}
+
+Result<std::vector<PartitionTerm>> ParsePartitionTerms(Lexer& lexer) {
+  std::vector<PartitionTerm> terms;
+  SKEP_TRY(lexer.Expect("("));
+  do {
+    const Lexer start = lexer;
+    SKEP_ASSIGN(const std::string key, lexer.Identifier("a partition key"));
+    if (std::ranges::contains(terms, ToLower(key), &PartitionTerm::key))
+      return start.Reject("this key is given twice");
+    PartitionTerm& term = terms.emplace_back(ToLower(key));
+    if (lexer.Accept("=")) {
+      SKEP_ASSIGN(term.value, ParsePartitionValue(lexer));
+    }
+  } while (lexer.Accept(","));
+  SKEP_TRY(lexer.Expect(")"));
+  return terms;
+}
+
+Result<std::string> ParsePartitionCondition(Lexer& lexer) {
+  constexpr auto kComparisons =
+      std::to_array<std::string_view>({"==", "=", "!=", "<>", "<=", "<", ">=", ">"});
+  std::vector<std::string> conditions;
+  SKEP_TRY(lexer.Expect("("));
+  do {
+    SKEP_ASSIGN(const std::string key, lexer.Identifier("a partition key"));
+    const auto* comparison = std::ranges::find_if(
+        kComparisons, [&](std::string_view each) { return lexer.Accept(each); });
+    if (comparison == kComparisons.end()) return lexer.Expected("= or another comparison");
+    SKEP_ASSIGN(const std::string value, ParsePartitionValue(lexer));
+    const bool is_null = PartitionSegment({}, value) == PartitionSegment({}, std::nullopt);
+    conditions.push_back(
+        is_null && comparison->starts_with('=')
+            ? QuoteIdentifier(key) + " IS NULL"
+            : fmt::format("{}{}{}", QuoteIdentifier(key), *comparison, HiveString(value)));
+  } while (lexer.Accept(","));
+  SKEP_TRY(lexer.Expect(")"));
+  return Join(conditions, ", ");
+}
+
+std::vector<std::string> FixedValues(std::span<const PartitionTerm> terms) {
+  std::vector<std::string> values;
+  for (const auto& [key, value] : terms) {
+    if (value) values.push_back(fmt::format("{}={}", key, *value));
+  }
+  return values;
+}
+
+std::string HiveString(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) {
+    if (static_cast<unsigned char>(c) < ' ') {
+      quoted += fmt::format("\\{:03o}", c);
+    } else {
+      if (c == '\'' || c == '\\') quoted += '\\';
+      quoted += c;
+    }
+  }
+  return quoted + "'";
 }
 
 Result<void> RefuseAny(const Lexer& lexer, std::span<const UnsupportedPhrase> phrases) {

@@ -3,11 +3,13 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "skep/base/result.h"
 #include "skep/catalog/catalog.h"
 #include "skep/schema/lexer.h"
 #include "skep/schema/table_definition.h"
+#include "skep/sql/parser.h"
 
 // The pieces of grammar that several statements share.
 namespace skep {
@@ -21,6 +23,19 @@ Result<std::string> ParseLocation(Lexer& lexer);
 
 // ('key'='value', ...). As in Spark, the quotes and the equals sign are optional.
 Result<Properties> ParseProperties(Lexer& lexer);
+
+// (name, ...), in lower case.
+Result<std::vector<std::string>> ParseNameList(Lexer& lexer);
+
+// (key=value, key, ...), after the word PARTITION.
+Result<std::vector<PartitionTerm>> ParsePartitionTerms(Lexer& lexer);
+// The same with comparisons, as the text of a PartitionFilter.
+Result<std::string> ParsePartitionCondition(Lexer& lexer);
+// "key=value" for each term that has a value.
+std::vector<std::string> FixedValues(std::span<const PartitionTerm> terms);
+
+// As Lexer::String reads it.
+std::string HiveString(std::string_view text);
 
 struct UnsupportedPhrase {
   std::string_view phrase;

@@ -15,7 +15,6 @@ namespace skep {
 namespace {
 
 constexpr std::string_view kNoConstraints = "remove it; skep does not enforce constraints";
-constexpr std::string_view kListColumns = "list the columns, then add rows with skep append";
 
 constexpr auto kTableConstraints = std::to_array<UnsupportedPhrase>({
     {"CONSTRAINT", kNoConstraints},
@@ -42,8 +41,6 @@ constexpr auto kUnsupportedClauses = std::to_array<UnsupportedPhrase>({
     {"PARTITIONED BY SPEC", "list the keys and their types"},
     {"CLUSTER BY", "remove it"},
     {"DEFAULT COLLATION", "remove it; strings compare byte by byte"},
-    {"AS SELECT", kListColumns},
-    {"LIKE", kListColumns},
 });
 
 // The rest of a column's definition, after its name.
@@ -61,17 +58,6 @@ Result<Field> ParseColumn(Lexer& lexer, std::string_view name) {
 Result<void> CloseList(Lexer& lexer) {
   if (lexer.Accept(")")) return {};
   return lexer.Expected(R"-("," or ")")-");
-}
-
-Result<void> ParseColumns(Lexer& lexer, TableDefinition& definition) {
-  SKEP_TRY(RefuseAny(lexer, kUnsupportedClauses));
-  if (!lexer.Accept("(")) return lexer.Expected("the columns in parentheses");
-  do {
-    SKEP_TRY(RefuseAny(lexer, kTableConstraints));
-    SKEP_ASSIGN(const std::string name, lexer.Identifier("a column name"));
-    SKEP_ASSIGN(definition.columns.emplace_back(), ParseColumn(lexer, name));
-  } while (lexer.Accept(","));
-  return CloseList(lexer);
 }
 
 // Takes out of `columns` the one that a partition key without a type names.
@@ -124,10 +110,19 @@ Result<void> ParseBuckets(Lexer& lexer, TableDefinition& definition) {
   return lexer.Expect("BUCKETS");
 }
 
-Result<void> ParseClause(Lexer& lexer, CatalogTable& table, StorageClauses& storage) {
+Result<void> ParseClause(Lexer& lexer, CreateTableStatement& statement, StorageClauses& storage) {
+  CatalogTable& table = statement.table;
   TableDefinition& definition = table.definition;
   if (lexer.Accept("DEFAULT COLLATION UTF8_BINARY")) return {};
   SKEP_TRY(RefuseAny(lexer, kUnsupportedClauses));
+  if (statement.like && (lexer.At("PARTITIONED") || lexer.At("CLUSTERED")))
+    return lexer.Reject("with LIKE, the keys and buckets are those of the other table");
+  if (definition.columns.empty() && lexer.Accept("PARTITIONED BY")) {
+    auto names = ParseNameList(lexer);
+    if (!names) names.error().hint = "list the columns first; before AS, name keys without types";
+    SKEP_ASSIGN(statement.key_names, std::move(names));
+    return {};
+  }
   if (lexer.Accept("PARTITIONED BY")) return ParsePartitionKeys(lexer, definition);
   if (lexer.Accept("CLUSTERED BY")) return ParseBuckets(lexer, definition);
   if (lexer.Accept("ROW FORMAT")) return storage.ParseRowFormat(lexer);
@@ -150,22 +145,51 @@ Result<void> ParseClause(Lexer& lexer, CatalogTable& table, StorageClauses& stor
 
 }  // namespace
 
+Result<std::vector<Field>> ParseColumns(Lexer& lexer) {
+  std::vector<Field> columns;
+  if (!lexer.Accept("(")) return lexer.Expected("the columns in parentheses");
+  do {
+    SKEP_TRY(RefuseAny(lexer, kTableConstraints));
+    SKEP_ASSIGN(const std::string name, lexer.Identifier("a column name"));
+    SKEP_ASSIGN(columns.emplace_back(), ParseColumn(lexer, name));
+  } while (lexer.Accept(","));
+  SKEP_TRY(CloseList(lexer));
+  return columns;
+}
+
 Result<CreateTableStatement> ParseCreateTable(Lexer& lexer, bool external) {
   CreateTableStatement statement{.if_not_exists = lexer.Accept("IF NOT EXISTS")};
   CatalogTable& table = statement.table;
   table.external = external;
   const Lexer name = lexer;
   SKEP_ASSIGN(table.name, ParseTableName(lexer));
-  SKEP_TRY(ParseColumns(lexer, table.definition));
+  const Lexer after_name = lexer;
+  if (lexer.Accept("LIKE")) {
+    SKEP_ASSIGN(statement.like, ParseTableName(lexer));
+  } else if (lexer.At("(")) {
+    SKEP_ASSIGN(table.definition.columns, ParseColumns(lexer));
+  }
   StorageClauses storage;
   std::set<std::string> seen;
-  while (!lexer.AtEnd() && !lexer.At(";")) {
+  while (!lexer.AtEnd() && !lexer.At(";") && !lexer.At("AS")) {
     if (!seen.insert(ToLower(lexer.PeekWord())).second) {
       return lexer.Reject(fmt::format("the statement has a second {} clause", lexer.PeekWord()));
     }
-    SKEP_TRY(ParseClause(lexer, table, storage));
+    SKEP_TRY(ParseClause(lexer, statement, storage));
   }
   SKEP_TRY(storage.ApplyTo(table));
+  statement.states_format =
+      seen.contains("stored") || seen.contains("using") || seen.contains("row");
+  if (lexer.At("AS")) {
+    if (statement.like || !table.definition.columns.empty())
+      return lexer.Reject("a table that is made AS a query takes its columns from that alone");
+    lexer.Accept("AS");
+    if (!AtQuery(lexer)) return lexer.Expected("a query");
+    SKEP_TRY(ReadQuery(lexer, statement.query.emplace()));
+  }
+  if (statement.like || statement.query) return statement;
+  if (table.definition.columns.empty() && !after_name.At("("))
+    return after_name.Expected("the columns in parentheses, LIKE, or AS and a query");
   if (const auto valid = Validate(table.definition); !valid) {
     return name.Reject(valid.error().message, valid.error().hint);
   }

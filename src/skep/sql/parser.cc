@@ -1,18 +1,32 @@
 #include "skep/sql/parser.h"
 
+#include <array>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "skep/schema/lexer.h"
+#include "skep/sql/alter_table.h"
 #include "skep/sql/clauses.h"
 #include "skep/sql/create_table.h"
+#include "skep/sql/insert.h"
+#include "skep/sql/settings.h"
+#include "skep/sql/show.h"
 
 namespace skep {
 namespace {
 
 constexpr std::string_view kStatements =
-    "the statements are CREATE DATABASE, USE, CREATE [EXTERNAL] TABLE and MSCK REPAIR TABLE";
+    "the statements are CREATE DATABASE, USE, CREATE TABLE, INSERT, LOAD DATA, SELECT, ALTER "
+    "TABLE, "
+    "DROP TABLE, UNDROP TABLE, MSCK REPAIR TABLE, SHOW, DESCRIBE and SET";
+
+constexpr auto kUnsupportedStatements = std::to_array<UnsupportedPhrase>({
+    {"FROM", "write one INSERT ... SELECT ... FROM for each table"},
+    {"DROP DATABASE", "drop its tables; the engine that owns the catalog drops the database"},
+    {"DROP VIEW", "skep has no views"},
+    {"TRUNCATE", "use ALTER TABLE ... DROP PARTITION, or an INSERT OVERWRITE with --allow-empty"},
+});
 
 Result<CreateDatabaseStatement> ParseCreateDatabase(Lexer& lexer) {
   CreateDatabaseStatement statement{.if_not_exists = lexer.Accept("IF NOT EXISTS")};
@@ -42,7 +56,38 @@ Result<RepairStatement> ParseRepair(Lexer& lexer) {
   return statement;
 }
 
+Result<DropTableStatement> ParseDropTable(Lexer& lexer) {
+  DropTableStatement statement{.if_exists = lexer.Accept("IF EXISTS")};
+  SKEP_ASSIGN(statement.name, ParseTableName(lexer));
+  statement.purge = lexer.Accept("PURGE");
+  return statement;
+}
+
+Result<UndropTableStatement> ParseUndropTable(Lexer& lexer) {
+  UndropTableStatement statement;
+  SKEP_ASSIGN(statement.name, ParseTableName(lexer));
+  if (lexer.Accept("LOCATION")) {
+    SKEP_ASSIGN(statement.location, ParseLocation(lexer));
+  }
+  return statement;
+}
+
+// Hive puts the WITH of an INSERT before it.
+Result<void> ParseQueryOrInsert(Lexer& lexer, Statement& statement) {
+  const bool may_lead = lexer.At("WITH") || lexer.At("INSERT");
+  QueryText query;
+  SKEP_TRY(ReadQuery(lexer, query));
+  if (may_lead && lexer.Accept("INSERT")) {
+    SKEP_ASSIGN(statement.body, ParseInsert(lexer, std::move(query)));
+  } else {
+    statement.body = SelectStatement{.query = std::move(query)};
+  }
+  return {};
+}
+
 Failure RefuseStatement(const Lexer& lexer) {
+  if (auto refused = RefuseAny(lexer, kUnsupportedStatements); !refused)
+    return Failure(std::move(refused).error());
   if (lexer.PeekWord().empty()) return lexer.Expected("a statement");
   std::string name(lexer.PeekWord());
   if (Lexer ahead = lexer; ahead.Accept("CREATE OR REPLACE")) {
@@ -67,6 +112,22 @@ Result<Statement> ParseStatement(Lexer& lexer) {
   } else if (lexer.Accept("USE")) {
     SKEP_ASSIGN(std::string database, ParseDatabaseName(lexer));
     statement.body = UseStatement{.database = std::move(database)};
+  } else if (lexer.At("INSERT") || AtQuery(lexer)) {
+    SKEP_TRY(ParseQueryOrInsert(lexer, statement));
+  } else if (lexer.Accept("LOAD DATA")) {
+    SKEP_ASSIGN(statement.body, ParseLoad(lexer));
+  } else if (lexer.Accept("ALTER TABLE")) {
+    SKEP_TRY(ParseAlterTable(lexer, statement));
+  } else if (lexer.Accept("DROP TABLE")) {
+    SKEP_ASSIGN(statement.body, ParseDropTable(lexer));
+  } else if (lexer.Accept("UNDROP TABLE")) {
+    SKEP_ASSIGN(statement.body, ParseUndropTable(lexer));
+  } else if (lexer.Accept("SHOW")) {
+    SKEP_ASSIGN(statement.body, ParseShow(lexer));
+  } else if (lexer.Accept("DESCRIBE") || lexer.Accept("DESC")) {
+    SKEP_ASSIGN(statement.body, ParseDescribe(lexer));
+  } else if (lexer.Accept("SET")) {
+    SKEP_ASSIGN(statement.body, ParseSet(lexer));
   } else {
     return RefuseStatement(lexer);
   }
@@ -74,6 +135,13 @@ Result<Statement> ParseStatement(Lexer& lexer) {
 }
 
 }  // namespace
+
+const QueryText* Statement::query() const {
+  if (const auto* select = std::get_if<SelectStatement>(&body)) return &select->query;
+  if (const auto* insert = std::get_if<InsertStatement>(&body)) return &insert->query;
+  const auto* create = std::get_if<CreateTableStatement>(&body);
+  return create != nullptr && create->query ? &*create->query : nullptr;
+}
 
 Result<std::vector<Statement>> ParseScript(std::string_view script) {
   Lexer lexer(script, ErrorCode::kBadInput);

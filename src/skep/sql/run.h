@@ -2,26 +2,50 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "skep/base/result.h"
+#include "skep/ops/write_options.h"
 #include "skep/table/context.h"
 
 namespace skep {
 
 struct StatementResult {
-  std::string statement;  // "create database", "use", "create table" or "repair table".
+  // "create database", "use", "create table", "repair table", "insert", "insert overwrite", "load",
+  // "concatenate", "alter table", "add partition", "drop partition", "drop table", "undrop table",
+  // "select", "show" or "set".
+  std::string statement;
   std::string name;
   std::string location;
   std::string catalog;
-  bool skipped = false;  // IF NOT EXISTS found it there.
+  bool skipped = false;  // IF NOT EXISTS found it there, or IF EXISTS did not.
   std::int64_t partitions_added = 0;
   std::int64_t partitions_dropped = 0;
+  std::optional<WriteSummary> write;   // Of a statement that adds or removes files.
+  std::optional<WriteSummary> merged;  // Of the merge that follows an INSERT.
 };
 
-// Parses the whole script, then runs its statements in order until one fails.
+// Some of the rows of a SELECT, a SHOW, a DESCRIBE or a SET without a value.
+struct ResultRows {
+  std::vector<std::string> columns;
+  std::vector<std::vector<std::string>> rows;  // Each value as JSON.
+  bool wants_header = false;                   // They are the first, under hive.cli.print.header.
+};
+
+// Each field but the last is the flag of the same name in docs/sql.md.
+struct SqlOptions {
+  std::string timezone;
+  bool truncate_times = false;
+  bool allow_empty = false;
+  std::function<Result<void>(const ResultRows&)> on_rows;
+};
+
+// Checks the syntax of the whole script, then runs its statements in order until one fails.
 Result<void> RunSql(const Context& context, std::string_view script,
-                    const std::function<void(const StatementResult&)>& on_statement);
+                    const std::function<void(const StatementResult&)>& on_statement,
+                    const SqlOptions& options = {});
 
 }  // namespace skep

@@ -1,0 +1,64 @@
+#include <utility>
+
+#include "skep/ops/compact.h"
+#include "skep/ops/partitions.h"
+#include "skep/ops/repair.h"
+#include "skep/sql/execute/session.h"
+#include "skep/table/table.h"
+
+namespace skep {
+
+Result<StatementResult> Execute(Session& session, const AlterStatement& statement) {
+  const TableName name = session.Resolve(statement.name);
+  SKEP_ASSIGN(CatalogTable stored, session.catalog.GetTable(name));
+  SKEP_ASSIGN(Table table, DescribeTable(session.context, session.catalog, std::move(stored)));
+  // A catalog takes a column that it has already for a call that was repeated.
+  table.definition.columns.append_range(statement.change.added_columns);
+  SKEP_TRY(Validate(table.definition));
+  if (!session.context.dry_run) SKEP_TRY(session.catalog.AlterTable(name, statement.change));
+  return session.Begin("alter table", name.ToString());
+}
+
+Result<StatementResult> Execute(Session& session, const AddPartitionsStatement& statement) {
+  AddPartitionsOptions options = statement.options;
+  options.table = session.Resolve(statement.name).ToString();
+  StatementResult result = session.Begin("add partition", options.table);
+  SKEP_ASSIGN(result.partitions_added, AddPartitions(session.context, options));
+  return result;
+}
+
+Result<StatementResult> Execute(Session& session, const DropPartitionsStatement& statement) {
+  DropPartitionsOptions options = statement.options;
+  options.table = session.Resolve(statement.name).ToString();
+  StatementResult result = session.Begin("drop partition", options.table);
+  SKEP_ASSIGN(result.write, DropPartitions(session.context, options));
+  result.partitions_dropped = result.write->partitions;
+  return result;
+}
+
+Result<StatementResult> Execute(Session& session, const RepairStatement& statement) {
+  StatementResult result =
+      session.Begin("repair table", session.Resolve(statement.name).ToString());
+  SKEP_ASSIGN(const RepairSummary repaired,
+              Repair(session.context,
+                     {.table = result.name, .add = statement.add, .drop = statement.drop}));
+  result.partitions_added = repaired.partitions_added;
+  result.partitions_dropped = repaired.partitions_dropped;
+  return result;
+}
+
+Result<StatementResult> Execute(Session& session, const ConcatenateStatement& statement) {
+  StatementResult result = session.Begin("concatenate", session.Resolve(statement.name).ToString());
+  const auto on_left = [&](const LeftFile& file) {
+    session.context.notify("left alone: " + file.reason);
+  };
+  SKEP_ASSIGN(CompactSummary summary,
+              Compact(session.context, {.table = result.name,
+                                        .where = statement.where,
+                                        .target_bytes = session.settings.target_bytes,
+                                        .on_left = on_left}));
+  result.write = std::move(summary.write);
+  return result;
+}
+
+}  // namespace skep

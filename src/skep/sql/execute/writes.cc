@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/ops/compact.h"
+#include "skep/ops/overwrite.h"
+#include "skep/sql/clauses.h"
+#include "skep/sql/execute/session.h"
+#include "skep/storage/files.h"
+#include "skep/storage/path.h"
+#include "skep/table/listing.h"
+#include "skep/table/settings.h"
+
+namespace skep {
+namespace {
+
+std::string LowerName(const Field& field) { return ToLower(field.name); }
+
+Failure NoSuch(std::string_view noun, const std::string& name, const std::vector<Field>& fields) {
+  const auto names = fields | std::views::transform(LowerName) | std::ranges::to<std::vector>();
+  return Fail(ErrorCode::kBadInput, fmt::format("{} is not {}", Quote(name), noun),
+              names.empty() ? "the table has none" : "those are " + Join(names, ", "));
+}
+
+// In the table's order, which is that of the query's last columns.
+Result<std::vector<Field>> DynamicKeys(const ScriptSettings& settings, const Table& table,
+                                       std::span<const PartitionTerm> terms) {
+  const std::vector<Field>& keys = table.definition.partition_keys;
+  std::vector<Field> dynamic = keys;
+  auto previous = keys.begin();
+  for (const auto& [key, value] : terms) {
+    const auto found = std::ranges::find(keys, key, LowerName);
+    if (found == keys.end()) return NoSuch("a partition key", key, keys);
+    if (value) {
+      std::erase(dynamic, *found);
+    } else if (found < std::exchange(previous, found)) {
+      return Fail(ErrorCode::kBadInput,
+                  "the dynamic keys are not in the table's order, by which they get their values",
+                  "put them, and the query's last columns, in that order");
+    }
+  }
+  if (!dynamic.empty() && !settings.allows_dynamic) {
+    return Fail(ErrorCode::kRefused, "the key " + Quote(dynamic[0].name) + " has no fixed value",
+                "give it one, or SET hive.exec.dynamic.partition=true");
+  }
+  if (!keys.empty() && dynamic.size() == keys.size() && settings.needs_fixed_key) {
+    return Fail(ErrorCode::kRefused, "strict mode needs a fixed value for a partition key",
+                "give one, or SET hive.exec.dynamic.partition.mode=nonstrict");
+  }
+  return dynamic;
+}
+
+Result<std::vector<Field>> Targets(const Table& table, const std::vector<Field>& dynamic,
+                                   std::span<const std::string> listed) {
+  std::vector<Field> all = table.definition.columns;
+  all.append_range(dynamic);
+  if (listed.empty()) return all;
+  std::vector<Field> targets;
+  for (const std::string& name : listed) {
+    const auto found = std::ranges::find(all, name, LowerName);
+    if (found == all.end()) return NoSuch("a column or a dynamic key", name, all);
+    targets.push_back(*found);
+  }
+  for (const Field& key : dynamic) {
+    if (!std::ranges::contains(targets, key))
+      return Fail(ErrorCode::kBadInput, "the list of columns lacks the key " + Quote(key.name));
+  }
+  return targets;
+}
+
+Result<WriteSummary> AppendOrOverwrite(const Session& session, AppendOptions append, bool overwrite,
+                                       bool is_dynamic) {
+  if (!overwrite) return Append(session.context, append);
+  const bool drops_missing = is_dynamic && session.settings.drops_missing;
+  // Without rows, an overwrite of the partitions that they name replaces nothing.
+  return Overwrite(session.context,
+                   {.append = std::move(append),
+                    .drop_missing = drops_missing,
+                    .allow_empty = session.options.allow_empty || (is_dynamic && !drops_missing)});
+}
+
+Result<WriteSummary> MergeIfSmall(const Session& session, const WriteSummary& written) {
+  const Context& context = session.context;
+  std::vector<std::string> names;
+  names.reserve(written.changes.size());
+  for (const PartitionChange& change : written.changes) names.push_back(change.path);
+  SKEP_ASSIGN(const Table table, FindTable(context, written.table));
+  SKEP_ASSIGN(const auto partitions, ListSnapshot(context, table, ChooseByName(table, names)));
+  CompactOptions compact{.table = written.table, .target_bytes = session.settings.target_bytes};
+  for (const Partition& partition : partitions) {
+    std::int64_t bytes = 0;
+    for (const TableFile& file : partition.files) bytes += file.identity.size;
+    if (partition.files.size() > 1 &&
+        bytes / std::ssize(partition.files) < session.settings.small_average_bytes)
+      compact.partitions.push_back(partition.path);
+  }
+  if (compact.partitions.empty()) return WriteSummary();
+  SKEP_ASSIGN(CompactSummary summary, Compact(context, compact));
+  return std::move(summary.write);
+}
+
+// The rows are in, so a failure here must not have the statement run again.
+void MergeAfter(const Session& session, StatementResult& result) {
+  if (!session.settings.merges() || !result.write->commit) return;
+  auto merged = MergeIfSmall(session, *result.write);
+  if (!merged) {
+    session.context.notify("warning: small files were not merged: " + merged.error().ToString());
+  } else if (merged->commit) {
+    result.merged = *std::move(merged);
+  }
+}
+
+}  // namespace
+
+Result<void> CheckMayMake(const Session& session, const std::string& directory) {
+  Store& store = *session.context.store;
+  if (session.settings.makes_parents || store.IsObjectStore(directory) ||
+      !store.Stat(ParentOf(directory)).Is(ErrorCode::kNotFound))
+    return {};
+  return Fail(ErrorCode::kRefused, "the directory above " + directory + " is missing",
+              "make it, or SET hive.insert.into.multilevel.dirs=true");
+}
+
+Result<WriteOptions> WriteOptionsFor(const Session& session, const std::string& table,
+                                     FileFormat format) {
+  const ScriptSettings& settings = session.settings;
+  WriteOptions write{.table = table,
+                     .timezone = settings.timezone,
+                     .truncate_times = session.options.truncate_times,
+                     .target_bytes = settings.target_bytes,
+                     .codec = format == FileFormat::kText ? settings.TextCodec() : ""};
+  // In Hive a relative one lies inside the table, where some readers would find its files.
+  if (!IsWhole(settings.staging_directory) && !settings.staging_directory.starts_with("file:"))
+    return write;
+  Store& store = *session.context.store;
+  SKEP_ASSIGN(const std::string staging, store.Canonical(settings.staging_directory));
+  if (store.IsObjectStore(staging)) return write;
+  SKEP_TRY(CheckMayMake(session, staging));
+  SKEP_TRY(CheckNotInsideTable(session.context, JoinPath(staging, "file")));
+  if (!session.context.dry_run) SKEP_TRY(MakeDirectories(store, staging));
+  write.staging_parent = staging;
+  return write;
+}
+
+Result<StatementResult> Execute(Session& session, const InsertStatement& statement) {
+  StatementResult result = session.Begin(statement.overwrite ? "insert overwrite" : "insert",
+                                         session.Resolve(statement.name).ToString());
+  SKEP_ASSIGN(const Table table, FindTable(session.context, result.name));
+  SKEP_ASSIGN(const auto dynamic, DynamicKeys(session.settings, table, statement.partition));
+  SKEP_ASSIGN(const auto targets, Targets(table, dynamic, statement.columns));
+  SKEP_ASSIGN(const TableSettings settings, LoadSettings(session.context, table));
+  QueryRules rules = session.RulesForQuery();
+  rules.target_timezone = settings.timezone.empty() ? "UTC" : settings.timezone;
+  rules.exact = true;
+
+  AppendOptions append;
+  SKEP_ASSIGN(append.write, WriteOptionsFor(session, result.name, table.definition.format));
+  append.write.partition = FixedValues(statement.partition);
+  // Planned this late, it lists its tables after an overwrite has noted what it may replace.
+  append.input.rows = [&]() -> Result<std::unique_ptr<BatchReader>> {
+    SKEP_ASSIGN(const Query query,
+                Query::Plan(session.context, TypeValues(statement.query, targets), rules));
+    return query.Run(targets);
+  };
+  SKEP_ASSIGN(result.write,
+              AppendOrOverwrite(session, std::move(append), statement.overwrite, !dynamic.empty()));
+  result.location = table.location;
+  if (!statement.overwrite) MergeAfter(session, result);
+  return result;
+}
+
+Result<StatementResult> Execute(Session& session, const LoadStatement& statement) {
+  StatementResult result = session.Begin("load", session.Resolve(statement.name).ToString());
+  SKEP_ASSIGN(const Table table, FindTable(session.context, result.name));
+  SKEP_ASSIGN(const auto dynamic, DynamicKeys(session.settings, table, statement.partition));
+  AppendOptions append{.write = {.table = result.name,
+                                 .partition = FixedValues(statement.partition),
+                                 .timezone = session.settings.timezone,
+                                 .target_bytes = session.settings.target_bytes},
+                       .inputs = {statement.path},
+                       .adopt = true,
+                       .keep_adopted = statement.local};
+  // As in Hadoop, a path without a scheme is on the storage that the tables are on.
+  if (!statement.local && statement.path.starts_with('/'))
+    append.inputs[0].insert(0, RootOf(table.location));
+  SKEP_ASSIGN(result.write,
+              AppendOrOverwrite(session, std::move(append), statement.overwrite, !dynamic.empty()));
+  result.location = table.location;
+  return result;
+}
+
+}  // namespace skep

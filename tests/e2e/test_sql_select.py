@@ -1,0 +1,117 @@
+"""SELECT: its syntax, its answers, and the partitions that it leaves unread."""
+
+import pytest
+from support import records
+
+from tools import duck
+
+ROWS = "SELECT i id, i % 4 n, ['a', 'b', NULL][1 + i % 3] k FROM range(24) r(i)"
+# Each with the values of n whose partitions it needs.
+QUERIES = {
+    "SELECT id FROM t WHERE n = 1": {1},
+    "SELECT id FROM db.t x WHERE x.n > '1' AND id > 3": {2, 3},
+    "SELECT count(*) FROM t WHERE n + 1 IN (1, 2) AND k IS NULL": {0, 1},
+    "SELECT id FROM t WHERE substr(k || n, 2) = '3' OR n = 0": {0, 3},
+    "SELECT id FROM t WHERE n = 1 OR id = 2": {0, 1, 2, 3},
+    "SELECT id FROM t WHERE n = 9": set(),
+    "SELECT a.id, b.id FROM t a JOIN t b ON a.k = b.k AND b.n = 2 WHERE a.n = 1": {1, 2},
+    "SELECT a.id FROM t a, t b WHERE a.id = b.id + 1 AND a.n = 1": {0, 1, 2, 3},
+    "SELECT i FROM range(30) r(i) LEFT JOIN t ON id = i WHERE n IS NULL": {0, 1, 2, 3},
+    "SELECT i, k FROM range(30) r(i) LEFT JOIN t ON id = i AND n = 1": {1},
+    "SELECT id, i FROM t LEFT JOIN range(9) r(i) ON id = i AND n = 1": {0, 1, 2, 3},
+    "SELECT id, i FROM t FULL JOIN range(9) r(i) ON id = i WHERE n IS NULL": {0, 1, 2, 3},
+    "SELECT id, n FROM t RIGHT JOIN range(9) r(n) USING (n) WHERE n = 5": {0, 1, 2, 3},
+    "SELECT id FROM t ANTI JOIN range(9) r(i) ON id = i AND n = 1 WHERE n < 2": {0, 1},
+    "SELECT n FROM t x(n, m) WHERE n = 1": {0, 1, 2, 3},
+    "WITH t AS (SELECT id n FROM t WHERE n = 3) SELECT n FROM t WHERE n = 7": {3},
+    "SELECT id FROM t WHERE n = 0 UNION ALL SELECT (SELECT max(id) FROM t WHERE n = 2)": {0, 2},
+    "SELECT id FROM t WHERE n = (SELECT max(n) FROM t)": {0, 1, 2, 3},
+}
+
+
+def test_pruning_skips_partitions_and_changes_no_answer(skep):
+    table = skep.create("(id BIGINT) PARTITIONED BY (n INT, k STRING)")
+    skep.sql(f"INSERT INTO t {ROWS}")
+    files = {path: path.read_bytes() for path in table.files()}
+    with duck.connect() as connection:
+        connection.execute(f"CREATE SCHEMA db; USE db; CREATE TABLE t AS {ROWS}")
+        for query, needed in QUERIES.items():
+            for path, content in files.items():
+                path.write_bytes(content if int(path.parts[-3][2:]) in needed else b"unreadable")
+            expected = connection.sql(query).fetchall()
+            assert sorted(skep.select(query), key=repr) == sorted(expected, key=repr), query
+
+
+def test_hives_quotes_and_comments(skep):
+    skep.run("sql", "CREATE DATABASE temp; CREATE TABLE temp.`order` (`a b` STRING, `from` INT)")
+    script = r"""
+        INSERT INTO temp.order VALUES ("it's; -- here", 1), ('"\u00e9"\\', NULL); -- a comment;
+        SET hive.cli.print.header=true;
+        SELECT /*+ MAPJOIN(o) */ `a b`, o.`FROM` FROM `temp`.`order` o DISTRIBUTE BY 1 SORT BY 2
+    """.replace("temp.order", "`temp.order`")
+    lines = skep.run("sql", script).stdout.splitlines()
+    assert lines[1:] == ["a b\tfrom", '"é"\\\tNULL', "it's; -- here\t1"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause", "rest"),
+    [
+        ("SELECT 'é', a FROM FROM t", "syntax error", "FROM t"),
+        ("INSERT INTO t SELECT get_json_object(a, 'b')", "no function", "get_json_object(a, 'b')"),
+        ("CREATE TABLE c AS SELECT a FROM x.y.z", "catalog", "x.y.z"),
+        ("SELECT 1 WHERE a RLIKE 'b'", "RLIKE is not supported", "RLIKE 'b'"),
+        ("DELETE FROM t", "DELETE is not supported", "DELETE FROM t"),
+    ],
+)
+def test_unsupported_syntax_stops_the_script_before_it_begins(skep, statement, cause, rest):
+    column = len(statement) - len(rest) + 1
+    outcome = skep.run("sql", f"CREATE DATABASE first;\n{statement}", status=1)
+    outcome.says(cause, f"line 2, column {column}\n", " " * (column + 3) + "^")
+    assert not skep.warehouse.exists()
+
+
+def test_distribute_by_partitions_a_window(skep, filled):
+    numbered = (
+        "SELECT id, row_number() OVER (DISTRIBUTE BY p SORT BY id DESC) n FROM t DISTRIBUTE BY p"
+    )
+    assert skep.select(f"SELECT id FROM ({numbered}) WHERE n = 1 SORT BY id") == [(3,), (4,), (5,)]
+    skep.sql("SELECT rank() OVER (CLUSTER BY p) FROM t", status=1).says("PARTITION BY")
+
+
+def test_a_key_of_the_wrong_type_is_null_but_is_not_written_so(skep):
+    table = skep.create("(id INT) PARTITIONED BY (n INT)")
+    skep.sql("INSERT INTO t VALUES (1, 1)")
+    (table.path / "n=1").rename(table.path / "n=x")
+    assert skep.select("SELECT * FROM t") == [(1, None)]
+    skep.sql("INSERT OVERWRITE t SELECT * FROM t", status=1).says("n=x")
+
+
+def test_a_query_reads_only_tables(skep, filled):
+    skep.sql(f"SELECT * FROM read_parquet('{filled.files()[0]}')", status=1).says("disabled")
+    skep.sql("SELECT * FROM s", status=1).says("db.s not found")
+    skep.sql("SELECT idd FROM t", status=1).says("idd")
+    (filled.path / "_delta_log").mkdir()
+    skep.sql("SELECT * FROM t", status=1).says("Delta")
+
+
+def test_a_large_query_spills_within_its_memory(skep, table):
+    table.append(records([0]))
+    skep.sql(
+        "INSERT INTO t SELECT i, 'x' FROM range(6000000) r(i) ORDER BY md5(i::STRING)",
+        "--memory",
+        "256MiB",
+    )
+    assert skep.select("SELECT count(*), sum(id) FROM t") == [(6000001, sum(range(6000000)))]
+
+
+def test_the_documented_differences_from_hive(skep):
+    query = (
+        "SELECT array(7, 8)[1], CAST(1.5 AS INT), concat('a', NULL),"
+        " regexp_replace('aa', 'a', 'b'),"
+        " regexp_extract('ab', '(a)b'), split('a.b', '.'), log(100), dayofweek(DATE '2026-01-04'),"
+        " substr('abc', 0, 2), 1 / 0, 7 / 2, 'a_' LIKE 'a\\_', CAST('x' = 'x' AS STRING)"
+    )
+    assert skep.select(query) == [
+        (7, 2, "a", "ba", "ab", ["a", "b"], 2, 0, "a", None, 3.5, False, "true")
+    ]
+    skep.sql("SELECT CAST('x' AS INT)", status=1).says("Could not convert")
