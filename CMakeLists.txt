@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.29)
 project(skep VERSION 0.1.0 LANGUAGES CXX)
 
 option(SKEP_BUILD_TESTS "Build the unit tests" ${PROJECT_IS_TOP_LEVEL})
+option(SKEP_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
 option(SKEP_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -21,6 +22,9 @@ foreach(folder base schema storage thrift catalog format commit table write inpu
   add_subdirectory(src/skep/${folder})
 endforeach()
 add_subdirectory(cli)
+if(SKEP_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(SKEP_BUILD_TESTS)
   enable_testing()

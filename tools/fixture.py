@@ -10,8 +10,10 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import pyarrow as pa
 from confluent_kafka import Producer
 
+from skep import _native
 from tools.paths import ROOT, SKEP
 from tools.topic import Topic
 
@@ -70,6 +72,15 @@ def make_unfinished() -> None:
     skep("overwrite", "db.unfinished", "-", "--retain", "36500d", ids=range(10, 13), fault=fault)
 
 
+def make_dropped() -> None:
+    """A table that has got a stream's batch, and was then dropped."""
+    skep("sql", f"CREATE TABLE db.dropped {DEFINITION}")
+    skep("config", "db.dropped", "retain=36500d")
+    batch = {"table": "db.dropped", "warehouse": str(WAREHOUSE), "query": "q", "batch": 7}
+    _native.write(batch, False, pa.table({"id": [1, 2], "p": ["a", "b"]}), None)
+    skep("sql", "DROP TABLE db.dropped")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.fixture", description=__doc__)
     parser.add_argument("target", type=Path, help="such as tests/fixtures/format2")
@@ -82,6 +93,7 @@ def main() -> None:
         skep("sql", "CREATE DATABASE db")
         make_events()
         make_unfinished()
+        make_dropped()
         shutil.copytree(WAREHOUSE, target)
     finally:
         shutil.rmtree(FOLDER)

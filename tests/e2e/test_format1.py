@@ -2,9 +2,11 @@
 
 import shutil
 
+import pyarrow as pa
 import pytest
 from support import Table, records
 
+from skep import _native
 from tools.paths import ROOT
 
 BEFORE_OVERWRITE = list(range(12))
@@ -75,3 +77,11 @@ def test_rejects_and_complete_partitions_outlast_a_further_commit(skep):
     assert [(each["offset"], each["value"]) for each in table.rejects()] == [(1, '{"id": "bad"}')]
     completed = [each["completed"] for each in table.history() if each["completed"]]
     assert completed == [["dt=2024-03-01"]]
+
+
+def test_a_dropped_table_comes_back_and_knows_its_last_batch(skep):
+    skep.sql("UNDROP TABLE dropped")
+    table = Table(skep, "dropped", definition=None)
+    batch = {"table": table.name, "warehouse": str(skep.warehouse), "query": "q", "batch": 7}
+    assert _native.write(batch, False, pa.table({"id": [1], "p": ["a"]}), None).skipped
+    assert table.ids() == [1, 2]

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tools import duck, events
-from tools.bench import commit, compaction, hdfs_compaction, reference, soak
+from tools.bench import commit, compaction, dataframe, hdfs_compaction, reference, soak
 from tools.bench.figures import Run, at_least, at_most, memory_under, report, take_turns
 from tools.bench.jobs import JOBS, TABLE, Contender, skep_append_repeated
 from tools.bench.stage import FOLDER, Stage
@@ -20,7 +20,7 @@ SCALE = 10
 SCALE_MAX_TIME_RATIO = 12
 SCALE_MAX_MEMORY_RATIO = 1.25
 REFERENCE_JOB = "reference"
-DEFAULT_JOBS = [*JOBS, SCALE_JOB, *compaction.JOBS, commit.JOB, hdfs_compaction.JOB]
+DEFAULT_JOBS = [*JOBS, SCALE_JOB, dataframe.JOB, *compaction.JOBS, commit.JOB, hdfs_compaction.JOB]
 JOB_NAMES = [*DEFAULT_JOBS, REFERENCE_JOB, soak.JOB]
 
 
@@ -84,6 +84,8 @@ def run_job(name: str, stage: Stage, runs: int) -> bool:
         return reference.run(name, stage)
     if name == soak.JOB:
         return soak.run(stage)
+    if name == dataframe.JOB:
+        return dataframe.run(stage, runs)
     if name == commit.JOB:
         return commit.run(stage)
     if name == hdfs_compaction.JOB:

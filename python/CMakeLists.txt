@@ -1,0 +1,24 @@
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
+nanobind_add_module(skep_python NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(skep_python PRIVATE skep_ops)
+target_compile_definitions(skep_python PRIVATE SKEP_VERSION="${PROJECT_VERSION}")
+target_link_options(skep_python PRIVATE LINKER:--exclude-libs,ALL)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/skep)
+set_target_properties(skep_python PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(SKBUILD)
+  install(TARGETS skep_python LIBRARY DESTINATION skep)
+else()
+  # Makes the package importable from the build folder.
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/skep skep/*.py)
+  foreach(module ${modules})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/skep/${module} ${package}/${module} SYMBOLIC)
+  endforeach()
+endif()

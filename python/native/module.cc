@@ -1,0 +1,152 @@
+#include <nanobind/nanobind.h>
+
+#include "call.h"
+#include "options.h"
+#include "results.h"
+#include "skep/format/ipc/c_stream.h"
+#include "skep/ops/recover.h"
+#include "skep/ops/undo.h"
+
+// python/skep/_native.pyi describes these functions.
+namespace skep::python {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+// The stream is asked for only when the library wants the rows, since asking may start a query.
+InputOptions InputFrom(Call& call, nb::handle data) {
+  const auto open = [data]() -> Result<std::unique_ptr<BatchReader>> {
+    const nb::object capsule = data.attr("__arrow_c_stream__")();
+    void* const stream = PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream");
+    if (stream == nullptr) throw nb::python_error();
+    const nb::gil_scoped_release released;
+    return ImportArrowStream(*static_cast<ArrowArrayStream*>(stream));
+  };
+  return {.rows = [&call, open] { return call.Enter(open); }};
+}
+
+Workers WorkersFrom(Call& call, nb::handle workers) {
+  const auto method = [&call, workers](const char* name) {
+    return [&call, workers, name](const auto&... arguments) {
+      return call.Enter(
+          [&]() -> Result<Texts> { return nb::cast<Texts>(workers.attr(name)(arguments...)); });
+    };
+  };
+  return {.stage = method("stage"), .merge = method("merge")};
+}
+
+nb::object Write(const nb::dict& options, bool overwrite, nb::handle data, nb::handle workers) {
+  Call call(options);
+  OverwriteOptions all = ReadWrite(options);
+  if (!data.is_none()) all.append.input = InputFrom(call, data);
+  if (!workers.is_none()) all.append.workers = WorkersFrom(call, workers);
+  return ToPython(call.Run([&](const Context& context) {
+    return overwrite ? Overwrite(context, all) : Append(context, all.append);
+  }));
+}
+
+std::string StageShare(const nb::dict& options, const std::string& ticket, nb::handle data) {
+  Call call(options);
+  const InputOptions input = InputFrom(call, data);
+  return call.Run([&](const Context& context) { return StageRows(context, ticket, input); });
+}
+
+std::string MergeShare(const nb::dict& options, const std::string& order) {
+  return Call(options).Run([&](const Context& context) { return MergeStaged(context, order); });
+}
+
+nb::object RunCompact(const nb::dict& options) {
+  const CompactOptions compact = ReadCompact(options);
+  return ToPython(
+      Call(options).Run([&](const Context& context) { return Compact(context, compact); }));
+}
+
+nb::list Split(const nb::dict& options) {
+  const CompactOptions compact = ReadCompact(options);
+  Call call(options);
+  const auto parts =
+      call.Run([&](const Context& context) { return SplitCompaction(context, compact); });
+  const Context& context = call.context();
+  const std::string warehouse =
+      context.store->Canonical(context.warehouse).value_or(context.warehouse);
+  nb::list all;
+  for (const CompactOptions& part : parts) {
+    nb::dict own;
+    own["warehouse"] = warehouse;
+    own["metastore"] = context.metastore;
+    own["table"] = part.table;
+    own["partitions"] = part.partitions;
+    own["inputs"] = part.inputs;
+    own["files"] = part.files;
+    all.append(own);
+  }
+  return all;
+}
+
+nb::object RunInspect(const nb::dict& options) {
+  InspectOptions inspect;
+  Read(options, "table", inspect.target);
+  Read(options, "where", inspect.where);
+  Read(options, "min_age", inspect.min_age);
+  ReadSize(options, "target_size", inspect.target_bytes);
+  return ToPython(
+      Call(options).Run([&](const Context& context) { return Inspect(context, inspect); }));
+}
+
+nb::object RunHistory(const nb::dict& options) {
+  HistoryOptions history;
+  Read(options, "table", history.table);
+  Read(options, "limit", history.limit);
+  return ToPython(
+      Call(options).Run([&](const Context& context) { return History(context, history); }));
+}
+
+nb::object RunUndo(const nb::dict& options) {
+  UndoOptions undo;
+  Read(options, "table", undo.table);
+  Read(options, "commit", undo.commit);
+  Read(options, "force", undo.force);
+  Read(options, "retain", undo.retain);
+  return ToPython(Call(options).Run([&](const Context& context) { return Undo(context, undo); }));
+}
+
+nb::object RunVacuum(const nb::dict& options) {
+  VacuumOptions vacuum;
+  Read(options, "table", vacuum.target);
+  Read(options, "retain", vacuum.retain);
+  Read(options, "remove_leftovers", vacuum.remove_leftovers);
+  Read(options, "older_than", vacuum.older_than);
+  return ToPython(
+      Call(options).Run([&](const Context& context) { return Vacuum(context, vacuum); }));
+}
+
+const char* RunRecover(const nb::dict& options) {
+  RecoverOptions recover;
+  Read(options, "table", recover.table);
+  Read(options, "abandon", recover.abandon);
+  const Recovery outcome =
+      Call(options).Run([&](const Context& context) { return Recover(context, recover); }).outcome;
+  if (outcome == Recovery::kNothingToDo) return "clean";
+  return outcome == Recovery::kFinished ? "finished" : "abandoned";
+}
+
+}  // namespace
+}  // namespace skep::python
+
+// NOLINTNEXTLINE: nanobind's macro.
+NB_MODULE(_native, module) {
+  namespace nb = nanobind;
+  namespace python = skep::python;
+  module.attr("version") = SKEP_VERSION;
+  module.def("write", python::Write, nb::arg("options"), nb::arg("overwrite"),
+             nb::arg("data").none(), nb::arg("workers").none());
+  module.def("stage", python::StageShare);
+  module.def("merge", python::MergeShare);
+  module.def("compact", python::RunCompact);
+  module.def("split_compaction", python::Split);
+  module.def("inspect", python::RunInspect);
+  module.def("history", python::RunHistory);
+  module.def("undo", python::RunUndo);
+  module.def("vacuum", python::RunVacuum);
+  module.def("recover", python::RunRecover);
+}

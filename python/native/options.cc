@@ -1,0 +1,114 @@
+#include "options.h"
+
+#include <algorithm>
+#include <map>
+
+#include "call.h"
+#include "skep/base/text.h"
+
+namespace skep::python {
+namespace {
+
+template <typename T>
+T Named(const char* key, Result<T> parsed) {
+  if (!parsed) parsed.error().message.insert(0, std::string(key) + ": ");
+  return Unwrap(std::move(parsed));
+}
+
+template <typename T>
+void ReadChoice(const nb::dict& options, const char* key, const std::map<std::string, T>& choices,
+                T& field) {
+  if (!options.contains(key)) return;
+  std::string text;
+  Read(options, key, text);
+  if (!choices.contains(text))
+    Raise({.code = ErrorCode::kUsage, .message = std::string(key) + " cannot be " + Quote(text)});
+  field = choices.at(text);
+}
+
+}  // namespace
+
+void Read(const nb::dict& options, const char* key, Duration& field) {
+  if (!options.contains(key)) return;
+  std::string text;
+  Read(options, key, text);
+  field = Named(key, ParseDuration(text));
+}
+
+void Read(const nb::dict& options, const char* key, std::optional<Duration>& field) {
+  if (options.contains(key)) Read(options, key, field.emplace());
+}
+
+void ReadSize(const nb::dict& options, const char* key, std::int64_t& bytes) {
+  if (!options.contains(key)) return;
+  std::string text;
+  Read(options, key, text);
+  bytes = Named(key, ParseSize(text));
+}
+
+Context ReadContext(const nb::dict& options) {
+  constexpr int kMostThreads = 1024;
+  Context context{.warehouse = {}};
+  std::string engine_metastore;
+  Read(options, "warehouse", context.warehouse);
+  Read(options, "metastore", context.metastore);
+  Read(options, "engine_metastore", engine_metastore);
+  ReadSize(options, "memory", context.memory_bytes);
+  Read(options, "threads", context.threads);
+  Read(options, "dry_run", context.dry_run);
+  context.threads = std::clamp(context.threads, 0, kMostThreads);
+  if (const auto chosen = context.ChooseCatalog(engine_metastore); !chosen) Raise(chosen.error());
+  return context;
+}
+
+OverwriteOptions ReadWrite(const nb::dict& options) {
+  OverwriteOptions all;
+  AppendOptions& append = all.append;
+  WriteOptions& write = append.write;
+  Read(options, "table", write.table);
+  Read(options, "partition_by", write.partition);
+  std::vector<std::string> fixed;
+  Read(options, "partition", fixed);
+  write.partition.insert_range(write.partition.begin(), fixed);
+  Read(options, "derive", write.derive);
+  Read(options, "timezone", write.timezone);
+  Read(options, "session_timezone", write.session_timezone);
+  Read(options, "session_file_timezone", write.session_file_timezone);
+  Read(options, "time_format", write.time_format);
+  Read(options, "truncate_times", write.truncate_times);
+  ReadSize(options, "target_size", write.target_bytes);
+  Read(options, "codec", write.codec);
+  Read(options, "not_bucketed", write.not_bucketed);
+  Read(options, "inputs", append.inputs);
+  Read(options, "adopt", append.adopt);
+  Read(options, "idempotency_key", append.idempotency_key);
+  Read(options, "query", append.batch.query);
+  Read(options, "batch", append.batch.number);
+  Read(options, "drop_missing", all.drop_missing);
+  Read(options, "allow_empty", all.allow_empty);
+  Read(options, "retain", all.retain);
+  Read(options, "files_read", all.files_read);
+  return all;
+}
+
+CompactOptions ReadCompact(const nb::dict& options) {
+  using enum MergeMethod;
+  CompactOptions compact;
+  Read(options, "table", compact.table);
+  Read(options, "where", compact.where);
+  Read(options, "min_age", compact.min_age);
+  ReadChoice(options, "method", {{"auto", kAuto}, {"copy", kCopy}, {"rewrite", kRewrite}},
+             compact.method);
+  ReadSize(options, "target_size", compact.target_bytes);
+  Read(options, "files", compact.files);
+  Read(options, "codec", compact.codec);
+  Read(options, "verify", compact.verify);
+  Read(options, "not_bucketed", compact.not_bucketed);
+  Read(options, "no_header", compact.no_header);
+  Read(options, "retain", compact.retain);
+  Read(options, "partitions", compact.partitions);
+  Read(options, "inputs", compact.inputs);
+  return compact;
+}
+
+}  // namespace skep::python

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include "skep/ops/compact.h"
+#include "skep/ops/history.h"
+#include "skep/ops/inspect.h"
+#include "skep/ops/vacuum.h"
+
+// To the classes of skep.results.
+namespace skep::python {
+
+nanobind::object ToPython(const WriteSummary& summary);
+nanobind::object ToPython(const CompactSummary& summary);
+nanobind::object ToPython(const TableHistory& history);
+nanobind::object ToPython(const std::vector<TableReport>& reports);
+nanobind::object ToPython(const std::vector<VacuumedTable>& tables);
+
+}  // namespace skep::python

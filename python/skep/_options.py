@@ -1,0 +1,140 @@
+"""The keyword arguments. Each is the command line's flag of the same name."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
+from typing import Any, Literal, Protocol, TypedDict, runtime_checkable
+
+from skep.errors import UsageError
+
+type Table = str | os.PathLike[str]
+"""`db.table`, or a location if it has a slash or is a path object."""
+type Size = str | int
+type Duration = str | timedelta
+
+
+@runtime_checkable
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+class Common(TypedDict, total=False):
+    warehouse: str | os.PathLike[str]
+    metastore: str
+    memory: Size
+    threads: int
+
+
+class DryRun(TypedDict, total=False):
+    dry_run: bool
+
+
+class Adopt(DryRun, total=False):
+    adopt: bool
+
+
+class Layout(Common, total=False):
+    partition: Mapping[str, object]
+    partition_by: Sequence[str]
+    derive: Mapping[str, str]
+    timezone: str
+    time_format: str
+    truncate_times: bool
+    target_size: Size
+    codec: str
+    not_bucketed: bool
+
+
+class Append(Layout, total=False):
+    idempotency_key: str
+
+
+class Overwrite(Append, total=False):
+    drop_missing: bool
+    allow_empty: bool
+    retain: Duration
+
+
+class LocalAppend(Append, Adopt):
+    pass
+
+
+class LocalOverwrite(Overwrite, Adopt):
+    pass
+
+
+class Inspect(Common, total=False):
+    where: str
+    min_age: Duration
+    target_size: Size
+
+
+class Compact(Inspect, DryRun, total=False):
+    method: Literal["auto", "copy", "rewrite"]
+    files: int
+    codec: str
+    verify: bool
+    not_bucketed: bool
+    no_header: bool
+    retain: Duration
+
+
+class Undo(Common, DryRun, total=False):
+    force: bool
+    retain: Duration
+
+
+class Vacuum(Common, DryRun, total=False):
+    retain: Duration
+    remove_leftovers: bool
+    older_than: Duration
+
+
+class Recover(Common, DryRun, total=False):
+    abandon: bool
+
+
+def spell_path(path: str | os.PathLike[str]) -> str:
+    """A path object is a location even without a slash."""
+    return path if isinstance(path, str) else os.path.abspath(path)  # noqa: PTH100
+
+
+def _duration(value: Duration) -> str:
+    if isinstance(value, timedelta):
+        return f"{value // timedelta(milliseconds=1)}ms"
+    return str(value)
+
+
+def _pairs(values: Mapping[str, object]) -> list[str]:
+    return [f"{key}={'' if value is None else value}" for key, value in dict(values).items()]
+
+
+def _key(value: str) -> str:
+    if not value:
+        raise UsageError("idempotency_key cannot be empty")
+    return value
+
+
+_SPELLINGS: dict[str, Callable[[Any], object]] = {
+    "derive": _pairs,
+    "idempotency_key": _key,
+    "memory": str,
+    "min_age": _duration,
+    "older_than": _duration,
+    "partition": _pairs,
+    "partition_by": lambda keys: [keys] if isinstance(keys, str) else list(keys),
+    "retain": _duration,
+    "target_size": str,
+    "warehouse": os.fspath,
+}
+
+
+def spell(table: Table, given: Mapping[str, object], allowed: type) -> dict[str, object]:
+    """As the native module takes them. None stands for the default."""
+    if unknown := given.keys() - allowed.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return {"table": spell_path(table)} | {
+        name: _SPELLINGS[name](value) if name in _SPELLINGS else value
+        for name, value in given.items()
+        if value is not None
+    }

@@ -1,0 +1,160 @@
+"""Writes and compactions that Spark's executors carry out. They need this package too.
+
+The keyword arguments are those of the functions in `skep`. `tasks` is the number of tasks that
+write, in place of the cluster's number of cores.
+"""
+
+import dataclasses
+import logging
+from collections.abc import Callable, Iterable
+from typing import Unpack
+from urllib.parse import unquote
+
+from pyspark.sql import DataFrame, SparkSession
+
+from skep import _executors, _native, _options
+from skep._options import Table
+from skep.errors import ConflictError, UsageError
+from skep.results import CompactResult, WriteResult
+
+__all__ = ["append", "compact", "overwrite", "sink"]
+
+_COMPACTION_ROUNDS = 3
+_logger = logging.getLogger("skep")
+# The last batch that each run of a query has sent to each sink, in this process.
+_sent: dict[tuple[str, str, str], int] = {}
+
+
+def _in_session(spark: SparkSession, options: dict[str, object]) -> dict[str, object]:
+    """Takes from Spark what the caller has left open."""
+    hadoop = spark._jsparkSession.sessionState().newHadoopConf()
+    table = str(options["table"])
+    if "/" not in table and "." not in table:
+        table = f"{spark.catalog.currentDatabase()}.{table}"
+    return options | {
+        "table": table.removeprefix("spark_catalog.") if table.count(".") == 2 else table,
+        "engine_metastore": hadoop.get("hive.metastore.uris") or "",
+        "session_timezone": spark.conf.get("spark.sql.session.timeZone"),
+        # Spark's ORC and Hive's text go by the JVM's zone, whatever the session says.
+        "session_file_timezone": spark._jvm.java.util.TimeZone.getDefault().getID(),
+    }
+
+
+def _refresh(sessions: Iterable[SparkSession], table: str, location: str) -> None:
+    """The commit stands, so a failure here must not look like its own."""
+    uri = f"file:{location}" if location.startswith("/") else location.replace("s3://", "s3a://", 1)
+    for spark in sessions:
+        try:
+            if "/" not in table and spark.catalog.tableExists(table):
+                spark.catalog.refreshTable(table)
+            spark.catalog.refreshByPath(uri)
+        except Exception as error:
+            _logger.warning("Spark may still have the old listing of %s: %.300s", table, error)
+
+
+def _write(
+    frame: DataFrame, options: dict[str, object], tasks: int | None, overwrite: bool
+) -> WriteResult:
+    spark = frame.sparkSession
+    if frame.isStreaming:
+        raise UsageError("the DataFrame is a stream", hint="give skep.spark.sink to foreachBatch")
+    if overwrite:
+        options = options | {"files_read": [unquote(uri) for uri in frame.inputFiles()]}
+    workers = _executors.Workers(frame, options, tasks)
+    result = _native.write(_in_session(spark, options), overwrite, workers, workers)
+    _refresh([spark], result.table, result.location)
+    return result
+
+
+def append(
+    df: DataFrame, table: Table, *, tasks: int | None = None, **options: Unpack[_options.Append]
+) -> WriteResult:
+    """Adds the rows in one commit, in as few files as their size allows. Columns match by name."""
+    return _write(df, _options.spell(table, options, _options.Append), tasks, overwrite=False)
+
+
+def overwrite(
+    df: DataFrame, table: Table, *, tasks: int | None = None, **options: Unpack[_options.Overwrite]
+) -> WriteResult:
+    """Replaces the partitions that `df` has rows for, whatever partitionOverwriteMode says.
+
+    The table stays as it is until all rows are written, so `df` may read it.
+    """
+    return _write(df, _options.spell(table, options, _options.Overwrite), tasks, overwrite=True)
+
+
+def sink(
+    table: Table, *, name: str = "", tasks: int | None = None, **options: Unpack[_options.Layout]
+) -> Callable[[DataFrame, int], None]:
+    """A function for `foreachBatch` that appends each batch exactly once.
+
+    A further sink that writes the same batch to the same table needs a `name`. A sink whose name
+    changes may repeat its last batch.
+    """
+    spelled = _options.spell(table, options, _options.Layout)
+    # Each batch comes in a copy of the session, with a cache of its own.
+    sessions = [spark for spark in [SparkSession.getActiveSession()] if spark is not None]
+
+    def write_batch(df: DataFrame, batch_id: int) -> None:
+        context = df.sparkSession.sparkContext
+        query_id = context.getLocalProperty("sql.streaming.queryId")
+        if not query_id:
+            raise UsageError(
+                "Spark names no streaming query in this thread",
+                hint="call the sink in the thread of foreachBatch; else use skep.spark.append",
+            )
+        query = f"{query_id}/{name}" if name else query_id
+        result = _write(df, spelled | {"query": query, "batch": batch_id}, tasks, overwrite=False)
+        run = (context.getLocalProperty("spark.jobGroup.id") or "", query, result.location)
+        if result.skipped and _sent.get(run) == batch_id:
+            raise UsageError(
+                f"batch {batch_id} comes to {result.table} twice, and would pass for a repeat",
+                hint="give the second sink a name of its own, and leave the first as it is",
+            )
+        if result.skipped:
+            # A query with state saves it only as its rows are computed.
+            df.write.format("noop").mode("overwrite").save()
+        _sent[run] = batch_id
+        _refresh(sessions, result.table, result.location)
+
+    return write_batch
+
+
+def _compact_part(options: dict[str, object]) -> CompactResult | None:
+    try:
+        return _native.compact(options)
+    except ConflictError:
+        return None  # Another attempt has merged these files, or the next plan has them again.
+
+
+def compact(
+    spark: SparkSession, table: Table, **options: Unpack[_options.Compact]
+) -> CompactResult:
+    """Plans on the driver. Each task merges one output and commits it."""
+    spelled = _in_session(spark, _options.spell(table, options, _options.Compact))
+    if options.get("dry_run"):
+        return _native.compact(spelled)
+    for_tasks = spelled | _executors.task_options(spark, spelled)
+    done: list[CompactResult] = []
+    try:
+        for _ in range(_COMPACTION_ROUNDS):
+            if not (parts := [for_tasks | part for part in _native.split_compaction(spelled)]):
+                break
+            results = _executors.run_each(spark, _compact_part, parts)
+            done += filter(None, results)
+            if all(result and not result.commits for result in results):
+                break
+    finally:
+        # A task that was killed while it published has left both the old and the new files.
+        _native.recover(spelled)
+        rest = _native.compact(spelled | {"dry_run": True})
+        _refresh([spark], rest.table, rest.location)
+    left = {file.path: file for result in (*done, rest) for file in result.left}
+    return dataclasses.replace(
+        rest,
+        files_added=sum(result.files_added for result in done),
+        bytes_added=sum(result.bytes_added for result in done),
+        files_removed=sum(result.files_removed for result in done),
+        commits=sum(result.commits for result in done),
+        left=tuple(left.values()),
+    )

@@ -1,0 +1,190 @@
+"""skep.spark, on executors that are processes of their own."""
+
+import itertools
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import spark_jobs as jobs
+from hive import Hive
+from support import jsonl, records, unchanged
+
+from tools.servers.metastore import VERSIONS
+from tools.spark import ZONE
+from tools.spark_process import SparkError, SparkProcess
+
+IDS = "(id BIGINT) PARTITIONED BY (p STRING) STORED AS PARQUET"
+DATABASE_NUMBERS = itertools.count()
+
+pytestmark = pytest.mark.parametrize("metastore", VERSIONS[:1], indirect=True)
+
+
+def cluster_settings(executors):
+    return {
+        "spark.master": f"local-cluster[{executors},1,1024]",
+        "spark.executor.memory": "512m",
+        "spark.executor.extraJavaOptions": f"-XX:TieredStopAtLevel=1 -Duser.timezone={ZONE}",
+        "spark.sql.session.timeZone": "America/New_York",
+        "spark.executorEnv.PYTHONPATH": f"{os.environ['PYTHONPATH']}:{Path(__file__).parent}",
+        "spark.task.maxFailures": "2",
+    }
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, metastore):
+    folder = tmp_path_factory.mktemp("cluster")
+    settings = metastore.spark_settings() | cluster_settings(2)
+    with SparkProcess(folder, settings) as process:
+        yield process
+
+
+@pytest.fixture
+def hive(skep, metastore, cluster):
+    skep.variables["SKEP_METASTORE"] = metastore.uri
+    skep.database = f"spark{next(DATABASE_NUMBERS)}"
+    skep.run("sql", f"CREATE DATABASE {skep.database} LOCATION '{skep.warehouse}/db.db'")
+    return Hive(skep, cluster, None)
+
+
+@pytest.fixture
+def filled(hive):
+    table = hive.create(IDS)
+    table.append(records(range(6)))
+    return table
+
+
+def count(cluster, table):
+    """Through whatever listing Spark has cached."""
+    return cluster.sql(f"SELECT count(*) n FROM {table.name}")["n"][0].as_py()
+
+
+def test_a_failing_query_empties_a_table_under_spark_but_not_under_skep(hive, cluster):
+    table = hive.create("(id BIGINT) USING parquet")
+    cluster.sql(f"INSERT INTO {table.name} SELECT * FROM range(6)")
+    failing = "SELECT if(id < 50000, id, raise_error('half-way')) id FROM range(0, 100000, 1, 4)"
+    before = sorted(table.path.glob("part-*"))
+    with pytest.raises(SparkError, match="half-way"):
+        cluster.call(jobs.write, "overwrite", table.name, failing, {})
+    assert (hive.ids(table), sorted(table.path.glob("part-*"))) == (list(range(6)), before)
+    assert table.staged_files() == []
+    with pytest.raises(SparkError, match="half-way"):
+        cluster.sql(f"INSERT OVERWRITE {table.name} {failing}")
+    assert not list(table.path.glob("part-*"))
+
+
+def test_append_and_overwrite_refresh_sparks_listing(filled, cluster):
+    assert count(cluster, filled) == 6
+    result = cluster.call(jobs.write, "append", filled.name, (6, 2994, 1000), {})
+    assert (result.rows, result.files_added, count(cluster, filled)) == (2994, 3, 3000)
+    own_rows = f"SELECT p, -id - 1 id FROM {filled.name} WHERE id IN (0, 3)"
+    result = cluster.call(jobs.write, "overwrite", filled.name, own_rows, {})
+    assert (result.files_removed, count(cluster, filled)) == (2, 2002)
+    assert filled.ids() == [-4, -1, *(i for i in range(3000) if i % 3)]
+    cluster.call(jobs.write, "overwrite", filled.name, (0, 1), {"drop_missing": True})
+    assert (filled.ids(), count(cluster, filled)) == ([0], 1)
+
+
+@pytest.mark.parametrize("format_", ["PARQUET", "ORC", "TEXTFILE"])
+def test_many_tasks_land_as_the_fewest_files(hive, cluster, format_):
+    table = hive.create(f"(id BIGINT, s STRING, ts TIMESTAMP) STORED AS {format_}")
+    rows = (
+        "SELECT id, md5(string(id)) s, timestamp'2026-01-05 10:00' ts FROM range(0, 200000, 1, 50)"
+    )
+    options = {"target_size": 2 << 20, "tasks": 7, "codec": "snappy"}
+    result = cluster.call(jobs.write, "append", table.name, rows, options)
+    assert result.files_added <= -(-result.bytes_added // (2 << 20))
+    assert max(path.stat().st_size for path in table.path.glob("part-*")) < 3 << 20
+    assert cluster.sql(f"SELECT * FROM {table.name} EXCEPT ALL {rows}").num_rows == 0
+    assert count(cluster, table) == 200000
+
+
+def test_a_large_cluster_shuffles_by_the_keys(filled, cluster):
+    result = cluster.call(jobs.append_rebalanced, filled.name)
+    assert (result.files_added, result.unknown_fields) == (3, {"a.b": 94})
+    assert filled.ids() == list(range(100))
+
+
+def test_a_relocating_overwrite(hive, filled, cluster):
+    filled.run("config", "publish=relocate")
+    cluster.call(jobs.write, "overwrite", filled.name, (9, 6), {})
+    hive.expect(filled, range(9, 15))
+    with pytest.raises(SparkError, match="has the replaced file"):
+        cluster.call(
+            jobs.overwrite_from_old_listing,
+            filled.name,
+            hive.partitions(filled)[("p0",)]["location"],
+            "overwrite",
+        )
+
+
+def test_an_overwrite_from_an_old_listing_of_the_table_is_refused(filled, cluster):
+    with pytest.raises(SparkError, match="a listing of the table that lacks"):
+        cluster.call(jobs.overwrite_from_old_listing, filled.name, str(filled.path), "append")
+    assert filled.ids() == list(range(7))
+
+
+def test_compact(filled, cluster):
+    for start in (6, 12):
+        filled.append(records(range(start, start + 6)))
+    (filled.path / "p=p0" / "broken.parquet").write_bytes(b"PAR1")
+    result = cluster.call(jobs.compact, filled.name, {"where": "p < p2"})
+    assert (result.files_removed, result.files_added, result.commits) == (6, 2, 2)
+    assert [Path(file.path).name for file in result.left] == ["broken.parquet"]
+    (filled.path / "p=p0" / "broken.parquet").unlink()
+    assert count(cluster, filled) == 18
+    cluster.call(jobs.compact, filled.name, {})
+    assert (count(cluster, filled), len(filled.files()), filled.ids()) == (18, 3, list(range(18)))
+
+
+def test_a_stream_lands_once_however_it_restarts(skep, filled, cluster):
+    source, checkpoint = skep.folder / "source", skep.folder / "checkpoint"
+    source.mkdir()
+
+    def send(ids, checkpoint, *options):
+        (source / f"{ids[0]}.json").write_text(jsonl(records(ids)))
+        cluster.call(jobs.run_stream, source, checkpoint, filled.name, *options)
+
+    with pytest.raises(SparkError, match="died before the checkpoint"):
+        send([6, 7], checkpoint, [""], True)
+    shutil.copytree(checkpoint, skep.folder / "old")
+    assert count(cluster, filled) == 8
+    send([8, 7], checkpoint)
+    assert (filled.ids(), count(cluster, filled)) == (list(range(9)), 9)
+    with pytest.raises(SparkError, match="has sent batch 0, but the table has its batch 1"):
+        send([9], skep.folder / "old")
+
+    shutil.rmtree(source)
+    source.mkdir()
+    send([9, 10], skep.folder / "new")
+    assert filled.ids() == list(range(11))
+    with pytest.raises(SparkError, match="a name of its own"):
+        send([11], skep.folder / "new", ["", ""])
+
+
+def test_a_new_table_on_remote_storage(remote, cluster):
+    table = remote.at("new")
+    cluster.call(jobs.append_with, remote.skep.variables, table.name, (0, 3000))
+    assert (table.ids(), len(table.files())) == (list(range(3000)), 3)
+    assert table.staged_files() == []
+
+
+@pytest.mark.parametrize("step", ["stage", "merge"])
+def test_a_killed_executor_doubles_nothing(skep, filled, cluster, step):
+    result = cluster.call(jobs.overwrite_with_kill, filled.name, step, skep.folder / "killed")
+    assert (skep.folder / "killed").exists()
+    assert (filled.ids(), result.files_added) == (list(range(100, 3100)), 3)
+    assert filled.staged_files() == []
+
+
+def test_a_killed_driver_changes_nothing(skep, filled, cluster, metastore):
+    settings = metastore.spark_settings() | cluster_settings(1)
+    with (
+        unchanged(filled.path),
+        SparkProcess(skep.folder / "doomed", settings) as doomed,
+        pytest.raises(EOFError),
+    ):
+        doomed.call(jobs.overwrite_with_kill, filled.name, "stage", skep.folder / "killed", True)
+    assert filled.staged_files() != []
+    cluster.call(jobs.write, "overwrite", filled.name, (100, 3000), {})
+    assert (filled.ids(), filled.staged_files()) == (list(range(100, 3100)), [])
