@@ -44,7 +44,7 @@ class Inspection {
       merger_ = *std::move(merger);
 
     for (const Partition& partition : partitions) {
-      for (const TableFile& file : partition.files) progress_.total_bytes += file.identity.size;
+      progress_.total_bytes += partition.bytes();
     }
     for (const Partition& partition : partitions) SKEP_TRY(AddPartition(partition));
     std::ranges::stable_sort(report_.partitions, std::greater(), [](const PartitionReport& each) {

@@ -125,6 +125,12 @@ Result<bool> RemovedSince(const Log& log, const Head& before) {
 
 }  // namespace
 
+std::int64_t Partition::bytes() const {
+  std::int64_t total = 0;
+  for (const TableFile& file : files) total += file.identity.size;
+  return total;
+}
+
 bool IsYounger(const TableFile& file, Duration min_age, Time now) {
   const Time modified(
       std::chrono::floor<Duration>(std::chrono::nanoseconds(file.identity.modified_ns)));

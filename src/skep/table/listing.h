@@ -24,6 +24,8 @@ struct Partition {
   std::string elsewhere;                    // Its location, unless that is the usual one.
   OwnFormat own;
   bool registered = true;  // Or the table has no metastore.
+
+  std::int64_t bytes() const;  // Of `files`.
 };
 
 // Always false for a `min_age` of zero, whatever the clocks say.

@@ -10,13 +10,13 @@ namespace skep::metastore {
 
 Result<thrift::Struct> FetchTable(Connection& connection, const TableName& name);
 
-// `stored` is the table as FetchTable gave it.
 // Edits a table that has just been read, and returns whether it did. May be called again.
 using StoredChange = std::function<Result<bool>(thrift::Struct&)>;
 // Returns the table as it was before.
 Result<thrift::Struct> AlterStoredTable(Connection& connection, const TableName& name,
                                         const StoredChange& change, bool cascade = false);
 
+// `stored` is the table as FetchTable gave it.
 std::shared_ptr<Registry> MakeRegistry(std::shared_ptr<Connection> connection,
                                        std::shared_ptr<Store> store, thrift::Struct stored);
 

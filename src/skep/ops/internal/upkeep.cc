@@ -156,8 +156,7 @@ Result<void> Upkeep::MergeToFewest(const std::vector<std::string>& names) {
   SKEP_ASSIGN(const auto partitions,
               ListPartitions(*context_.store, table_, ChooseByName(table_, names)));
   for (const Partition& partition : partitions) {
-    std::int64_t bytes = 0;
-    for (const TableFile& file : partition.files) bytes += file.identity.size;
+    const std::int64_t bytes = partition.bytes();
     const std::int64_t fewest = ((bytes - 1) / options_.compact->target_bytes) + 1;
     if (bytes > 0 && std::ssize(partition.files) > fewest)
       SKEP_TRY(Merge({partition.path}, fewest));

@@ -91,10 +91,8 @@ Result<WriteSummary> MergeIfSmall(const Session& session, const WriteSummary& wr
   SKEP_ASSIGN(const auto partitions, ListSnapshot(context, table, ChooseByName(table, names)));
   CompactOptions compact{.table = written.table, .target_bytes = session.settings.target_bytes};
   for (const Partition& partition : partitions) {
-    std::int64_t bytes = 0;
-    for (const TableFile& file : partition.files) bytes += file.identity.size;
     if (partition.files.size() > 1 &&
-        bytes / std::ssize(partition.files) < session.settings.small_average_bytes)
+        partition.bytes() / std::ssize(partition.files) < session.settings.small_average_bytes)
       compact.partitions.push_back(partition.path);
   }
   if (compact.partitions.empty()) return WriteSummary();

@@ -5,9 +5,11 @@
 
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 #include <arrow/util/utf8.h>
 
 #include "skep/base/text.h"
+#include "skep/format/arrow_status.h"
 #include "skep/format/column/column_builder.h"
 #include "skep/format/convert/batches.h"
 #include "skep/format/data_file.h"
@@ -93,16 +95,20 @@ class FileScan {
     int stored = 0;
     for (const int column : columns_) {
       const auto key = column - std::ssize(table_->definition.columns);
-      arrays.push_back(key < 0 ? decoded.batch->column_data(stored++) : Repeat(key, rows));
+      SKEP_ASSIGN(arrays.emplace_back(),
+                  key < 0 ? decoded.batch->column_data(stored++) : Repeat(key, rows));
     }
     return arrow::RecordBatch::Make(schema_, rows, std::move(arrays));
   }
 
  private:
-  std::shared_ptr<arrow::ArrayData> Repeat(std::size_t key, std::int64_t rows) const {
+  Result<std::shared_ptr<arrow::ArrayData>> Repeat(std::size_t key, std::int64_t rows) const {
     ColumnBuilder column(table_->definition.partition_keys[key].type, table_->times);
-    for (std::int64_t row = 0; row < rows; ++row) AppendKey(partition_.values[key], column);
-    return column.Finish();
+    AppendKey(partition_.values[key], column);
+    const auto value = arrow::MakeArray(column.Finish())->GetScalar(0).ValueOrDie();
+    SKEP_ASSIGN(const auto repeated,
+                FromArrow(arrow::MakeArrayFromScalar(*value, rows), ErrorCode::kIo, path_));
+    return repeated->data();
   }
 
   std::shared_ptr<const TableFiles> table_;
@@ -141,8 +147,8 @@ Result<Scan> ScanTable(const Context& context, const Table& table,
       const std::string& place = partition.elsewhere.empty() ? partition.path : partition.elsewhere;
       SKEP_TRY(CheckDirectory(*context.store, JoinPath(table.location, place), table));
     }
+    bytes += partition.bytes();
     for (const TableFile& file : partition.files) {
-      bytes += file.identity.size;
       if (file.identity.size > 0) files->files.emplace_back(&partition, &file);
     }
   }
