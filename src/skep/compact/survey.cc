@@ -15,7 +15,9 @@ namespace {
 constexpr std::int64_t kManyTinyBlocks = 16;
 
 Result<FileSurvey> SurveyOne(Store& store, const FormatMerger& merger, const MergeFile& file,
-                             FileFormat format) {
+                             const SurveyRules& rules) {
+  const FileFormat format = rules.format;
+  if (rules.admit) SKEP_TRY(rules.admit(file.path));
   // As Flume and Flink name the files that they are still writing.
   if (file.path.ends_with(".tmp") || NameOf(file.path).contains(".inprogress"))
     return Fail(ErrorCode::kRefused,
@@ -68,7 +70,7 @@ Result<SurveyedFiles> SurveyFiles(Store& store, const FormatMerger& merger, Merg
   std::vector<std::size_t> number_of(files.size());
   std::vector<Result<FileSurvey>> surveys(files.size());
   SKEP_TRY(ParallelFor(files.size(), store.concurrency(), [&](std::size_t i) -> Result<void> {
-    surveys[i] = SurveyOne(store, merger, files[i], rules.format);
+    surveys[i] = SurveyOne(store, merger, files[i], rules);
     if (!surveys[i]) return {};
     const std::string group = std::move(surveys[i]->group);
     const std::scoped_lock lock(mutex);

@@ -117,21 +117,16 @@ class Compaction {
   Result<void> CompactDirectory(const Partition& partition, const std::string& directory,
                                 FileFormat format, MergeGroup files) {
     SKEP_TRY(context_.CheckStop());
-    MergeGroup own;
-    for (MergeFile& file : files) {
-      if (const auto checked = CheckNotLinked(*context_.store, file.path); checked) {
-        own.push_back(std::move(file));
-      } else {
-        SKEP_ASSIGN(const LeftFile left, Leave(file.path, checked.error()));
-        Report(left);
-      }
-    }
+    const auto unlinked = [&](const std::string& path) {
+      return CheckNotLinked(*context_.store, path);
+    };
     const SurveyRules rules{.format = format,
                             .recompress = !options_.codec.empty(),
                             .mend_blocks = options_.method == MergeMethod::kRewrite,
-                            .no_header = options_.no_header || !table_.name.empty()};
+                            .no_header = options_.no_header || !table_.name.empty(),
+                            .admit = unlinked};
     SKEP_ASSIGN(SurveyedFiles surveyed,
-                SurveyFiles(*context_.store, merging_.merger(), std::move(own), rules));
+                SurveyFiles(*context_.store, merging_.merger(), std::move(files), rules));
     for (const LeftFile& file : surveyed.left) Report(file);
     // Readers that go by path take a table's columns from the file whose name comes first.
     keeps_order_ = surveyed.groups.size() > 1 && format != FileFormat::kText;

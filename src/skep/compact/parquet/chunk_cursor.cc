@@ -16,8 +16,15 @@ constexpr std::string_view kMiscounted = "a column does not have the rows that t
 
 std::int64_t CountValues(const Batch& batch) {
   if (batch.definitions == nullptr) return batch.levels;
-  return std::count(batch.definitions, batch.definitions + batch.levels,
-                    batch.column->max_definition_level());
+  // In 16 bits, which a batch fits, the compiler compares eight levels at once.
+  const std::int16_t highest = batch.column->max_definition_level();
+  std::uint16_t count = 0;
+  for (std::int64_t i = 0; i < batch.levels; ++i) count += batch.definitions[i] == highest ? 1 : 0;
+  return count;
+}
+
+std::size_t ValueBytes(parquet::Type::type type) {
+  return VisitPhysical(type, []<typename Tag>(Tag) { return sizeof(typename Tag::c_type); });
 }
 
 }  // namespace
@@ -34,6 +41,18 @@ std::string_view Batch::Value(std::int64_t index) const {
       return {reinterpret_cast<const char*>(&value), sizeof value};
     }
   });
+}
+
+Batch Batch::TakeFront(std::int64_t wanted) {
+  Batch taken = *this;
+  taken.levels = wanted;
+  if (wanted < levels) taken.count = CountValues(taken);
+  levels -= wanted;
+  count -= taken.count;
+  values += taken.count * ValueBytes(column->physical_type());
+  if (definitions != nullptr) definitions += wanted;
+  if (repetitions != nullptr) repetitions += wanted;
+  return taken;
 }
 
 ChunkCursor::ChunkCursor(Source& source, const RowGroup& group, int column)
@@ -60,7 +79,7 @@ Result<void> ChunkCursor::Take(std::int64_t rows, const std::function<void(const
       }
     }
     if (levels == 0) break;
-    use(TakeLevels(levels));
+    use(unused_.TakeFront(levels));
   }
   if (rows > 0 || (rows_left_ == 0 && (unused_.levels > 0 || levels_left_ != 0))) {
     return source_.Explain(kMiscounted);
@@ -75,10 +94,9 @@ Result<void> ChunkCursor::Refill() {
       reader_ = parquet::ColumnReader::Make(
           file.metadata()->schema()->Column(column_),
           file.RowGroup(group_index_)->GetColumnPageReader(column_), source_.memory());
-      value_bytes_ = VisitPhysical(reader_->type(),
-                                   []<typename Tag>(Tag) { return sizeof(typename Tag::c_type); });
       levels_ = std::make_unique_for_overwrite<std::int16_t[]>(2 * kBatchLevels);
-      values_ = std::make_unique_for_overwrite<std::byte[]>(value_bytes_ * kBatchLevels);
+      values_ =
+          std::make_unique_for_overwrite<std::byte[]>(ValueBytes(reader_->type()) * kBatchLevels);
     }
     const parquet::ColumnDescriptor* column = reader_->descr();
     auto* definitions = column->max_definition_level() > 0 ? levels_.get() : nullptr;
@@ -103,18 +121,6 @@ Result<void> ChunkCursor::Refill() {
     return source_.Explain(kMiscounted);
   }
   return {};
-}
-
-Batch ChunkCursor::TakeLevels(std::int64_t levels) {
-  Batch taken = unused_;
-  taken.levels = levels;
-  if (levels < unused_.levels) taken.count = CountValues(taken);
-  unused_.levels -= levels;
-  unused_.count -= taken.count;
-  unused_.values += taken.count * value_bytes_;
-  if (unused_.definitions != nullptr) unused_.definitions += levels;
-  if (unused_.repetitions != nullptr) unused_.repetitions += levels;
-  return taken;
 }
 
 }  // namespace skep::parquet_merge

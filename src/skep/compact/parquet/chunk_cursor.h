@@ -19,6 +19,8 @@ namespace skep::parquet_merge {
 struct Batch {
   // The bytes of a value, without any length.
   std::string_view Value(std::int64_t index) const;
+  // Splits off that many levels, and their values.
+  Batch TakeFront(std::int64_t wanted);
 
   const parquet::ColumnDescriptor* column = nullptr;
   std::int64_t levels = 0;
@@ -40,7 +42,6 @@ class ChunkCursor {
  private:
   // Leaves `unused_` empty at the end of the chunk.
   Result<void> Refill();
-  Batch TakeLevels(std::int64_t levels);
 
   Source& source_;
   int group_index_;
@@ -52,7 +53,6 @@ class ChunkCursor {
   std::shared_ptr<parquet::ColumnReader> reader_;
   std::unique_ptr<std::int16_t[]> levels_;
   std::unique_ptr<std::byte[]> values_;
-  std::size_t value_bytes_ = 0;
   Batch unused_;
 };
 

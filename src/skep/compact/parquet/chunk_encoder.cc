@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string>
+#include <memory_resource>
 #include <utility>
 
 #include <arrow/io/memory.h>
@@ -13,6 +13,7 @@
 
 #include "skep/base/shared_work.h"
 #include "skep/compact/parquet/field_ids.h"
+#include "skep/compact/parquet/page_encoder.h"
 #include "skep/compact/parquet/physical_type.h"
 #include "skep/format/parquet/codecs.h"
 #include "skep/format/parquet/dictionary.h"
@@ -84,7 +85,8 @@ const ParquetCodec& CodecLike(int number) {
 Result<bool> ChooseDictionary(std::span<const Piece> pieces, int column, parquet::Type::type type,
                               const Inputs& inputs) {
   if (type == parquet::Type::BOOLEAN) return false;
-  std::vector<std::string> sample;
+  std::pmr::monotonic_buffer_resource copies;
+  std::vector<std::string_view> values;
   std::int64_t levels = 0;
   const std::int64_t places = std::min(kSamplePlaces, std::ssize(pieces));
   for (std::int64_t place = 0; place < places; ++place) {
@@ -94,15 +96,17 @@ Result<bool> ChooseDictionary(std::span<const Piece> pieces, int column, parquet
     SKEP_TRY(cursor.Take(std::min(piece.rows, kSampleRowsPerPlace), [&](const Batch& batch) {
       std::int64_t taken = 0;
       for (; taken < batch.count && room > 0; ++taken) {
-        room -= std::ssize(sample.emplace_back(batch.Value(taken))) + 32;
+        const std::string_view value = batch.Value(taken);
+        auto* copy = static_cast<char*>(copies.allocate(value.size() + 1, 1));
+        values.emplace_back(copy, value.copy(copy, value.size()));
+        room -= std::ssize(value) + 32;
       }
       if (room > 0 || taken > 0)
         levels += room > 0 ? batch.levels : batch.levels * taken / batch.count;
     }));
   }
-  if (sample.empty()) return inputs.dictionary;
+  if (values.empty()) return inputs.dictionary;
 
-  const std::vector<std::string_view> values(sample.begin(), sample.end());
   std::vector<std::uint32_t> indices(values.size());
   ValueDictionary<std::string_view> trial;
   trial.Insert(values, indices.data());
@@ -133,19 +137,10 @@ class ChunkWriter {
         // A footer can name an order in which the library does not compute bounds.
         bounds_hold_(column.column_order().get_order() != parquet::ColumnOrder::UNKNOWN),
         column_index_(parquet::ColumnIndexBuilder::Make(&column)) {
-    parquet::WriterProperties::Builder builder;
-    builder.version(parquet::ParquetVersion::PARQUET_1_0)
-        ->memory_pool(Allocator())
-        ->compression(codec.type)
-        ->encoding(inputs.encoding)
-        // With the default limit, a chunk could fall back to many times the size of its inputs.
-        ->dictionary_pagesize_limit(
-            std::clamp(inputs.uncompressed_bytes, kDictionaryBytes, kLargestDictionary))
-        // Always on, so that no bounds go into page headers, from where they cannot be removed.
-        ->enable_write_page_index()
-        ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
-    if (!use_dictionary) builder.disable_dictionary();
-    properties_ = builder.build();
+    properties_ = parquet::WriterProperties::Builder()
+                      .version(parquet::ParquetVersion::PARQUET_1_0)
+                      ->compression(codec.type)
+                      ->build();
     metadata_ = parquet::ColumnChunkMetaDataBuilder::Make(properties_, &column);
 
     if (inputs.bloom_filter && column.physical_type() != parquet::Type::BOOLEAN) {
@@ -158,21 +153,26 @@ class ChunkWriter {
         sink_, arrow::io::BufferOutputStream::Create(inputs.bytes * 9 / 8, Allocator()));
     // The library takes a dictionary at offset zero for none.
     PARQUET_THROW_NOT_OK(sink_->Write(kMagic));
-    auto pages = parquet::PageWriter::Open(
+    // With a column index, no bounds go into page headers, from where they cannot be removed.
+    pages_ = parquet::PageWriter::Open(
         sink_, codec.type, metadata_.get(), /*row_group_ordinal=*/-1, /*column_chunk_ordinal=*/-1,
         Allocator(), /*buffered_row_group=*/false, /*header_encryptor=*/nullptr,
         /*data_encryptor=*/nullptr, /*page_write_checksum_enabled=*/true, column_index_.get(),
         offset_index_.get(), arrow::util::CodecOptions(codec.level));
-    writer_ = parquet::ColumnWriter::Make(metadata_.get(), std::move(pages), properties_.get(),
-                                          bloom_filter_.get());
+    // With the usual limit, a chunk could fall back to many times the size of its inputs.
+    const std::int64_t dictionary_bytes =
+        std::clamp(inputs.uncompressed_bytes, kDictionaryBytes, kLargestDictionary);
+    encoder_ = PageEncoder::Make({.dictionary_bytes = use_dictionary ? dictionary_bytes : 0,
+                                  .encoding = inputs.encoding,
+                                  .bloom_filter = bloom_filter_.get()},
+                                 *pages_, *metadata_);
   }
 
   void Write(const Batch& batch) {
-    VisitPhysical(writer_->type(), [&]<typename Tag>(Tag) {
+    encoder_->Write(batch);
+    VisitPhysical(batch.column->physical_type(), [&]<typename Tag>(Tag) {
       using Value = Tag::c_type;
       const std::span values(reinterpret_cast<const Value*>(batch.values), batch.count);
-      static_cast<parquet::TypedColumnWriter<Tag>&>(*writer_).WriteBatch(
-          batch.levels, batch.definitions, batch.repetitions, values.data());
       // The library leaves NaN out of its bounds, but to Spark NaN is the greatest number.
       if constexpr (std::is_floating_point_v<Value>) {
         if (std::ranges::any_of(values, [](Value value) { return std::isnan(value); })) {
@@ -184,7 +184,7 @@ class ChunkWriter {
   }
 
   Result<EncodedChunk> Finish() {
-    writer_->Close();
+    encoder_->Close();
     const Range offset_index = page_index_ ? Append(*offset_index_) : Range{};
     const Range column_index = page_index_ && bounds_hold_ ? Append(*column_index_) : Range{};
     if (bloom_filter_) bloom_filter_->FoldToTargetFpp(kBloomFalsePositives);
@@ -224,7 +224,8 @@ class ChunkWriter {
   std::unique_ptr<parquet::OffsetIndexBuilder> offset_index_ = parquet::OffsetIndexBuilder::Make();
   std::unique_ptr<parquet::BlockSplitBloomFilter> bloom_filter_;
   std::shared_ptr<arrow::io::BufferOutputStream> sink_;
-  std::shared_ptr<parquet::ColumnWriter> writer_;
+  std::unique_ptr<parquet::PageWriter> pages_;
+  std::unique_ptr<PageEncoder> encoder_;
 };
 
 }  // namespace

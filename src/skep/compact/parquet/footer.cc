@@ -139,11 +139,9 @@ class GroupChecker {
 Chunk Chunk::From(Struct entry) {
   Chunk chunk{.entry = std::move(entry)};
   const Struct& column = chunk.column();
-  // Writers say "no dictionary", and also "it is at the data offset", with zero or with nothing.
-  const auto data = column.Or<std::int64_t>(column_field::kDataOffset, -1);
-  const auto dictionary = column.Or<std::int64_t>(column_field::kDictionaryOffset, 0);
-  chunk.pages = {dictionary > 0 && dictionary < data ? dictionary : data,
-                 column.Or<std::int64_t>(column_field::kBytes, -1)};
+  chunk.pages = PageRange(column.Or<std::int64_t>(column_field::kDictionaryOffset, 0),
+                          column.Or<std::int64_t>(column_field::kDataOffset, -1),
+                          column.Or<std::int64_t>(column_field::kBytes, -1));
   chunk.offset_index = {chunk.entry.Or<std::int64_t>(chunk_field::kOffsetIndexOffset, 0),
                         chunk.entry.Or(chunk_field::kOffsetIndexBytes, 0)};
   chunk.column_index = {chunk.entry.Or<std::int64_t>(chunk_field::kColumnIndexOffset, 0),
@@ -181,20 +179,15 @@ Result<std::string> ReadEncodedFooter(InputFile& file, const std::string& name) 
 }
 
 Result<Footer> ReadFooter(InputFile& file, const std::string& name) {
-  SKEP_ASSIGN(std::string encoded, ReadEncodedFooter(file, name));
-  return ParseFooter(std::move(encoded), file.size(), name);
-}
-
-Result<Footer> ParseFooter(std::string encoded, std::int64_t file_bytes, const std::string& name) {
   Footer footer;
-  footer.encoded = std::move(encoded);
+  SKEP_ASSIGN(footer.encoded, ReadEncodedFooter(file, name));
   std::string_view rest = footer.encoded;
   auto fields = thrift::TakeCompact(rest, {.values = kMostFooterValues});
   if (!fields) return Damaged(name, "its footer is malformed: " + fields.error().message);
   if (fields->Has(file_field::kEncryption)) return Encrypted(name);
 
   SKEP_ASSIGN(std::vector<int> types, LeafTypes(*fields, name));
-  const std::int64_t body_end = file_bytes - kTrailerBytes - std::ssize(footer.encoded);
+  const std::int64_t body_end = file.size() - kTrailerBytes - std::ssize(footer.encoded);
   GroupChecker checker(name, std::move(types), {kMagicBytes, body_end - kMagicBytes});
   auto* groups = fields->Find<thrift::List>(file_field::kRowGroups);
   if (groups == nullptr || (groups->item_type != Type::kStruct && !groups->items.empty())) {

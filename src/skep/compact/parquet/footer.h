@@ -27,6 +27,13 @@ struct Range {
   }
 };
 
+// Writers say "no dictionary", and also "it is at the data offset", with zero or with nothing.
+inline Range PageRange(std::int64_t dictionary_offset, std::int64_t data_offset,
+                       std::int64_t bytes) {
+  const bool dictionary_first = dictionary_offset > 0 && dictionary_offset < data_offset;
+  return {dictionary_first ? dictionary_offset : data_offset, bytes};
+}
+
 // One column of one row group.
 struct Chunk {
   // Takes the numbers from a ColumnChunk that has its ColumnMetaData, and checks none.
@@ -63,9 +70,7 @@ struct Footer {
 
 // kCorrupt for a damaged file; kRefused for one that is encrypted or past a limit.
 Result<Footer> ReadFooter(InputFile& file, const std::string& name);
-// Its two halves.
 Result<std::string> ReadEncodedFooter(InputFile& file, const std::string& name);
-Result<Footer> ParseFooter(std::string encoded, std::int64_t file_bytes, const std::string& name);
 
 Result<std::string> ReadRange(InputFile& file, Range range);
 

@@ -66,6 +66,34 @@ void AddToHash(const Batch& batch, SequenceHash& levels, SequenceHash& values) {
   for (std::int64_t i = 0; i < batch.count; ++i) values.Add(batch.Value(i));
 }
 
+// For a merged file, whose chunks follow each other. It spares ReadFooter's tree, which takes long
+// to build for a thousand copied row groups. Throws as the library does.
+Result<std::int64_t> CheckedRows(const parquet::FileMetaData& footer, std::int64_t body_end,
+                                 const std::string& name) {
+  std::int64_t rows = 0;
+  std::int64_t end = std::ssize(kMagic);
+  for (int index = 0; index < footer.num_row_groups(); ++index) {
+    const auto group = footer.RowGroup(index);
+    if (group->num_columns() != footer.num_columns())
+      return Damaged(name, "a row group's columns are not those of the schema");
+    for (int column = 0; column < group->num_columns(); ++column) {
+      const auto chunk = group->ColumnChunk(column);
+      const Range pages = PageRange(chunk->dictionary_page_offset(), chunk->data_page_offset(),
+                                    chunk->total_compressed_size());
+      if (!pages.Within({end, body_end - end}) ||
+          !Range{chunk->data_page_offset(), 1}.Within(pages))
+        return Damaged(name, "a column lies outside the file, or over another");
+      if (chunk->num_values() < group->num_rows())
+        return Damaged(name, "a column has fewer values than rows");
+      end = pages.offset + pages.bytes;
+    }
+    rows += group->num_rows();
+  }
+  if (rows != footer.num_rows())
+    return Damaged(name, "its row count is not that of its row groups");
+  return rows;
+}
+
 class ParquetMerger final : public FormatMerger {
  public:
   ParquetMerger(Store& store, const MergeOptions& options, std::optional<ParquetCodec> codec)
@@ -78,7 +106,7 @@ class ParquetMerger final : public FormatMerger {
     SKEP_ASSIGN(const auto file, store_.Open(input.path));
     SKEP_ASSIGN(const Footer footer, ReadFooter(*file, input.path));
     // A footer that the library rejects would spoil the merged one.
-    SKEP_TRY(ParseWithLibrary(footer, input.path));
+    SKEP_TRY(ParseWithLibrary(footer.encoded, input.path));
     SKEP_TRY(CheckMethod(footer, input.path));
     if (HasIndexOnlyInFooter(footer.fields)) {
       return Fail(ErrorCode::kRefused, input.path +
@@ -133,17 +161,13 @@ class ParquetMerger final : public FormatMerger {
 
   Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file, const std::string& name,
                                  ThreadPool& /*pool*/) const override {
-    // A footer of a thousand copied row groups takes each parser a while.
-    Footer unparsed;
-    SKEP_ASSIGN(unparsed.encoded, ReadEncodedFooter(*file, name));
-    auto ours = std::async(std::launch::async, [&]() -> Result<void> {
-      SKEP_TRY(ParseFooter(unparsed.encoded, file->size(), name));
-      return {};
-    });
-    const auto metadata = ParseWithLibrary(unparsed, name);
-    SKEP_TRY(ours.get());
-    if (!metadata) return Failure(metadata.error());
-    return (*metadata)->num_rows();
+    SKEP_ASSIGN(const std::string footer, ReadEncodedFooter(*file, name));
+    SKEP_ASSIGN(const auto metadata, ParseWithLibrary(footer, name));
+    try {
+      return CheckedRows(*metadata, file->size() - std::ssize(footer), name);
+    } catch (const std::exception& exception) {
+      return Damaged(name, exception.what());
+    }
   }
 
   Result<Digest> ReadDigest(std::unique_ptr<InputFile> file,

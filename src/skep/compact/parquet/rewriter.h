@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <vector>
 
@@ -11,6 +12,7 @@
 namespace skep::parquet_merge {
 
 // Gathers row groups, or splits them, into ones of full size, and encodes those column by column.
+// Where memory allows, one is encoded while the one before is written and the next is gathered.
 class Rewriter {
  public:
   // `codec` is null to keep that of the inputs.
@@ -24,8 +26,16 @@ class Rewriter {
   Result<void> Flush();
 
  private:
-  // How many full row groups `group` amounts to.
-  double Fill(const RowGroup& group) const;
+  struct Encoded {
+    RowGroup group;
+    std::vector<std::unique_ptr<InputFile>> bytes;  // Of each chunk.
+  };
+
+  // Starts on the rows that are gathered, and writes those before them.
+  Result<void> StartEncoding();
+  Result<void> AwaitEncoding();
+  Result<Encoded> Encode(std::span<const Piece> pieces) const;
+  Result<void> Write(Encoded encoded);
 
   FileBuilder& output_;
   ThreadPool& pool_;
@@ -33,7 +43,10 @@ class Rewriter {
   const ParquetCodec* codec_;
 
   std::vector<Piece> pieces_;
-  double fill_ = 0;
+  double fill_ = 0;    // The share of a full row group that `pieces_` are.
+  double memory_ = 0;  // The share of the memory that they need.
+  double encoding_memory_ = 0;
+  std::future<Result<Encoded>> encoding_;  // Last, so that it ends before the rest is destroyed.
 };
 
 }  // namespace skep::parquet_merge

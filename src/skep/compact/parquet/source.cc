@@ -66,11 +66,11 @@ std::unique_ptr<InputFile> FileInMemory(std::shared_ptr<arrow::Buffer> bytes) {
   return std::make_unique<MemoryFile>(std::move(bytes));
 }
 
-Result<std::shared_ptr<parquet::FileMetaData>> ParseWithLibrary(const Footer& footer,
+Result<std::shared_ptr<parquet::FileMetaData>> ParseWithLibrary(std::string_view footer,
                                                                 const std::string& name) {
   try {
-    auto length = static_cast<std::uint32_t>(footer.encoded.size());
-    return parquet::FileMetaData::Make(footer.encoded.data(), &length);
+    auto length = static_cast<std::uint32_t>(footer.size());
+    return parquet::FileMetaData::Make(footer.data(), &length);
   } catch (const std::exception& exception) {
     return Damaged(name, exception.what());
   }
@@ -98,7 +98,7 @@ Result<std::shared_ptr<Source>> Source::Open(std::unique_ptr<InputFile> file, st
 
 Result<void> Source::PrepareToDecode() {
   if (reader_) return {};
-  SKEP_ASSIGN(auto metadata, ParseWithLibrary(footer_, name_));
+  SKEP_ASSIGN(auto metadata, ParseWithLibrary(footer_.encoded, name_));
   counted_memory_ = std::make_unique<arrow::ProxyMemoryPool>(Allocator());
   capped_memory_ =
       std::make_unique<arrow::CappedMemoryPool>(counted_memory_.get(), decoding_bytes_);

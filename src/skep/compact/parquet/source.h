@@ -29,7 +29,7 @@ arrow::MemoryPool* Allocator();
 std::unique_ptr<InputFile> FileInMemory(std::shared_ptr<arrow::Buffer> bytes);
 
 // The footer as the Parquet library reads it.
-Result<std::shared_ptr<parquet::FileMetaData>> ParseWithLibrary(const Footer& footer,
+Result<std::shared_ptr<parquet::FileMetaData>> ParseWithLibrary(std::string_view footer,
                                                                 const std::string& name);
 
 // A file whose rows are being copied or decoded.

@@ -1,8 +1,6 @@
 #include "skep/format/parquet/column_encoder.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 #include <limits>
 #include <stdexcept>
 #include <type_traits>
@@ -59,18 +57,6 @@ std::string_view Compress(arrow::util::Codec& codec, std::string_view bytes, Scr
       const std::int64_t size,
       codec.Compress(std::ssize(bytes), input, room, reinterpret_cast<std::uint8_t*>(out)));
   return {out, out + size};
-}
-
-// Writes levels, with their length before them. `all_highest` saves looking at them.
-char* PutLevels(std::span<const Level> levels, Level highest, bool all_highest, char* out) {
-  if (highest == 0) return out;
-  char* const begin = out + sizeof(std::uint32_t);
-  const int width = std::bit_width(highest);
-  char* const end = all_highest ? run_lengths::PutRun(highest, levels.size(), width, begin)
-                                : run_lengths::Put(levels, width, begin);
-  const auto length = static_cast<std::uint32_t>(end - begin);
-  std::memcpy(out, &length, sizeof length);
-  return end;
 }
 
 template <typename Physical>
@@ -154,9 +140,10 @@ class ColumnEncoder {
     const std::size_t value_bytes =
         use_dictionary ? run_lengths::MostBytes(values.size()) : physical_.Bytes(values);
     char* const begin = page_.Reserve((2 * run_lengths::MostBytes(levels)) + value_bytes);
-    char* out = PutLevels(leaf_.repetitions, descriptor_.max_repetition_level(), false, begin);
-    out = PutLevels(leaf_.definitions, descriptor_.max_definition_level(), values.size() == levels,
-                    out);
+    char* out = run_lengths::PutLevels<Level>(leaf_.repetitions, descriptor_.max_repetition_level(),
+                                              false, begin);
+    out = run_lengths::PutLevels<Level>(leaf_.definitions, descriptor_.max_definition_level(),
+                                        values.size() == levels, out);
     if (use_dictionary) {
       out = PutIndices(values, out);
     } else {
@@ -184,9 +171,7 @@ class ColumnEncoder {
     const auto indices = Index(values, dictionary_);
     const Values entries = dictionary_.entries();
     dictionary_bytes_ += static_cast<std::int64_t>(physical_.Bytes(entries.subspan(known)));
-    const int width = std::bit_width(std::max<std::size_t>(entries.size(), 2) - 1);
-    *out++ = static_cast<char>(width);
-    return run_lengths::Put(indices, width, out);
+    return run_lengths::PutIndices(indices, entries.size(), out);
   }
 
   void AddDictionary() {

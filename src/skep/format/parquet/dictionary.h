@@ -19,6 +19,8 @@ template <typename Value>
 class ValueDictionary {
  public:
   std::span<const Value> entries() const { return entries_; }
+  // For pointing an entry at a lasting copy of its string.
+  std::span<Value> entries() { return entries_; }
 
   // Writes each value's number to `indices`.
   void Insert(std::span<const Value> values, std::uint32_t* indices) {

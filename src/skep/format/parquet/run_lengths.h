@@ -78,4 +78,24 @@ char* Put(std::span<const Number> numbers, int width, char* out) {
   return PutPacked(numbers, width, out);
 }
 
+// Writes the levels of a page, with their length before them. `all_highest` saves looking at them.
+template <typename Level>
+char* PutLevels(std::span<const Level> levels, Level highest, bool all_highest, char* out) {
+  if (highest == 0) return out;
+  char* const begin = out + sizeof(std::uint32_t);
+  const int width = std::bit_width(highest);
+  char* const end =
+      all_highest ? PutRun(highest, levels.size(), width, begin) : Put(levels, width, begin);
+  const auto length = static_cast<std::uint32_t>(end - begin);
+  std::memcpy(out, &length, sizeof length);
+  return end;
+}
+
+// Writes the indices of a page into a dictionary of `entries`, with their width before them.
+inline char* PutIndices(std::span<const std::uint32_t> indices, std::size_t entries, char* out) {
+  const int width = std::bit_width(std::max<std::size_t>(entries, 2) - 1);
+  *out++ = static_cast<char>(width);
+  return Put(indices, width, out);
+}
+
 }  // namespace skep::run_lengths
