@@ -22,12 +22,15 @@ COLUMN_LIST = ", ".join(f"{name} {kind}" for name, kind in COLUMNS.items())
 DUCKDB_TYPES = f"columns = {COLUMNS}"
 DAYS = 3
 
-# Times rise with some jitter, a few users and products get most events, and a session lasts
-# about an hour.
-QUERY = """
+# Numbers and choices that look random, and depend only on `i` and a salt below 16.
+MACROS = """
 CREATE MACRO uniform(i, salt) AS (hash(i * 16 + salt) % 1000003) / 1000003;
 CREATE MACRO skewed(i, salt, n) AS floor(pow(uniform(i, salt), 3) * n)::BIGINT;
 CREATE MACRO pick(i, salt, choices) AS choices[1 + skewed(i, salt, len(choices))];
+"""
+# Times rise with some jitter, a few users and products get most events, and a session lasts
+# about an hour.
+_COPY = """\
 COPY (
   SELECT
     i AS event_id,
@@ -53,6 +56,7 @@ COPY (
   )
 ) TO {path} (FORMAT json)
 """
+QUERY = MACROS + _COPY
 
 
 def generate(path: Path, rows: int) -> None:

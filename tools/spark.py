@@ -15,6 +15,10 @@ from tools.servers.server import HOST
 # Far from UTC and with odd offsets in its past, so that a mistake about zones shows.
 ZONE = "Asia/Shanghai"
 
+# For a JVM that is measured. This collector has the highest throughput.
+FAST_JVM = ["-XX:+UseParallelGC"]
+FAST_JVM_HEAP = "2g"
+
 # "native" is Spark's own reader; "hive" is Hive 2.3's SerDe, which Spark bundles.
 Reader = Literal["native", "hive"]
 
@@ -49,13 +53,13 @@ class Spark:
             "-Djava.net.preferIPv4Stack=true",
             f'"-Dderby.stream.error.file={folder}/derby.log"',
         ]
-        if not for_speed:
-            java_options += ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m"]
+        quick_start = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m"]
+        java_options += FAST_JVM if for_speed else quick_start
         settings = {
             "spark.master": "local[*]",
             "spark.driver.host": HOST,
             "spark.driver.bindAddress": HOST,
-            "spark.driver.memory": "2g" if for_speed else "1g",
+            "spark.driver.memory": FAST_JVM_HEAP if for_speed else "1g",
             "spark.driver.extraJavaOptions": " ".join(java_options),
             "spark.jars": ",".join(jar.as_uri() for jar in extra_jars),
             "spark.local.dir": str(folder / "local"),

@@ -3,96 +3,62 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tools import duck, events
-from tools.bench import commit, compaction, dataframe, hdfs_compaction, reference, soak
-from tools.bench.figures import Run, at_least, at_most, memory_under, report, take_turns
-from tools.bench.jobs import JOBS, TABLE, Contender, skep_append_repeated
+from tools.bench import chart, results, shapes, small_files
+from tools.bench.figures import Report
+from tools.bench.jobs import (
+    append,
+    commit,
+    compact_auto,
+    compact_copy,
+    compact_hdfs,
+    dataframe,
+    ingest,
+    reference,
+    scale,
+    soak,
+    startup,
+    threads,
+)
+from tools.bench.measure import CORES
 from tools.bench.stage import FOLDER, Stage
 
-# The job that compares skep with itself, on SCALE times the input.
-SCALE_JOB = "scale"
-SCALE = 10
-SCALE_MAX_TIME_RATIO = 12
-SCALE_MAX_MEMORY_RATIO = 1.25
-REFERENCE_JOB = "reference"
-DEFAULT_JOBS = [*JOBS, SCALE_JOB, dataframe.JOB, *compaction.JOBS, commit.JOB, hdfs_compaction.JOB]
-JOB_NAMES = [*DEFAULT_JOBS, REFERENCE_JOB, soak.JOB]
+ROWS = 3_000_000
+FILES = 1000
 
-
-def verify(table: Path, rows: int, times: int) -> None:
-    """Every event is there `times` times, with no NULL in a column that has none in the input."""
-    filled = ", ".join(f"count({name})" for name in events.COLUMNS if name != "quantity")
-    with duck.connect() as connection:
-        counts = connection.sql(f"SELECT count(*), {filled} FROM {duck.scan(table)}").fetchall()[0]
-        repeats = connection.sql(
-            f"SELECT DISTINCT count(*) FROM {duck.scan(table)} GROUP BY event_id"
-        ).fetchall()
-    if set(counts) != {rows * times}:
-        raise RuntimeError(f"expected {rows * times} for every count in {table}, found {counts}")
-    if repeats != [(times,)]:
-        raise RuntimeError(f"expected each event {times} times in {table}, found {repeats}")
-
-
-def run_once(contender: Contender, stage: Stage, times: int = 1) -> Run:
-    with TemporaryDirectory(dir=FOLDER) as name:
-        # Earlier writes must not be flushed at this run's expense.
-        os.sync()
-        usage = contender(stage, Path(name))
-        table = Path(name) / TABLE
-        verify(table, stage.rows, times)
-        return Run(usage, sum(path.stat().st_size for path in table.rglob("*.parquet")))
-
-
-def run_against_peer(name: str, stage: Stage, runs: int) -> bool:
-    job = JOBS[name]
-    sides = (partial(run_once, contender, stage) for contender in (job.skep, job.peer))
-    skep, peer = take_turns(name, job.warm_ups, runs, *sides)
-    targets = [
-        at_least(job.min_speedup, peer.wall_s / skep.wall_s, "as fast"),
-        at_most(job.max_size_ratio, skep.output_bytes / peer.output_bytes, "the peer's bytes"),
-        memory_under(job.max_peak_bytes, skep),
-    ]
-    rows = stage.rows
-    table_rows = [skep.table_row(f"skep {name}", rows), peer.table_row(job.peer_name, rows)]
-    return report(f"{name}: {rows:,} events", table_rows, targets)
-
-
-def run_scale(stage: Stage, runs: int) -> bool:
-    run_once(skep_append_repeated(1), stage)  # Warms the page cache.
-    sides = (partial(run_once, skep_append_repeated(n), stage, n) for n in (1, SCALE))
-    small, large = take_turns(SCALE_JOB, 0, runs, *sides)
-    targets = [
-        at_most(SCALE_MAX_TIME_RATIO, large.wall_s / small.wall_s, "the time"),
-        at_most(SCALE_MAX_MEMORY_RATIO, large.peak_bytes / small.peak_bytes, "the memory"),
-    ]
-    table_rows = [
-        figures.table_row(f"skep append, {rows:,} rows", rows)
-        for figures, rows in ((small, stage.rows), (large, stage.rows * SCALE))
-    ]
-    return report(SCALE_JOB, table_rows, targets)
-
-
-def run_job(name: str, stage: Stage, runs: int) -> bool:
-    if name == SCALE_JOB:
-        return run_scale(stage, runs)
-    if name == REFERENCE_JOB:
-        return reference.run(name, stage)
-    if name == soak.JOB:
-        return soak.run(stage)
-    if name == dataframe.JOB:
-        return dataframe.run(stage, runs)
-    if name == commit.JOB:
-        return commit.run(stage)
-    if name == hdfs_compaction.JOB:
-        return hdfs_compaction.run(stage, runs)
-    if name in compaction.JOBS:
-        return compaction.run(name, stage, runs)
-    return run_against_peer(name, stage, runs)
+Jobs = dict[str, Callable[[Stage], Report]]
+# Jobs that need no JVM come first, since an idle one is not quite still. `ingest` is the first to
+# use Spark, so that the peak of Spark's memory is that job's own.
+SPEED_JOBS: Jobs = {
+    "startup": startup.run,
+    "threads": threads.run,
+    "append": partial(append.run, shapes.PLAIN),
+    "append-wide": partial(append.run, shapes.WIDE),
+    "append-nested": partial(append.run, shapes.NESTED),
+    "append-partitioned": partial(append.run, shapes.PARTITIONED),
+    "ingest": ingest.run,
+    "parquet-copy": partial(compact_copy.run, small_files.PARQUET),
+    "orc-copy": partial(compact_copy.run, small_files.ORC),
+    "parquet-auto": partial(compact_auto.run_parquet, small_files.PARQUET),
+    "parquet-wide": partial(compact_auto.run_parquet, small_files.WIDE_PARQUET),
+    "parquet-nested": partial(compact_auto.run_parquet, small_files.NESTED_PARQUET),
+    "parquet-partitioned": partial(compact_auto.run_parquet, small_files.PARTITIONED_PARQUET),
+    "gzip-auto": compact_auto.run_gzip,
+}
+DEFAULT_JOBS: Jobs = SPEED_JOBS | {
+    "orc-auto": compact_auto.run_orc,
+    "scale": scale.run,
+    "dataframe": dataframe.run,
+    "commit": commit.run,
+    "hdfs-compact": compact_hdfs.run,
+}
+JOBS: Jobs = DEFAULT_JOBS | {"reference": reference.run, "soak": soak.run}
+GROUPS = {"speed": list(SPEED_JOBS)}
 
 
 def positive(text: str) -> int:
@@ -101,32 +67,68 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def main() -> None:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument(
         "jobs",
         nargs="*",
         metavar="JOB",
-        help=f"{', '.join(JOB_NAMES)}; default: all but the last two",
+        help=f"{', '.join(JOBS)}; speed stands for those up to {GROUPS['speed'][-1]};"
+        " default: all but the last two",
     )
+    parser.add_argument("--rows", type=positive, default=ROWS, help="to load; default: %(default)s")
     parser.add_argument(
-        "--rows", type=positive, default=3_000_000, help="to load; default: %(default)s"
-    )
-    parser.add_argument(
-        "--files", type=positive, default=1000, help="to merge; default: %(default)s"
+        "--files", type=positive, default=FILES, help="to merge; default: %(default)s"
     )
     parser.add_argument("--runs", type=positive, default=3, help="default: %(default)s")
+    parser.add_argument(
+        "--chart",
+        action="store_true",
+        help="run only the jobs named, then draw docs/speed.svg from the saved results",
+    )
     options = parser.parse_args()
-    if unknown := set(options.jobs) - set(JOB_NAMES):
-        parser.error(f"no job {', '.join(sorted(unknown))}; choose from {', '.join(JOB_NAMES)}")
+    names = options.jobs or ([] if options.chart else DEFAULT_JOBS)
+    options.jobs = list(dict.fromkeys(job for name in names for job in GROUPS.get(name, [name])))
+    if unknown := set(options.jobs) - set(JOBS):
+        parser.error(f"no job {', '.join(sorted(unknown))}; choose from {', '.join(JOBS)}")
+    return options
 
+
+def run_jobs(names: list[str], rows: int, files: int, runs: int) -> bool:
+    """Returns whether every target holds. Only results at the default sizes are saved."""
     os.environ.pop("SKEP_METASTORE", None)
     FOLDER.mkdir(parents=True, exist_ok=True)
+    print(f"{CORES} cores, median of {runs} runs")
+    holds = True
     with TemporaryDirectory(dir=FOLDER) as scratch, ExitStack() as cleanup:
-        stage = Stage(options.rows, options.files, Path(scratch), cleanup)
-        print(f"{len(os.sched_getaffinity(0))} cores, median of {options.runs} runs")
-        verdicts = [run_job(name, stage, options.runs) for name in options.jobs or DEFAULT_JOBS]
-    sys.exit(0 if all(verdicts) else 1)
+        stage = Stage(rows, files, runs, Path(scratch), cleanup)
+        for name in names:
+            print(name, file=sys.stderr)
+            report = JOBS[name](stage)
+            print(report.markdown(name), flush=True)
+            if (rows, files) == (ROWS, FILES):
+                results.save(name, report)
+            holds &= report.holds
+    return holds
+
+
+def write_chart() -> None:
+    saved = results.load()
+    if missing := [job for job in chart.HEADLINES if job not in saved]:
+        sys.exit(
+            f"error: {results.FILE} lacks jobs that the chart shows\n"
+            f"  hint: run ./dev bench {' '.join(missing)} --chart, without --rows or --files"
+        )
+    chart.FILE.write_text(chart.draw(saved))
+    print(f"Wrote {chart.FILE}", file=sys.stderr)
+
+
+def main() -> None:
+    options = parse_options()
+    holds = not options.jobs or run_jobs(options.jobs, options.rows, options.files, options.runs)
+    if options.chart:
+        write_chart()
+    sys.exit(0 if holds else 1)
 
 
 if __name__ == "__main__":

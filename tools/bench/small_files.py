@@ -5,56 +5,59 @@ from pathlib import Path
 
 import pyarrow.dataset
 
-from tools import duck, events
+from tools import duck
+from tools.bench.contents import Digest, data_files, digest
+from tools.bench.shapes import NESTED, PARTITIONED, PLAIN, WIDE, Shape
 from tools.spark import Spark
 
 WHOLE_LINES = "columns = {line: 'VARCHAR'}, sep = '\t', header = false, auto_detect = false"
-
-
-def data_files(table: Path) -> list[Path]:
-    return sorted(path for path in table.iterdir() if not path.name.startswith((".", "_")))
-
-
-def total_bytes(files: list[Path]) -> int:
-    return sum(path.stat().st_size for path in files)
+FILES_PER_PARTITION = 4
 
 
 @dataclass(frozen=True)
-class Format:
-    name: str  # Spark's.
+class SmallFiles:
+    format: str  # Spark's name for it.
     codec: str
-    rows_per_file: int  # For about 188 KB.
+    rows_per_file: int
+    shape: Shape = PLAIN
 
-    def generate(self, spark: Spark, folder: Path, files: int) -> None:
+    def generate(self, spark: Spark, folder: Path, count: int) -> None:
+        """Makes `count` files, or that many partitions if the shape has them, and nothing else."""
+        key = self.shape.partition_key
         lines = folder.with_name("events.jsonl")
-        events.generate(lines, files * self.rows_per_file)
-        rows = spark.session.read.schema(events.COLUMN_LIST).json(str(lines))
-        if self.name == "text":
-            fields = (f"coalesce(string({name}), r'\\N')" for name in events.COLUMNS)
+        self.shape.generate(lines, count * self.rows_per_file * (FILES_PER_PARTITION if key else 1))
+        rows = spark.session.read.schema(self.shape.column_list).json(str(lines))
+        if key:
+            rows = rows.withColumn(key.name, (rows.event_id % count).cast(key.hive_type))
+        if self.format == "text":
+            fields = (f"coalesce(string({column.name}), r'\\N')" for column in self.shape.columns)
             rows = rows.selectExpr(f"concat_ws(chr(1), {', '.join(fields)})")
         rows.coalesce(1).write.save(
-            str(folder), self.name, compression=self.codec, maxRecordsPerFile=self.rows_per_file
+            str(folder),
+            self.format,
+            partitionBy=key and key.name,
+            compression=self.codec,
+            maxRecordsPerFile=self.rows_per_file,
         )
         lines.unlink()
-        for path in set(folder.iterdir()) - set(data_files(folder)):
+        for path in set(filter(Path.is_file, folder.rglob("*"))) - set(data_files(folder)):
             path.unlink()
 
-    def digest(self, files: list[Path]) -> tuple[int, int]:
-        """The number of rows, and the sum of their hashes."""
+    def digest(self, files: list[Path]) -> Digest:
         paths = [str(path) for path in files]
-        with duck.connect() as connection:
-            connection.execute("SET enable_progress_bar = false")
-            if self.name == "orc":
-                rows = connection.from_arrow(pyarrow.dataset.dataset(paths, format="orc"))
-            elif self.name == "parquet":
-                rows = connection.read_parquet(paths)
-            else:
-                names = ", ".join(map(duck.quote, files))
-                rows = connection.sql(f"FROM read_csv([{names}], {WHOLE_LINES})")
-            count, hashes = rows.aggregate("count(*), sum(hash(*COLUMNS(*)))").fetchall()[0]
-        return count, hashes
+        if self.format == "orc":
+            rows = pyarrow.dataset.dataset(paths, format="orc")
+            return digest(lambda connection: connection.from_arrow(rows))
+        if self.format == "parquet":
+            return self.shape.digest_parquet(files)
+        source = f"read_csv([{', '.join(map(duck.quote, files))}], {WHOLE_LINES})"
+        return digest(lambda connection: connection.sql(f"FROM {source}"))
 
 
-PARQUET = Format("parquet", "snappy", 3700)
-ORC = Format("orc", "snappy", 4950)
-GZIP = Format("text", "gzip", 5650)
+# Files of about 188 KB, but for the partitioned ones.
+PARQUET = SmallFiles("parquet", "snappy", 3700)
+ORC = SmallFiles("orc", "snappy", 4950)
+GZIP = SmallFiles("text", "gzip", 5650)
+WIDE_PARQUET = SmallFiles("parquet", "snappy", 400, WIDE)
+NESTED_PARQUET = SmallFiles("parquet", "snappy", 2000, NESTED)
+PARTITIONED_PARQUET = SmallFiles("parquet", "snappy", 250, PARTITIONED)

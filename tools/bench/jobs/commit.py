@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
-from tools.bench.figures import Target, at_most, report_targets
+from tools.bench.figures import Report, Target, at_most
 from tools.bench.measure import LIMIT_S
 from tools.bench.stage import FOLDER, Stage
 from tools.clients.client import IN_FLIGHT, Client
@@ -23,7 +23,6 @@ from tools.clients.local import LocalClient
 from tools.paths import SKEP
 from tools.servers.hdfs_cluster import SUPERUSER
 
-JOB = "commit"
 RUNS = 9
 FILES = 10
 ROW_BYTES = 334  # The default number of rows makes 1 GB.
@@ -43,7 +42,7 @@ def storages(stage: Stage, scratch: Path) -> Iterator[Storage]:
     yield Storage("local disk", LocalClient(), PurePosixPath(scratch / "local"), {})
     variables = stage.hdfs.variables(scratch / "hadoop", SUPERUSER)
     yield Storage("HDFS", stage.hdfs.client, PurePosixPath("/", scratch.name), variables)
-    bucket = stage.minio.client.make_bucket(f"{JOB}-{time.time_ns()}")
+    bucket = stage.minio.client.make_bucket(f"commit-{time.time_ns()}")
     yield Storage("S3", stage.minio.client, bucket / "lake", stage.minio.variables)
 
 
@@ -87,7 +86,7 @@ def measure(storage: Storage, sources: list[Path]) -> tuple[list[str], Target]:
     commit_ms: dict[Path, list[float]] = {source: [] for source in sources}
     table, table_rows = storage.folder / "table", []
     for number in range(1, RUNS + 1):
-        print(f"{JOB}: {storage.name}, round {number} of {RUNS}", file=sys.stderr)
+        print(f"  {storage.name}, round {number} of {RUNS}", file=sys.stderr)
         for source, times in commit_ms.items():
             os.sync()
             times.append(append(storage, table, source))
@@ -95,9 +94,7 @@ def measure(storage: Storage, sources: list[Path]) -> tuple[list[str], Target]:
             files = [path for path in sizes if path.suffix == ".parquet"]
             total = sum(sizes[path] for path in files)
             if len(files) != FILES or total < 0.9 * source.stat().st_size:
-                raise RuntimeError(
-                    f"{JOB}: {source.name} became {len(files)} files of {total} bytes"
-                )
+                raise RuntimeError(f"{source.name} became {len(files)} files of {total} bytes")
             if number == RUNS:
                 table_rows.append(
                     f"| {storage.name} | {total / 1e6:,.1f} MB"
@@ -110,7 +107,7 @@ def measure(storage: Storage, sources: list[Path]) -> tuple[list[str], Target]:
     return table_rows, at_most(MAX_TIME_RATIO, slower / faster, f"between sizes on {storage.name}")
 
 
-def run(stage: Stage) -> bool:
+def run(stage: Stage) -> Report:
     with TemporaryDirectory(dir=FOLDER) as name:
         scratch = Path(name)
         sources = [
@@ -118,8 +115,9 @@ def run(stage: Stage) -> bool:
             generate(scratch / "large.arrow", stage.rows),
         ]
         results = [measure(storage, sources) for storage in storages(stage, scratch)]
-    print(f"\n### {JOB}: {FILES} files, median of {RUNS} runs\n")
-    print("| Storage | Data | `commit_ms` (range) | A commit that copies, once |")
-    print("|---|--:|--:|--:|")
-    print(*(row for table_rows, _ in results for row in table_rows), sep="\n")
-    return report_targets([target for _, target in results])
+    table = [
+        "| Storage | Data | `commit_ms` (range) | A commit that copies, once |",
+        "|---|--:|--:|--:|",
+        *(row for table_rows, _ in results for row in table_rows),
+    ]
+    return Report(f"{FILES} files, median of {RUNS} runs", table, [each for _, each in results])

@@ -12,15 +12,14 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from tools import duck, events
-from tools.bench.figures import MIB, Target, at_most, report_targets
-from tools.bench.jobs import TABLE, create_table
+from tools.bench.figures import MIB, Report, Target, at_most
+from tools.bench.loading import create_table
 from tools.bench.stage import FOLDER, Stage
 from tools.paths import SKEP
 from tools.processes import spawn, wait_until
 from tools.servers.kafka import KafkaBroker
 from tools.topic import Topic
 
-JOB = "soak"
 PIECES = 1000
 PIECES_PER_INPUT = 30
 START = datetime(2026, 1, 5, tzinfo=UTC)
@@ -42,23 +41,23 @@ class Commit:
     resident_bytes: int
 
 
-def stream(topic: Topic, piece: list[bytes], folder: Path) -> list[Commit]:
+def stream(topic: Topic, piece: list[bytes], table: Path) -> list[Commit]:
     """Each piece is a minute of record time, sent once all but the one before have landed."""
-    output = folder / "output"
+    output, log = table.with_name("output"), table.with_name("log")
     command: list[str | Path] = [
         SKEP,
         "ingest",
-        *create_table(folder, DEFINITION),
+        *create_table(table, DEFINITION),
         *topic.flags,
         *FLAGS,
     ]
-    process = spawn(command, output, folder / "log")
+    process = spawn(command, output, log)
     commits: list[Commit] = []
 
     def wait_for(pieces: int) -> None:
         def landed() -> bool:
             if process.poll() is not None:
-                raise RuntimeError(f"ingest ended:\n{(folder / 'log').read_text()[-4000:]}")
+                raise RuntimeError(f"ingest ended:\n{log.read_text()[-4000:]}")
             for line in output.read_text().split("\n")[len(commits) : -1]:
                 commit, resident = json.loads(line), psutil.Process(process.pid).memory_info().rss
                 commits.append(Commit(commit["rows"], commit["commit_ms"], resident))
@@ -71,7 +70,7 @@ def stream(topic: Topic, piece: list[bytes], folder: Path) -> list[Commit]:
             topic.produce(piece, at=START + timedelta(minutes=number))
             wait_for(number)
             if number % 100 == 99:
-                print(f"{JOB}: piece {number + 1} of {PIECES}", file=sys.stderr)
+                print(f"  piece {number + 1} of {PIECES}", file=sys.stderr)
         wait_for(PIECES)
     finally:
         process.terminate()
@@ -86,7 +85,7 @@ def verify(table: Path, topic: Topic, rows: int) -> None:
             query = f"SELECT {counts} FROM {duck.scan(table)} WHERE part = {partition}"
             (found,) = connection.sql(query).fetchall()
             if set(found) != {rows // topic.partitions}:
-                raise RuntimeError(f"{JOB}: Kafka partition {partition} has the counts {found}")
+                raise RuntimeError(f"Kafka partition {partition} has the counts {found}")
 
 
 def fewest_files(table: Path) -> Target:
@@ -94,36 +93,34 @@ def fewest_files(table: Path) -> Target:
     sizes = [[path.stat().st_size for path in hour.glob("*.parquet")] for hour in hours]
     fewest = sum(len(each) <= math.ceil(sum(each) / TARGET_BYTES) for each in sizes)
     whole = PIECES // 60
-    return (
+    return Target(
         "Each past hour is complete, in the fewest files",
         f"{fewest} of {whole}",
         fewest == whole,
     )
 
 
-def run(stage: Stage) -> bool:
-    with stage.events.open("rb") as lines:
+def run(stage: Stage) -> Report:
+    with stage.json_lines().open("rb") as lines:
         piece = [next(lines).rstrip() for _ in range(stage.rows // PIECES_PER_INPUT // 4 * 4)]
     with TemporaryDirectory(dir=FOLDER) as name, KafkaBroker(Path(name) / "kafka") as broker:
-        folder, topic = Path(name), Topic(broker.address, JOB, partitions=4)
+        table, topic = Path(name) / "table", Topic(broker.address, "soak", partitions=4)
         topic.create()
-        commits = stream(topic, piece, folder)
+        commits = stream(topic, piece, table)
         topic.disconnect()
-        verify(folder / TABLE, topic, PIECES * len(piece))
-        files = fewest_files(folder / TABLE)
+        verify(table, topic, PIECES * len(piece))
+        files = fewest_files(table)
 
     tenths = [commits[: len(commits) // 10], commits[-len(commits) // 10 :]]
     ms = [max(median(commit.ms for commit in tenth), 1) for tenth in tenths]
     memory = [max(commit.resident_bytes for commit in tenth) / MIB for tenth in tenths]
-    print(f"\n### {JOB}: {PIECES * len(piece):,} records\n")
-    print("| Commits | Median `commit_ms` | Peak memory |\n|---|--:|--:|")
+    table_rows = ["| Commits | Median `commit_ms` | Peak memory |", "|---|--:|--:|"]
     for tenth, time, peak in zip(("First", "Last"), ms, memory, strict=True):
-        print(f"| {tenth} tenth | {time:,.0f} ms | {peak:,.0f} MiB |")
-    return report_targets(
-        [
-            (f"At least {PIECES:,} commits", f"{len(commits):,}", len(commits) >= PIECES),
-            at_most(MAX_GROWTH, ms[1] / ms[0], "the commit time"),
-            at_most(MAX_GROWTH, memory[1] / memory[0], "the memory"),
-            files,
-        ]
-    )
+        table_rows.append(f"| {tenth} tenth | {time:,.0f} ms | {peak:,.0f} MiB |")
+    targets = [
+        Target(f"At least {PIECES:,} commits", f"{len(commits):,}", len(commits) >= PIECES),
+        at_most(MAX_GROWTH, ms[1] / ms[0], "the commit time"),
+        at_most(MAX_GROWTH, memory[1] / memory[0], "the memory"),
+        files,
+    ]
+    return Report(f"{PIECES * len(piece):,} records", table_rows, targets)

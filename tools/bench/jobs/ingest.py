@@ -1,0 +1,27 @@
+"""The job that loads a Kafka topic, against Spark Structured Streaming and Flink's file sink."""
+
+from functools import partial
+
+from tools.bench.contest import JVM_WARM_UPS, take_turns
+from tools.bench.figures import Report, faster, memory_within, usage_table
+from tools.bench.loading import Loading, size_targets
+from tools.bench.peers import spark
+from tools.bench.peers.flink import Flink
+from tools.bench.stage import Stage
+
+
+def run(stage: Stage) -> Report:
+    loading, topic = Loading(stage), stage.topic
+    with Flink(stage.scratch / "flink") as flink:
+        skep, *peers = take_turns(
+            stage.runs,
+            loading.contender("skep ingest", loading.skep("ingest", *topic.flags, "--until-end")),
+            loading.contender("Spark", partial(spark.stream, stage.spark, topic), JVM_WARM_UPS),
+            loading.contender("Flink", partial(flink.stream, topic), JVM_WARM_UPS),
+        )
+    targets = [
+        *(faster(6, skep, peer) for peer in peers),
+        *(memory_within(0.25, skep, peer) for peer in peers),
+        *size_targets(skep, *peers),
+    ]
+    return Report(loading.subject, usage_table(skep, *peers), targets)

@@ -1,0 +1,65 @@
+"""What the jobs that load a table share."""
+
+import subprocess
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tools.bench.contents import Digest, expect
+from tools.bench.contest import Contender
+from tools.bench.figures import MIB, Figures, Target, bytes_within, memory_under
+from tools.bench.measure import Usage, measure_command
+from tools.bench.shapes import PLAIN, Shape
+from tools.bench.stage import Stage
+from tools.paths import SKEP
+
+
+def create_table(table: Path, definition: str) -> list[str | Path]:
+    """Returns the arguments that name it."""
+    warehouse: list[str | Path] = ["--warehouse", table.with_name("warehouse")]
+    create = (
+        f"CREATE DATABASE bench; CREATE EXTERNAL TABLE bench.events {definition}"
+        f" STORED AS PARQUET LOCATION '{table}'"
+    )
+    subprocess.run([SKEP, "sql", create, *warehouse], check=True, stdout=subprocess.DEVNULL)
+    return ["bench.events", *warehouse]
+
+
+def size_targets(skep: Figures, *peers: Figures) -> list[Target]:
+    """Speed must not come at the price of large files or much memory."""
+    return [*(bytes_within(1.1, skep, peer) for peer in peers), memory_under(1024 * MIB, skep)]
+
+
+class Loading:
+    """Makes contenders that must turn the shape's JSON lines into Parquet files."""
+
+    def __init__(self, stage: Stage, shape: Shape = PLAIN) -> None:
+        self.source = stage.json_lines(shape)
+        self._shape = shape
+        self._digest = shape.digest_json(self.source)
+
+    @property
+    def subject(self) -> str:
+        return f"{self._digest.rows:,} rows, {self.source.stat().st_size / 1e6:,.0f} MB of JSON"
+
+    def contender(
+        self, name: str, work: Callable[[Path], Usage], warm_ups: int = 1, times: int = 1
+    ) -> Contender:
+        """Its output must have each row `times` times."""
+        digest = Digest(*(times * field for field in self._digest))
+
+        def check(files: list[Path]) -> None:
+            expect(digest, self._shape.digest_parquet(files))
+
+        return Contender(name, work, check, digest.rows, warm_ups)
+
+    def skep(
+        self, command: str, *arguments: str | Path, wrapper: Sequence[str] = ()
+    ) -> Callable[[Path], Usage]:
+        """The work of one process, on a new table."""
+
+        def work(table: Path) -> Usage:
+            target = create_table(table, self._shape.definition)
+            line = [*wrapper, SKEP, command, *target, *arguments]
+            return measure_command(line, table.with_name("log"))
+
+        return work

@@ -1,0 +1,1 @@
+"""The tools that skep is measured against, each at its best settings."""

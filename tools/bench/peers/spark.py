@@ -1,0 +1,44 @@
+"""Spark's ways to stream a topic and to merge files."""
+
+from pathlib import Path
+
+from tools import events
+from tools.bench.measure import CORES, LIMIT_S, Usage, measure_work
+from tools.bench.small_files import SmallFiles
+from tools.spark import Spark
+from tools.topic import Topic
+
+
+def stream(spark: Spark, topic: Topic, table: Path) -> Usage:
+    """Writes the topic's events up to its present end."""
+    writer = (
+        spark.session.readStream.format("kafka")
+        .option("kafka.bootstrap.servers", topic.brokers)
+        .option("kafka.max.poll.records", 10_000)
+        .option("subscribe", topic.name)
+        .option("startingOffsets", "earliest")
+        .load()
+        .selectExpr(f"from_json(CAST(value AS STRING), '{events.COLUMN_LIST}') AS event")
+        .select("event.*")
+        .writeStream.format("parquet")
+        .option("compression", "snappy")
+        .option("checkpointLocation", str(table.with_name("checkpoint")))
+        .trigger(availableNow=True)
+    )
+
+    def work() -> None:
+        if not writer.start(str(table)).awaitTermination(LIMIT_S):
+            raise TimeoutError("Spark did not reach the end of the topic")
+
+    return measure_work(spark.pid, work)
+
+
+def rewrite(spark: Spark, kind: SmallFiles, source: str | Path, table: str | Path) -> Usage:
+    """Makes one file for each core, with no shuffle. Text is read as whole lines."""
+
+    def work() -> None:
+        schema = None if kind.format == "text" else kind.shape.column_list
+        rows = spark.session.read.load(str(source), kind.format, schema)
+        rows.coalesce(CORES).write.save(str(table), kind.format, compression=kind.codec)
+
+    return measure_work(spark.pid, work)
