@@ -8,7 +8,6 @@ HEADLINES = {
     "ingest": "Kafka JSON to Parquet",
     "append": "JSON file to Parquet",
     "parquet-auto": "Merging Parquet files",
-    "orc-auto": "Merging ORC files",
     "gzip-auto": "Merging gzip text",
 }
 
