@@ -54,6 +54,21 @@ Result<std::string> Inferred(std::string_view sample, const CsvOptions& options 
   return ToString(Type{.kind = TypeKind::kStruct, .children = std::move(fields)});
 }
 
+TEST(CsvRecords, EmptyStringsMakeARow) {
+  EXPECT_EQ(Must(Rows("a:string,b:string", "a,b\n\"\",\"\"\n,\n,\" \"\n")), R"("" ""|null " "|)");
+  EXPECT_EQ(Must(Rows("a:int,b:int", "a,b\n\"\",\"\"\n1,2\n")), "1 2|");
+  EXPECT_EQ(Must(Rows("a:string,b:int", "a,b\n\"\"\nx,2\n")), R"("x" 2|)");
+}
+
+TEST(CsvRecords, EmptyStringsMakeTheFirstRowWithoutAHeader) {
+  const CsvOptions options{.no_header = true};
+  EXPECT_EQ(Must(Rows("a:string", "\n\"\"\nx\n\"\"\n", options)), R"(""|"x"|""|)");
+  EXPECT_EQ(Must(Rows("a:string", "\"\"\n\"\"\n", options)), R"(""|""|)");
+  EXPECT_EQ(Must(Rows("a:string,b:string", "\"\";\"\"\n", options)), R"("" ""|)");
+  EXPECT_EQ(Must(Rows("a:string,b:int", ";\n\"\";\nx;1\n", options)), R"("" null|"x" 1|)");
+  EXPECT_EQ(Rows("a:int,b:int", "\n,\n1,x\n", options).error().at, "in.csv, line 3");
+}
+
 TEST(CsvRecords, QuotesHoldDelimitersQuotesAndLineEnds) {
   EXPECT_EQ(Must(Rows("a:string,b:string", "a,b\n\"x,\"\"y\"\"\",\"1\r\n2\"\n5\" nail, z \n")),
             R"("x,\"y\"" "1\r\n2"|"5\" nail" " z "|)");
@@ -69,7 +84,7 @@ TEST(CsvRecords, TheHeaderShowsWhetherASpaceBelongsToTheDelimiter) {
 TEST(CsvRecords, OnlyAnUnquotedFieldIsNullText) {
   EXPECT_EQ(Must(Rows("a:string,b:string,n:int", "a,b,n\n,\"\",\"\"\nNA,\"NA\",NA\nx,,1",
                       {.null_text = "NA"})),
-            R"(null "NA" null|"x" null 1|)");
+            R"(null "" null|null "NA" null|"x" null 1|)");
   EXPECT_EQ(Must(Rows("a:string,b:string,n:int", "a,b,n\n,\"\",1\nNA,null,\"\"")),
             R"(null "" 1|"NA" "null" null|)");
   EXPECT_EQ(Must(Rows("a:string", "a\n\"\"\n\nx\n")), R"(""|"x"|)");

@@ -98,6 +98,21 @@ class RowBuilder {
     return {};
   }
 
+  // Whether a record of nothing but white space is a row all the same.
+  bool KeepsBlank(std::span<const CsvCell> cells) const {
+    // A lone "" is how writers keep an empty value from being a blank line.
+    if (file_.targets.size() == 1) return cells.front().quoted;
+    if (cells.size() < file_.targets.size()) return false;
+    // In a text column, what is quoted is a string.
+    for (std::size_t i = 0; i < file_.targets.size(); ++i) {
+      const int target = file_.targets[i];
+      if (cells[i].quoted && target != NameMatcher::kNone &&
+          columns_[target].family == Family::kText)
+        return true;
+    }
+    return false;
+  }
+
   DecodedRows Finish() {
     DecodedRows rows;
     arrow::ArrayDataVector arrays;
@@ -266,8 +281,7 @@ class CsvChunk final : public RowChunk {
         return BadCsvRecord(file_->name, line, scanner, outcome);
       }
       const std::span<const CsvCell> cells = scanner.cells();
-      // A lone "" is how writers keep an empty value from being a blank line.
-      if (IsBlank(cells) && (file_->targets.size() > 1 || !cells.front().quoted)) continue;
+      if (IsBlank(cells) && !rows.KeepsBlank(cells)) continue;
       if (!is_utf8) {
         for (const CsvCell& cell : cells) {
           if (!IsUtf8(cell.text)) return NotUtf8(file_->name, line, cell.text);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -32,10 +33,9 @@ struct Reading {
   std::string_view rest;  // After the record.
 };
 
-std::string Shown(const Reading& reading) {
-  std::string_view text = reading.text;
-  return Quote(TakeLine(text));
-}
+std::string_view FirstLine(std::string_view text) { return TakeLine(text); }
+
+std::string Shown(const Reading& reading) { return Quote(FirstLine(reading.text)); }
 
 Result<std::string> DelimitersToTry(const CsvOptions& options) {
   if (options.delimiter.empty()) return std::string(kUsualDelimiters);
@@ -63,19 +63,25 @@ class HeaderSearch {
   HeaderSearch(const std::string& name, std::span<const Field> fields, const CsvOptions& options)
       : name_(name), fields_(fields), options_(options), matcher_(fields) {}
 
-  // Has no cells if the text is blank.
+  // Has no cells if the text is blank, unless it has no header and quotes an empty value.
   Result<Reading> Find(std::string_view text, std::int64_t line, std::string_view delimiters) {
+    std::optional<Reading> quoted_blank;
     for (; !text.empty() && lines_.size() < kMostLinesSearched; TakeLine(text), ++line) {
       std::vector<Reading> readings;
       for (const char delimiter : delimiters) readings.push_back(Read(text, line, delimiter));
       const auto is_blank = [](const Reading& one) { return one.cells > 0 && one.filled == 0; };
-      if (std::ranges::any_of(readings, is_blank)) continue;
+      if (std::ranges::any_of(readings, is_blank)) {
+        if (options_.no_header && !quoted_blank && FirstLine(text).contains('"')) {
+          quoted_blank = std::ranges::max(readings, {}, &Reading::cells);
+        }
+        continue;
+      }
       lines_.push_back(std::ranges::max(readings, {}, [](const Reading& one) {
         return std::tuple(one.columns_named, one.filled, one.cells);
       }));
       if (options_.no_header) break;
     }
-    if (lines_.empty()) return Reading{.line = line, .rest = text};
+    if (lines_.empty()) return quoted_blank.value_or(Reading{.line = line, .rest = text});
     if (options_.no_header) return Whole(lines_.front());
     SKEP_ASSIGN(const Reading header, fields_.empty() ? FindByShape() : FindByNames());
     SKEP_TRY(CheckTitle(header));
@@ -174,8 +180,7 @@ class HeaderSearch {
 
   Result<Reading> NoHeader() const {
     const Reading& first = lines_.front();
-    std::string_view text = first.text;
-    if (const std::string_view line = TakeLine(text); !IsUtf8(line)) {
+    if (const std::string_view line = FirstLine(first.text); !IsUtf8(line)) {
       return NotUtf8(name_, first.line, line);
     }
     SKEP_TRY(Whole(first));
@@ -266,7 +271,7 @@ Result<CsvLayout> FindCsvLayout(std::string_view head, bool whole, const std::st
   CsvLayout layout{.delimiter = first.delimiter,
                    .has_header = !options.no_header,
                    .most_fields = first.cells,
-                   .line = first.line,
+                   .line = options.no_header ? line : first.line,
                    .point_in_doubt = first.delimiter == ';' && options.decimal_mark.empty()};
   if (first.cells == 0) return layout;
   if (layout.has_header) {
@@ -275,7 +280,8 @@ Result<CsvLayout> FindCsvLayout(std::string_view head, bool whole, const std::st
     const std::size_t count = fields.empty() ? first.cells : std::min(first.cells, fields.size());
     for (std::size_t i = 0; i < count; ++i) layout.names.push_back(fmt::format("_c{}", i));
   }
-  const std::string_view rows = layout.has_header ? first.rest : first.text;
+  // Without a header, the lines above `first` may be rows too.
+  const std::string_view rows = layout.has_header ? first.rest : text;
   layout.offset = head.size() - rows.size();
   StudyRows(whole ? rows : rows.substr(0, WholeRecordBytes(rows, layout.delimiter)), layout);
   return layout;
