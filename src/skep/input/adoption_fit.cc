@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/format/utf8.h"
 
 namespace skep {
 namespace {
@@ -45,9 +46,9 @@ Result<void> CheckLengths(const Strings& strings, const Type& type, const std::s
   for (std::int64_t i = 0; i < strings.length(); ++i) {
     if (strings.IsNull(i)) continue;
     const std::string_view text = strings.GetView(i);
-    const auto begins_character = [](char byte) { return (byte & 0xC0) != 0x80; };
-    if (std::ssize(text) > type.length &&
-        std::ranges::count_if(text, begins_character) > type.length) {
+    if (std::ssize(text) > type.length && std::ranges::count_if(text, [](char byte) {
+                                            return !ContinuesCharacter(byte);
+                                          }) > type.length) {
       return Misfit("column {} holds {}, which is too long for {}", Quote(column), Quote(text),
                     ToString(type));
     }

@@ -6,12 +6,12 @@
 #include <arrow/array/array_binary.h>
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
-#include <arrow/util/utf8.h>
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
 #include "skep/format/column/column_builder.h"
 #include "skep/format/column/names.h"
+#include "skep/format/utf8.h"
 
 namespace skep {
 namespace {
@@ -59,8 +59,7 @@ Result<void> DirectoryKeys::Apply(DecodedRows& rows) const {
 }
 
 Result<void> DirectoryKeys::Apply(const Fill& fill, DecodedRows& rows) const {
-  arrow::util::InitializeUTF8();
-  if (fill.value && !arrow::util::ValidateUTF8(*fill.value)) {
+  if (fill.value && !IsUtf8(*fill.value)) {
     return Fail(ErrorCode::kBadInput,
                 fmt::format("the directory's value {} is not UTF-8", Quote(*fill.value)));
   }

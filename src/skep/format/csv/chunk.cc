@@ -16,7 +16,7 @@
 #include "skep/format/csv/spellings.h"
 #include "skep/format/json/record_reader.h"
 #include "skep/format/json/tokens.h"
-#include "skep/format/text/line_reader.h"
+#include "skep/format/utf8.h"
 
 namespace skep {
 namespace {

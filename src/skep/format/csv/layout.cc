@@ -14,6 +14,7 @@
 #include "skep/format/csv/records.h"
 #include "skep/format/csv/spellings.h"
 #include "skep/format/json/tokens.h"
+#include "skep/format/utf8.h"
 
 namespace skep {
 namespace {
@@ -251,7 +252,7 @@ Result<CsvLayout> FindCsvLayout(std::string_view head, bool whole, const std::st
   SKEP_TRY(RefuseOtherBytes(head, name));
 
   std::string_view text = head;
-  while (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  while (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   std::int64_t line = 1;
   std::string_view after_first = text;
   if (const auto first = TakeLine(after_first); first.starts_with("sep=") && first.size() == 5) {

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <utility>
 
-#include <arrow/util/utf8.h>
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
@@ -167,11 +166,6 @@ Failure BadCsvRecord(std::string_view name, std::int64_t line, const CsvScanner&
   }
   return BadCsv(name, line, field + " has text after its closing quote, or lacks that quote",
                 R"(a quote within quotes is written "", not \"; or check --delimiter)");
-}
-
-bool IsUtf8(std::string_view text) {
-  arrow::util::InitializeUTF8();
-  return arrow::util::ValidateUTF8(text);
 }
 
 Failure NotUtf8(std::string_view name, std::int64_t line, std::string_view text) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "skep/base/result.h"
+#include "skep/format/utf8.h"
 
 // The grammar of CSV: RFC 4180, with any delimiter and any line ending. A quote opens a field only
 // at its start, spaces aside; elsewhere it is text.
@@ -64,7 +65,6 @@ Failure BadCsv(std::string_view name, std::int64_t line, std::string message, st
 Failure BadCsvRecord(std::string_view name, std::int64_t line, const CsvScanner& scanner,
                      CsvScanner::Outcome outcome);
 
-bool IsUtf8(std::string_view text);
 Failure NotUtf8(std::string_view name, std::int64_t line, std::string_view text);
 
 }  // namespace skep

@@ -9,6 +9,7 @@
 #include <arrow/util/decimal.h>
 
 #include "skep/format/orc/stored_time.h"
+#include "skep/format/utf8.h"
 
 namespace skep {
 namespace {
@@ -165,8 +166,6 @@ bool LacksBounds(int kind, const Message& merged) {
   if (kind == kBooleans || kind == kBinaries || kind == kCollections) return false;
   return !merged.Has(kMinimum) && !(kind == kTimes && merged.Has(kMinimumMillis));
 }
-
-bool ContinuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
 std::string ShortLowerBound(std::string text) {
   if (text.size() <= kLongestBound) return text;

@@ -11,8 +11,8 @@
 #include "skep/format/compression/blocks.h"
 #include "skep/format/text/dialect.h"
 #include "skep/format/text/format.h"
-#include "skep/format/text/line_reader.h"
 #include "skep/format/text/value_writer.h"
+#include "skep/format/utf8.h"
 
 namespace skep {
 namespace {

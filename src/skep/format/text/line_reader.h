@@ -8,10 +8,9 @@
 
 #include "skep/base/result.h"
 #include "skep/format/byte_source.h"
+#include "skep/format/utf8.h"
 
 namespace skep {
-
-inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Cuts bytes into lines as Hadoop does: at LF, CR or CRLF, and without a leading byte order mark.
 class TextLineReader {

@@ -9,8 +9,8 @@
 
 #include "skep/base/text.h"
 #include "skep/format/csv/layout.h"
-#include "skep/format/text/line_reader.h"
 #include "skep/format/text/row_parser.h"
+#include "skep/format/utf8.h"
 
 namespace skep {
 namespace {

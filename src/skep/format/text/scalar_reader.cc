@@ -11,6 +11,7 @@
 #include <simdjson.h>
 
 #include "skep/base/text.h"
+#include "skep/format/utf8.h"
 #include "skep/schema/time_text.h"
 
 // Each Read function appends a value and says what it lacks, or appends nothing and gives kAll.
@@ -79,9 +80,8 @@ TextLoss ReadString(std::string_view text, ColumnBuilder& column) {
   TextLoss loss = kNothing;
   if (column.type().kind != TypeKind::kString) {
     int room = column.type().length;
-    const auto* end = std::ranges::find_if(text, [&](char byte) {
-      return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U && room-- == 0;
-    });
+    const auto* end = std::ranges::find_if(
+        text, [&](char byte) { return !ContinuesCharacter(byte) && room-- == 0; });
     if (std::any_of(end, text.end(), [](char byte) { return byte != ' '; })) loss = kEnd;
     text = {text.begin(), end};
   }
