@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <deque>
 #include <limits>
 #include <random>
 #include <string>
@@ -213,7 +214,7 @@ class OrcMergerTest : public testing::Test {
   }
 
   std::unique_ptr<orc::Reader> Open(const MergeInput& file) {
-    return orc::createReader(std::make_unique<OrcInput>(Must(store_.Open(file.path)), error_), {});
+    return opened_.emplace_back(Must(store_.Open(file.path))).Open();
   }
 
   // The library gets to a row group through the index.
@@ -255,7 +256,7 @@ class OrcMergerTest : public testing::Test {
   int files_ = 0;
   std::int64_t watched_bytes_ = 0;
   std::int64_t watched_rows_ = 0;
-  std::optional<Error> error_;
+  std::deque<OrcLibraryInput> opened_;
 };
 
 TEST_F(OrcMergerTest, EveryMethodKeepsEveryTypeInEveryCodec) {

@@ -2,7 +2,7 @@
 
 #include <bit>
 #include <functional>
-#include <optional>
+#include <type_traits>
 #include <utility>
 
 #include <orc/OrcFile.hh>
@@ -18,47 +18,18 @@ using namespace orc_field;
 
 constexpr std::uint64_t kBatchRows = 1024;
 
-// Lets several of the library's readers use one file.
-class BorrowedFile final : public InputFile {
- public:
-  explicit BorrowedFile(InputFile& file) : file_(file) {}
-
-  std::int64_t size() const override { return file_.size(); }
-  Result<void> ReadAt(std::int64_t offset, std::span<char> into) override {
-    return file_.ReadAt(offset, into);
+// The result of `work(library)`, or why the library threw.
+template <typename Work>
+auto WithLibrary(std::unique_ptr<InputFile> file, const std::string& name, const Work& work)
+    -> Result<std::invoke_result_t<Work, OrcLibraryInput&>> {
+  OrcLibraryInput library(std::move(file));
+  try {
+    return work(library);
+  } catch (const std::exception& exception) {
+    if (library.error()) return Failure(*library.error());
+    return Damaged(name, exception.what());
   }
-
- private:
-  InputFile& file_;
-};
-
-class LibraryFile {
- public:
-  LibraryFile(InputFile& file, const std::string& name) : file_(file), name_(name) {}
-
-  // With `tail` in place of the file's own, unless it is empty.
-  std::unique_ptr<orc::Reader> Open(const std::string& tail = {}) {
-    return orc::createReader(
-        std::make_unique<OrcInput>(std::make_unique<BorrowedFile>(file_), storage_error_),
-        orc::ReaderOptions().setMemoryPool(pool_).setSerializedFileTail(tail));
-  }
-
-  template <typename Work>
-  auto Guard(const Work& work) -> Result<decltype(work())> {
-    try {
-      return work();
-    } catch (const std::exception& exception) {
-      if (storage_error_) return Failure(*storage_error_);
-      return Damaged(name_, exception.what());
-    }
-  }
-
- private:
-  InputFile& file_;
-  const std::string& name_;
-  std::optional<Error> storage_error_;
-  CappedPool pool_;
-};
+}
 
 // The library shifts wall-clock times between zones, and fails on zones that only Java knows.
 // It leaves instants, which are stored alike, as they are.
@@ -174,8 +145,7 @@ class Hasher {
 
 Result<std::int64_t> CountRowsWithLibrary(std::unique_ptr<InputFile> file,
                                           const std::string& name) {
-  LibraryFile library(*file, name);
-  return library.Guard([&] {
+  return WithLibrary(std::move(file), name, [](OrcLibraryInput& library) {
     const auto reader = library.Open();
     std::uint64_t rows = 0;
     for (std::uint64_t i = 0; i < reader->getNumberOfStripes(); ++i) {
@@ -188,8 +158,7 @@ Result<std::int64_t> CountRowsWithLibrary(std::unique_ptr<InputFile> file,
 }
 
 Result<Digest> DigestWithLibrary(std::unique_ptr<InputFile> file, const std::string& name) {
-  LibraryFile library(*file, name);
-  return library.Guard([&] {
+  return WithLibrary(std::move(file), name, [](OrcLibraryInput& library) {
     const auto declared = library.Open();
     const auto reader = library.Open(WithInstants(declared->getSerializedFileTail()));
     const orc::Type& type = declared->getType();

@@ -1,7 +1,6 @@
 #include "skep/format/orc/reader.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include <arrow/array/data.h>
@@ -39,13 +38,14 @@ bool HasWallClocks(const orc::Type& type) {
 
 class OrcReader final : public BatchReader {
  public:
-  OrcReader(std::string path, const TimeZone& zone)
-      : path_(std::move(path)), reading_{.zone = zone, .times = {zone, zone}} {}
+  OrcReader(std::unique_ptr<InputFile> file, std::string path, const TimeZone& zone)
+      : path_(std::move(path)),
+        reading_{.zone = zone, .times = {zone, zone}},
+        library_(std::move(file)) {}
 
-  Result<void> Open(std::unique_ptr<InputFile> file, std::span<const Field> columns) {
+  Result<void> Open(std::span<const Field> columns) {
     return Guard([&]() -> Result<void> {
-      file_ = orc::createReader(std::make_unique<OrcInput>(std::move(file), storage_error_),
-                                orc::ReaderOptions().setMemoryPool(pool_));
+      file_ = library_.Open();
       if (file_->getType().getKind() != orc::STRUCT) {
         return Fail(ErrorCode::kRefused, "the ORC file holds single values, not rows of columns");
       }
@@ -129,7 +129,7 @@ class OrcReader final : public BatchReader {
     try {
       result = call();
     } catch (const std::exception& exception) {
-      if (storage_error_) return Failure(*storage_error_);
+      if (library_.error()) return Failure(*library_.error());
       result = Fail(ErrorCode::kCorrupt,
                     fmt::format("cannot read the file as ORC: {}", exception.what()));
     }
@@ -140,8 +140,7 @@ class OrcReader final : public BatchReader {
   std::string path_;
   OrcReading reading_;
   bool truncate_times_ = false;
-  std::optional<Error> storage_error_;
-  CappedPool pool_;
+  OrcLibraryInput library_;
   std::unique_ptr<orc::Reader> file_;
   std::shared_ptr<arrow::DataType> row_type_;
   std::shared_ptr<arrow::Schema> schema_;
@@ -157,8 +156,8 @@ Result<std::unique_ptr<BatchReader>> OpenOrcReader(std::unique_ptr<InputFile> fi
                                                    const std::string& path,
                                                    std::span<const Field> columns,
                                                    const TimeZone& zone) {
-  auto reader = std::make_unique<OrcReader>(path, zone);
-  SKEP_TRY(reader->Open(std::move(file), columns));
+  auto reader = std::make_unique<OrcReader>(std::move(file), path, zone);
+  SKEP_TRY(reader->Open(columns));
   return reader;
 }
 
