@@ -2,11 +2,13 @@
 
 #include <utility>
 
+#include "skep/base/units.h"
 #include "skep/format/avro/container.h"
 #include "skep/format/charset.h"
 #include "skep/format/data_file.h"
 #include "skep/format/ipc/reader.h"
 #include "skep/input/producer.h"
+#include "skep/storage/remote/spool.h"
 
 namespace skep {
 namespace {
@@ -28,6 +30,20 @@ class WatchedFile final : public InputFile {
   const ReadWatcher& watcher_;
 };
 
+// For formats that are read from their end.
+Result<std::unique_ptr<InputFile>> CopyToSpool(ByteSource& source) {
+  SKEP_ASSIGN(const auto spool, Spool::Make());
+  std::string block(256 * kKiB, '\0');
+  while (true) {
+    SKEP_ASSIGN(const std::size_t count, source.Read(block));
+    if (count == 0) return OpenPart(spool, 0, spool->size());
+    if (auto added = spool->Append({block.data(), count}); !added) {
+      added.error().hint = "point TMPDIR at a disk with room, or pass the input as a file";
+      return Failure(std::move(added).error());
+    }
+  }
+}
+
 // The uncompressed bytes of a source.
 struct Content {
   std::unique_ptr<Lookahead> bytes;
@@ -35,7 +51,7 @@ struct Content {
 
   Result<std::unique_ptr<InputFile>> TakeFile() {
     if (file) return std::move(file);
-    return Spool(*bytes);
+    return CopyToSpool(*bytes);
   }
 };
 

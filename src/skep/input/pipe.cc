@@ -4,11 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <utility>
-
-#include "skep/base/units.h"
-#include "skep/storage/path.h"
 
 namespace skep {
 namespace {
@@ -44,46 +40,6 @@ class DescriptorSource final : public ByteSource {
   bool ended_ = false;  // A terminal or a named pipe would go on after its end.
 };
 
-class SpoolFile final : public InputFile {
- public:
-  SpoolFile(Descriptor descriptor, std::string directory)
-      : descriptor_(std::move(descriptor)), directory_(std::move(directory)) {}
-
-  Result<void> Append(std::string_view bytes) {
-    while (!bytes.empty()) {
-      const ssize_t count = write(descriptor_.get(), bytes.data(), bytes.size());
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0) {
-        Failure failure = FailWithErrno("keep a copy of the input in", directory_);
-        failure.error().hint = "point TMPDIR at a disk with room, or pass the input as a file";
-        return failure;
-      }
-      bytes.remove_prefix(count);
-      size_ += count;
-    }
-    return {};
-  }
-
-  std::int64_t size() const override { return size_; }
-
-  Result<void> ReadAt(std::int64_t offset, std::span<char> into) override {
-    while (!into.empty()) {
-      const ssize_t count = pread(descriptor_.get(), into.data(), into.size(), offset);
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0) return FailWithErrno("read the copy of the input in", directory_);
-      if (count == 0) return Fail(ErrorCode::kCorrupt, "the input ends too early");
-      into = into.subspan(count);
-      offset += count;
-    }
-    return {};
-  }
-
- private:
-  Descriptor descriptor_;
-  std::string directory_;
-  std::int64_t size_ = 0;
-};
-
 }  // namespace
 
 std::unique_ptr<ByteSource> ReadDescriptor(Descriptor descriptor, std::string name,
@@ -105,23 +61,6 @@ bool IsPipe(const std::string& path) {
   if (path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/")) return true;
   struct stat status{};
   return stat(path.c_str(), &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
-}
-
-Result<std::unique_ptr<InputFile>> Spool(ByteSource& source) {
-  const char* const chosen = std::getenv("TMPDIR");
-  const std::string directory = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string path = JoinPath(directory, "skep-input-XXXXXX");
-  Descriptor descriptor(mkostemp(path.data(), O_CLOEXEC));
-  if (!descriptor || unlink(path.c_str()) != 0) {
-    return FailWithErrno("make a temporary file in", directory);
-  }
-  auto file = std::make_unique<SpoolFile>(std::move(descriptor), directory);
-  std::string block(256 * kKiB, '\0');
-  while (true) {
-    SKEP_ASSIGN(const std::size_t count, source.Read(block));
-    if (count == 0) return file;
-    SKEP_TRY(file->Append({block.data(), count}));
-  }
 }
 
 }  // namespace skep

@@ -8,7 +8,6 @@
 #include "skep/base/result.h"
 #include "skep/format/byte_source.h"
 #include "skep/storage/posix.h"
-#include "skep/storage/store.h"
 
 namespace skep {
 
@@ -26,8 +25,5 @@ Result<std::unique_ptr<ByteSource>> OpenPipe(const std::string& path, std::strin
 
 // Whether `path` is "-" or names something local that can be read only once, in order.
 bool IsPipe(const std::string& path);
-
-// Copies `source` to a nameless file in TMPDIR, for formats that are read from their end.
-Result<std::unique_ptr<InputFile>> Spool(ByteSource& source);
 
 }  // namespace skep
