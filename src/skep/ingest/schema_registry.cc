@@ -33,14 +33,6 @@ constexpr std::size_t kIdBytes = 5;
 constexpr std::size_t kGuidBytes = 17;
 constexpr std::string_view kGuidPath = "/schemas/guids/";
 
-constexpr int kOk = 200;
-constexpr int kBadRequest = 400;
-constexpr int kUnauthorized = 401;
-constexpr int kForbidden = 403;
-constexpr int kNotFound = 404;
-constexpr int kRequestTimeout = 408;
-constexpr int kTooManyRequests = 429;
-constexpr int kFirstServerError = 500;
 constexpr int kNoSuchSchema = 40403;
 
 std::string PathOf(std::string_view frame) {
@@ -140,11 +132,11 @@ class SchemaRegistry {
   Result<Json> Get(const std::string& path) {
     const HttpReply reply = http_.Send({.url = url_ + path});
     Json body = Json::parse(reply.body, nullptr, /*allow_exceptions=*/false);
-    if (reply.status == kOk) return body;
+    if (reply.status == http_status::kOk) return body;
     const int code = body.is_object() ? body.value("error_code", 0) : 0;
     // An older registry has no such path, and then no record of its producers begins with a GUID.
-    const bool lacks_guids =
-        path.starts_with(kGuidPath) && (code == kBadRequest || code == kNotFound);
+    const bool lacks_guids = path.starts_with(kGuidPath) &&
+                             (code == http_status::kBadRequest || code == http_status::kNotFound);
     if (code == kNoSuchSchema || lacks_guids) {
       return Fail(ErrorCode::kBadInput,
                   fmt::format("the record's schema is not at {}{}", shown_, path),
@@ -155,10 +147,11 @@ class SchemaRegistry {
                     reply.status == 0 ? reply.failure : fmt::format("status {}", reply.status));
     if (reply.untrusted)
       return Fail(ErrorCode::kDenied, message, "set SSL_CERT_FILE to its authority's certificate");
-    if (reply.status == kUnauthorized || reply.status == kForbidden)
+    if (reply.status == http_status::kUnauthorized || reply.status == http_status::kForbidden)
       return Fail(ErrorCode::kDenied, message, "pass --schema-registry https://USER:PASSWORD@HOST");
-    const bool down = reply.status == 0 || reply.status == kRequestTimeout ||
-                      reply.status == kTooManyRequests || reply.status >= kFirstServerError;
+    const bool down = reply.status == 0 || reply.status == http_status::kRequestTimeout ||
+                      reply.status == http_status::kTooManyRequests ||
+                      reply.status >= http_status::kServerError;
     return Fail(down ? ErrorCode::kUnavailable : ErrorCode::kIo, message,
                 "check --schema-registry");
   }

@@ -47,15 +47,13 @@ Result<std::string> Client::Target(const Call& call) const {
 }
 
 Answer Client::Attempt(const Call& call, const std::string& url) {
-  constexpr int kRedirect = 307;
-  constexpr int kUnauthorized = 401;
   HttpReply reply = http_.Send({.method = call.method, .url = url});
   if (reply.status != 0) has_answered_ = true;
-  if (reply.status == kUnauthorized && url.contains("&user.name=")) {
+  if (reply.status == http_status::kUnauthorized && url.contains("&user.name=")) {
     secured_ = true;
     reply = http_.Send({.method = call.method, .url = url.substr(0, url.rfind("&user.name="))});
   }
-  const bool redirected = reply.status == kRedirect;
+  const bool redirected = reply.status == http_status::kTemporaryRedirect;
   if (redirected) {
     if (url.starts_with("https:") && !reply.redirect.starts_with("https:"))
       return {.body = Fail(ErrorCode::kDenied, "the NameNode names a DataNode without TLS")};

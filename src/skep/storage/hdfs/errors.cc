@@ -86,9 +86,6 @@ Error ExplainException(const std::string& name, const std::string& message, bool
 }  // namespace
 
 Error Explain(const HttpReply& reply, bool from_data_node) {
-  constexpr int kUnauthorized = 401;
-  constexpr int kForbidden = 403;
-  constexpr int kServerError = 500;
   if (reply.untrusted) {
     return {.code = ErrorCode::kDenied,
             .message = reply.failure,
@@ -107,18 +104,19 @@ Error Explain(const HttpReply& reply, bool from_data_node) {
     };
     Error error =
         ExplainException(text("exception"), FirstLineWithoutToken(text("message")), from_data_node);
-    if (reply.status >= kServerError && error.code == ErrorCode::kIo)
+    if (reply.status >= http_status::kServerError && error.code == ErrorCode::kIo)
       error.code = ErrorCode::kOutcomeUnknown;
     return error;
   }
-  if (reply.status == kUnauthorized || reply.status == kForbidden) {
+  if (reply.status == http_status::kUnauthorized || reply.status == http_status::kForbidden) {
     return {.code = ErrorCode::kDenied,
             .message = "the cluster wants a valid Kerberos ticket or delegation token",
             .hint = "run kinit, or set HADOOP_TOKEN_FILE_LOCATION"};
   }
   // A NameNode that is starting serves pages before it serves WebHDFS.
   return {
-      .code = reply.status >= kServerError ? ErrorCode::kOutcomeUnknown : ErrorCode::kUnavailable,
+      .code = reply.status >= http_status::kServerError ? ErrorCode::kOutcomeUnknown
+                                                        : ErrorCode::kUnavailable,
       .message = fmt::format("the answer has status {} and is not one of WebHDFS", reply.status)};
 }
 

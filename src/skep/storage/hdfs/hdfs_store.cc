@@ -95,8 +95,7 @@ class HdfsStore final : public Store {
  public:
   Result<std::string> Canonical(std::string_view location) override {
     SKEP_ASSIGN(const Uri uri, Uri::Parse(location));
-    SKEP_ASSIGN(const SiteProperties* const settings, Settings());
-    SKEP_ASSIGN(const Cluster cluster, FindCluster(*settings, uri));
+    SKEP_ASSIGN(const Cluster cluster, ClusterOf(uri));
     return cluster.root + uri.path;
   }
 
@@ -271,13 +270,13 @@ class HdfsStore final : public Store {
   int concurrency() const override { return 16; }
 
  private:
-  Result<const SiteProperties*> Settings() {
+  Result<Cluster> ClusterOf(const Uri& uri) {
     std::call_once(settings_read_, [&] { settings_ = ReadHadoopSettings(); });
     if (!settings_) return Failure(settings_.error());
-    return &*settings_;
+    return FindCluster(*settings_, uri);
   }
 
-  // Hadoop's clients apply it, not its servers. Only after Settings has succeeded.
+  // Hadoop's clients apply it, not its servers. Only after ClusterOf has succeeded.
   unsigned Umask() const {
     unsigned mask = 022;
     if (const auto found = settings_->find("fs.permissions.umask-mode"); found != settings_->end())
@@ -290,8 +289,7 @@ class HdfsStore final : public Store {
     std::unique_ptr<Client>& client = clients_[std::string(RootOf(path))];
     if (client) return client.get();
     SKEP_ASSIGN(const Uri uri, Uri::Parse(RootOf(path)));
-    SKEP_ASSIGN(const SiteProperties* const settings, Settings());
-    SKEP_ASSIGN(Cluster cluster, FindCluster(*settings, uri));
+    SKEP_ASSIGN(Cluster cluster, ClusterOf(uri));
     SKEP_ASSIGN(const Duration timeout, StorageTimeout());
     client = std::make_unique<Client>(std::move(cluster), timeout);
     return client.get();

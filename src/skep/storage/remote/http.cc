@@ -10,8 +10,6 @@
 namespace skep {
 namespace {
 
-constexpr int kUnauthorized = 401;
-constexpr int kFirstError = 400;
 constexpr long kBufferBytes = 256 * kKiB;
 // Beyond what was asked for. A listing's page takes a hundredth of it.
 constexpr std::int64_t kMostReplyBytes = 64 * kMiB;
@@ -65,7 +63,8 @@ HttpReply Http::Send(const HttpRequest& request) {
   if (!handle) handle.reset(curl_easy_init());
   // The server answers with a cookie, so that each connection negotiates once.
   HttpReply reply = SendOnce(handle.get(), request, /*negotiates=*/false);
-  if (reply.status == kUnauthorized) reply = SendOnce(handle.get(), request, /*negotiates=*/true);
+  if (reply.status == http_status::kUnauthorized)
+    reply = SendOnce(handle.get(), request, /*negotiates=*/true);
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(handle));
   return reply;
@@ -120,8 +119,9 @@ HttpReply Http::SendOnce(void* handle, const HttpRequest& request, bool negotiat
   long status = 0;
   curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
   // A server that refuses an upload hangs up in the middle of it.
-  if (outcome == CURLE_OK || status >= kFirstError) reply.status = static_cast<int>(status);
-  if (negotiates && outcome == CURLE_AUTH_ERROR) reply.status = kUnauthorized;
+  if (outcome == CURLE_OK || status >= http_status::kBadRequest)
+    reply.status = static_cast<int>(status);
+  if (negotiates && outcome == CURLE_AUTH_ERROR) reply.status = http_status::kUnauthorized;
   reply.failure = curl_easy_strerror(outcome);
   reply.untrusted =
       outcome == CURLE_PEER_FAILED_VERIFICATION || outcome == CURLE_SSL_CACERT_BADFILE;

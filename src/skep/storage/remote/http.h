@@ -11,6 +11,18 @@
 
 namespace skep {
 
+namespace http_status {
+inline constexpr int kOk = 200;
+inline constexpr int kTemporaryRedirect = 307;
+inline constexpr int kBadRequest = 400;  // The first of the errors.
+inline constexpr int kUnauthorized = 401;
+inline constexpr int kForbidden = 403;
+inline constexpr int kNotFound = 404;
+inline constexpr int kRequestTimeout = 408;
+inline constexpr int kTooManyRequests = 429;
+inline constexpr int kServerError = 500;  // The first of the server's own.
+}  // namespace http_status
+
 struct HttpRequest {
   const char* method = "GET";
   std::string url;
