@@ -10,7 +10,8 @@
 #include "skep/format/utf8.h"
 
 // The grammar of CSV: RFC 4180, with any delimiter and any line ending. A quote opens a field only
-// at its start, spaces aside; elsewhere it is text.
+// at its start, spaces aside; elsewhere it is text. Arrow's parser does not serve: it takes no
+// spaces before an opening quote, and lets text follow a closing one.
 namespace skep {
 
 struct CsvCell {

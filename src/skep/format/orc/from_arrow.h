@@ -16,6 +16,7 @@ struct ColumnVectorBatch;
 class Type;
 }  // namespace orc
 
+// Arrow's own adapter does not serve: it knows neither the hybrid calendar nor Java's zones.
 namespace skep {
 
 // A struct of `columns`. As in Spark's files, CHAR and VARCHAR are strings.

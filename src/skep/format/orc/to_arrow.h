@@ -16,6 +16,7 @@ struct ColumnVectorBatch;
 class Type;
 }  // namespace orc
 
+// Arrow's own adapter does not serve: it knows neither the hybrid calendar nor Java's zones.
 namespace skep {
 
 // Hive 0.11 gave its decimals no precision or scale. They are read with this scale.
