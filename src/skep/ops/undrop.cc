@@ -65,17 +65,21 @@ Result<std::vector<DroppedFile>> ListToRestore(const DroppedTable& dropped) {
     const bool is_earlier = !files.empty();
     if (drop.removed.empty() || (is_earlier && HasExpired(dropped.log, drop))) continue;
     SKEP_ASSIGN(const auto retired, ListRetired(dropped.log, drop));
-    if (retired.size() < drop.removed.size() || HasExpired(dropped.log, drop)) {
+    // An object store keeps no copy of a checksum or a success mark.
+    const auto is_data = [](const TableFile& file) { return !IsHiddenName(NameOf(file.path)); };
+    const std::size_t had = files.size();
+    for (const RetiredFile& file : retired) {
+      if (is_data(drop.removed[file.index]))
+        files.push_back({.retired = file, .former = drop.removed[file.index]});
+    }
+    if (std::cmp_less(files.size() - had, std::ranges::count_if(drop.removed, is_data)) ||
+        HasExpired(dropped.log, drop)) {
       return Fail(ErrorCode::kConflict, "the files that were dropped at " + FormatTime(drop.time) +
                                             " have expired, or were brought back already");
     }
     if (is_earlier) {
       dropped.log.notify("warning: the rows of the unfinished drop at " + FormatTime(drop.time) +
                          " come back too");
-    }
-    for (const RetiredFile& file : retired) {
-      if (!IsHiddenName(NameOf(drop.removed[file.index].path)))
-        files.push_back({.retired = file, .former = drop.removed[file.index]});
     }
   }
   return files;

@@ -6,6 +6,7 @@
 #include "protocol/scheduler.h"
 #include "skep/ops/undrop.h"
 #include "skep/ops/vacuum.h"
+#include "skep/storage/files.h"
 #include "support/results.h"
 
 namespace skep {
@@ -69,6 +70,16 @@ TEST(PausedDrop, LosesNoRowThatArrivesMeanwhile) {
     ASSERT_OK(UndropTable(world.Start(), {.table = "db.t"}));
     ASSERT_EQ(world.VisibleIds(), expected);
   }
+}
+
+TEST(Drop, ATableWithSuccessMarksComesBackOnAnObjectStore) {
+  World world(1);
+  world.disk->is_object_store = true;
+  Must(Append(world.Start(), world.AppendOf(Rows())));
+  Must(WriteFile(*world.disk, JoinPath(World::kTable, "p=0/q=0/_SUCCESS"), {}));
+  Must(DropTable(world.Start(), {.table = "db.t"}));
+  ASSERT_OK(UndropTable(world.Start(), {.table = "db.t"}));
+  EXPECT_EQ(world.VisibleIds(), Rows());
 }
 
 TEST(Drop, TheFilesGoOnlyOnceTheyHaveExpired) {
