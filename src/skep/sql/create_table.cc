@@ -178,6 +178,10 @@ Result<CreateTableStatement> ParseCreateTable(Lexer& lexer, bool external) {
     SKEP_TRY(ParseClause(lexer, statement, storage));
   }
   SKEP_TRY(storage.ApplyTo(table));
+  // As in a metastore. Otherwise DROP TABLE would take the files that were meant to be safe.
+  for (const auto& [key, value] : table.definition.properties) {
+    if (EqualsIgnoreCase(key, "external") && EqualsIgnoreCase(value, "true")) table.external = true;
+  }
   statement.states_format =
       seen.contains("stored") || seen.contains("using") || seen.contains("row");
   if (lexer.At("AS")) {

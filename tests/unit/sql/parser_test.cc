@@ -34,6 +34,13 @@ TEST(Parser, ReadsAScriptAsWindowsSavesIt) {
   EXPECT_EQ(create.table.definition.format, FileFormat::kText);
 }
 
+TEST(Parser, ThePropertyMakesATableExternal) {
+  EXPECT_TRUE(Table("CREATE TABLE t (a INT) TBLPROPERTIES ('EXTERNAL'='TRUE')").external);
+  EXPECT_TRUE(Table("CREATE TABLE t LIKE u TBLPROPERTIES ('external'='true')").external);
+  EXPECT_FALSE(Table("CREATE TABLE t (a INT) TBLPROPERTIES ('EXTERNAL'='FALSE')").external);
+  EXPECT_TRUE(Table("CREATE EXTERNAL TABLE t (a INT) TBLPROPERTIES ('EXTERNAL'='FALSE')").external);
+}
+
 TEST(Parser, ReadsWhatHivePrints) {
   const CatalogTable table = Table(R"(CREATE EXTERNAL TABLE `web.Clicks`(
   `ID` bigint COMMENT 'it\'s \u4e2d\uD83D\uDE00\;',
