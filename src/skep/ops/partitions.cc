@@ -32,6 +32,10 @@ Result<std::string> NameOfNew(const Table& table, const TableSettings& settings,
   return PartitionPath(keys, values);
 }
 
+Failure LocationTaken(const std::string& location) {
+  return Fail(ErrorCode::kRefused, "another partition lies at " + location);
+}
+
 Result<std::string> LocationOfNew(const Context& context, const Table& table,
                                   const std::string& name, const NewPartition& partition) {
   std::string usual = JoinPath(table.location, name);
@@ -53,8 +57,7 @@ Result<std::string> LocationOfNew(const Context& context, const Table& table,
       {.path = name, .values = ValuesOf(name, table.registry->depth()), .elsewhere = location}));
   SKEP_ASSIGN(auto present, table.registry->Find(std::vector{name}));
   SKEP_ASSIGN(const auto taken, table.registry->AllLocations());
-  if (present.empty() && taken.contains(location))
-    return Fail(ErrorCode::kRefused, "another partition lies at " + location);
+  if (present.empty() && taken.contains(location)) return LocationTaken(location);
   return location;
 }
 
@@ -70,12 +73,14 @@ Result<std::int64_t> Add(const Context& context, const AddPartitionsOptions& opt
   PendingCommit commit(context, table, std::nullopt);
   const auto plan = [&](const Entry&, Entry& next) -> Result<bool> {
     SKEP_ASSIGN(const auto present, ListPartitionNames(*context.store, table));
+    std::set<std::string> taken;
     for (const auto& [name, location] : locations) {
       if (std::ranges::contains(present, name)) {
         if (options.if_not_exists) continue;
         return Fail(ErrorCode::kAlreadyExists, "the partition " + name + " exists already",
                     "add IF NOT EXISTS to keep it as it is");
       }
+      if (!taken.insert(location).second) return LocationTaken(location);
       next.created_partitions.push_back(name);
       if (context.dry_run) continue;
       SKEP_ASSIGN(Transaction* const transaction, commit.Begin());

@@ -7,6 +7,7 @@
 #include "protocol/scheduler.h"
 #include "skep/ops/compact.h"
 #include "skep/ops/config.h"
+#include "skep/ops/partitions.h"
 #include "skep/ops/recover.h"
 #include "skep/ops/undo.h"
 #include "skep/ops/vacuum.h"
@@ -175,6 +176,18 @@ TEST_P(WithMetastore, WritersEndAsIfTheyHadTakenTurns) {
 
 INSTANTIATE_TEST_SUITE_P(Publish, WithMetastore, testing::Bool(),
                          [](const auto& mode) { return mode.param ? "Relocate" : "InPlace"; });
+
+TEST(AddPartitions, TwoNewOnesCannotShareALocation) {
+  World world(1);
+  FillRegistered(world, /*relocate=*/false);
+  world.WriteForeignFile("/w/outside/rows.parquet", {20});
+  const auto added = AddPartitions(
+      world.Start(), {.table = "db.t",
+                      .partitions = {{.values = {"p=7", "q=0"}, .location = "/w/outside"},
+                                     {.values = {"p=8", "q=0"}, .location = "/w/outside"}}});
+  EXPECT_TRUE(FailsWith(added, ErrorCode::kRefused, "another partition lies at"));
+  EXPECT_EQ(world.RegisteredIds(), IdsBefore());
+}
 
 }  // namespace
 }  // namespace skep
