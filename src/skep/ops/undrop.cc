@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "skep/catalog/hive_names.h"
 #include "skep/commit/retire.h"
 #include "skep/ops/internal/pending_commit.h"
 #include "skep/ops/internal/summary.h"
@@ -96,10 +97,7 @@ Result<void> CheckCanTake(const Context& context, const Table& table, const Entr
 
 Result<Table> CreateAgain(const Context& context, Catalog& catalog, CatalogTable wanted) {
   if (context.dry_run) return Table{.location = wanted.location, .name = wanted.name.ToString()};
-  // They describe how the catalog stored the table, and it sets them anew.
-  std::erase_if(wanted.definition.properties, [](const auto& property) {
-    return property.first.starts_with("spark.sql.") || property.first == "EXTERNAL";
-  });
+  EraseCatalogProperties(wanted.definition.properties);
   SKEP_ASSIGN(CatalogTable stored, catalog.CreateTable(std::move(wanted)));
   return DescribeTable(context, catalog, std::move(stored));
 }

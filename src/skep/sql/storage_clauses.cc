@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/catalog/hive_names.h"
 #include "skep/sql/clauses.h"
 
 namespace skep {
@@ -31,21 +32,21 @@ constexpr auto kFormatNames = std::to_array<NamedFormat>({
 });
 
 constexpr auto kSerDes = std::to_array<NamedFormat>({
-    {"org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe", kParquet},
-    {"org.apache.hadoop.hive.ql.io.orc.OrcSerde", kOrc},
-    {"org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe", kText},
+    {ClassesOf(kParquet).serde, kParquet},
+    {ClassesOf(kOrc).serde, kOrc},
+    {ClassesOf(kText).serde, kText},
 });
 
 constexpr auto kInputFormats = std::to_array<NamedFormat>({
-    {"org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat", kParquet},
-    {"org.apache.hadoop.hive.ql.io.orc.OrcInputFormat", kOrc},
-    {"org.apache.hadoop.mapred.TextInputFormat", kText},
+    {ClassesOf(kParquet).input, kParquet},
+    {ClassesOf(kOrc).input, kOrc},
+    {ClassesOf(kText).input, kText},
 });
 
 constexpr auto kOutputFormats = std::to_array<NamedFormat>({
-    {"org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat", kParquet},
-    {"org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat", kOrc},
-    {"org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat", kText},
+    {ClassesOf(kParquet).output, kParquet},
+    {ClassesOf(kOrc).output, kOrc},
+    {ClassesOf(kText).output, kText},
     {"org.apache.hadoop.hive.ql.io.IgnoreKeyTextOutputFormat", kText},
 });
 
@@ -175,8 +176,7 @@ Result<void> StorageClauses::ApplyOptions(CatalogTable& table) const {
       }
       table.location = value;
     } else if (option == "compression" && definition.format != kText) {
-      definition.properties[definition.format == kOrc ? "orc.compress" : "parquet.compression"] =
-          value;
+      definition.properties[CodecProperty(definition.format)] = value;
     } else if (delimiter != kDelimiters.end()) {
       definition.serde_properties[std::string(delimiter->property)] = value;
     } else if (FormatsOfOption(option).empty()) {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/catalog/hive_names.h"
 #include "skep/catalog/metastore/connection.h"
 #include "skep/catalog/metastore/spark_schema.h"
 #include "skep/schema/partition.h"
@@ -20,25 +21,6 @@ constexpr const char* kPathKey = "path";
 constexpr const char* kTranslatedKey = "TRANSLATED_TO_EXTERNAL";
 constexpr const char* kPurgeKey = "external.table.purge";
 constexpr const char* kNullValue = "__HIVE_DEFAULT_PARTITION__";
-
-struct FormatClasses {
-  FileFormat format;
-  const char* serde;
-  const char* input;
-  const char* output;
-};
-
-constexpr auto kFormats = std::to_array<FormatClasses>({
-    {FileFormat::kParquet, "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
-     "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
-     "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat"},
-    {FileFormat::kOrc, "org.apache.hadoop.hive.ql.io.orc.OrcSerde",
-     "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
-     "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat"},
-    {FileFormat::kText, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
-     "org.apache.hadoop.mapred.TextInputFormat",
-     "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat"},
-});
 
 Failure Obstacle(std::string reason) { return Fail(ErrorCode::kRefused, std::move(reason)); }
 
@@ -75,7 +57,7 @@ Properties LastingParameters(Properties parameters) {
 Result<FileFormat> ReadFormat(const Struct& described) {
   const std::string input = TextAt(described, descriptor::kInputFormat);
   const std::string library = TextAt(StructAt(described, descriptor::kSerde), serde::kLibrary);
-  for (const FormatClasses& known : kFormats) {
+  for (const FormatClasses& known : kFormatClasses) {
     if (input == known.input && library == known.serde) return known.format;
   }
   if (input.contains(".hudi.") || input.contains(".hoodie."))
@@ -86,12 +68,8 @@ Result<FileFormat> ReadFormat(const Struct& described) {
 Result<std::vector<Field>> ReadColumns(const Struct& owner, FieldId id) {
   std::vector<Field> fields;
   for (const Struct& stored : StructsAt(owner, id)) {
-    const std::string name = TextAt(stored, column::kName);
-    const std::string spelled = TextAt(stored, column::kType);
-    auto type = ParseType(spelled);
-    if (!type)
-      return Obstacle(fmt::format("its column {} has the type {}", Quote(name), Quote(spelled)));
-    fields.push_back({.name = name, .type = *std::move(type)});
+    SKEP_ASSIGN(fields.emplace_back(),
+                ReadColumn(TextAt(stored, column::kName), TextAt(stored, column::kType)));
   }
   return fields;
 }
@@ -126,8 +104,7 @@ Result<void> ReadSparkStorage(const Struct& stored, TableDefinition& definition)
   }
   const std::string codec =
       Lookup(SerdeParameters(StructAt(stored, table::kDescriptor)), "compression");
-  if (!codec.empty())
-    definition.properties[provider == "orc" ? "orc.compress" : "parquet.compression"] = codec;
+  if (!codec.empty()) definition.properties[CodecProperty(definition.format)] = codec;
   return {};
 }
 
@@ -174,7 +151,7 @@ std::optional<std::size_t> MissingColumns(const Struct& stored, const Struct& st
 }
 
 void SetFormat(Struct& described, FileFormat format, const Properties& serde_properties) {
-  const FormatClasses& classes = *std::ranges::find(kFormats, format, &FormatClasses::format);
+  const FormatClasses& classes = ClassesOf(format);
   described.Set(descriptor::kInputFormat, {std::string(classes.input)});
   described.Set(descriptor::kOutputFormat, {std::string(classes.output)});
   Struct& library = StructIn(described, descriptor::kSerde);

@@ -72,13 +72,12 @@ inline constexpr FieldId kColumns = 1;
 }
 
 namespace table {
-inline constexpr FieldId kName = 1, kDatabase = 2, kOwner = 3, kDescriptor = 7, kKeys = 8,
-                         kParameters = 9, kType = 12, kCatalog = 17;
+inline constexpr FieldId kName = 1, kDatabase = 2, kDescriptor = 7, kKeys = 8, kParameters = 9,
+                         kType = 12, kCatalog = 17;
 }
 
 namespace partition {
-inline constexpr FieldId kValues = 1, kDatabase = 2, kTable = 3, kDescriptor = 6, kParameters = 7,
-                         kCatalog = 9;
+inline constexpr FieldId kValues = 1, kDescriptor = 6, kParameters = 7, kCatalog = 9;
 }
 
 }  // namespace skep::metastore

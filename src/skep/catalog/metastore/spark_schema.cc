@@ -138,12 +138,7 @@ Result<std::vector<Field>> ReadSparkSchema(const Properties& parameters) {
     for (const Json& field : schema.at("fields")) {
       const std::string name = field.at("name");
       const std::string spelled = SpellField(field, 0);
-      auto type = ParseType(spelled);
-      if (!type) {
-        return Fail(ErrorCode::kRefused,
-                    fmt::format("its column {} has the type {}", Quote(name), Quote(spelled)));
-      }
-      fields.push_back({.name = name, .type = *std::move(type)});
+      SKEP_ASSIGN(fields.emplace_back(), ReadColumn(name, spelled));
     }
     return fields;
   } catch (const Json::exception&) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/catalog/hive_names.h"
 #include "skep/schema/lexer.h"
 #include "skep/sql/clauses.h"
 
@@ -36,10 +37,7 @@ std::string SpellProperties(const Properties& properties) {
 
 std::string SpellCreateTable(const CatalogTable& table) {
   TableDefinition definition = table.definition;
-  // Spark would take a table with these for one of its own, with a schema that is not there.
-  std::erase_if(definition.properties, [](const auto& property) {
-    return property.first.starts_with("spark.sql.") || property.first == "EXTERNAL";
-  });
+  EraseCatalogProperties(definition.properties);
   std::string text = fmt::format("CREATE {}TABLE {} {}", table.external ? "EXTERNAL " : "",
                                  table.name.ToString(), SpellFields(definition.columns));
   if (!definition.partition_keys.empty())
@@ -52,7 +50,7 @@ std::string SpellCreateTable(const CatalogTable& table) {
   }
   const bool is_text = definition.format == FileFormat::kText;
   if (is_text && !definition.serde_properties.empty()) {
-    text += "\nROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'";
+    text += "\nROW FORMAT SERDE " + HiveString(ClassesOf(definition.format).serde);
     text += "\nWITH SERDEPROPERTIES " + SpellProperties(definition.serde_properties);
   }
   text +=
