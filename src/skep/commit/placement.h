@@ -33,8 +33,7 @@ class Placement {
 
   // These two are for staging, from any thread.
   // The definition for new rows in `partition`, if it is not `table`. The commit then insists on
-  // that
-  // format. Fails with kRefused if such rows do not fit there.
+  // that format. Fails with kRefused if such rows do not fit there.
   Result<std::optional<TableDefinition>> DefinitionFor(const std::string& partition,
                                                        const TableDefinition& table);
   // The likely whole path of a new file.

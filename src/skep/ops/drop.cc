@@ -1,7 +1,5 @@
 #include "skep/ops/drop.h"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "skep/commit/publish.h"
@@ -52,9 +50,8 @@ Result<void> ForgetEmptied(const Context& context, const NamedTable& named,
   Log& log = *identity.log;
   log.registry = named.table.registry;
   SKEP_ASSIGN(const Tip tip, Settle(log));
-  SKEP_ASSIGN(const auto later, log.CommitsAfter(emptied_by, tip.head.commit));
-  if (!std::ranges::all_of(later, [](const Entry& entry) { return entry.added.empty(); }))
-    return Fail(ErrorCode::kConflict, "another writer has added rows since");
+  SKEP_ASSIGN(const bool refilled, HasAddedSince(log, emptied_by, tip.head.commit));
+  if (refilled) return Fail(ErrorCode::kConflict, "another writer has added rows since");
   SKEP_TRY(FreeRelocated(log));
   SKEP_TRY(named.catalog->ForgetTable(named.name));
   const auto settled = Settle(log);
@@ -76,9 +73,8 @@ Result<WriteSummary> RunDrop(const Context& context, const DropOptions& options)
     return WriteSummary{.table = table.label(), .location = table.location};
   }
   SKEP_TRY(CheckNoOtherName(named));
-  const auto all = [](auto) { return true; };
-  SKEP_ASSIGN(WriteSummary summary,
-              RetirePartitions(context, table, operation::kDropTable, all, options.retain));
+  SKEP_ASSIGN(WriteSummary summary, RetirePartitions(context, table, operation::kDropTable,
+                                                     EveryPartition, options.retain));
   if (!summary.commit) return summary;
   SKEP_TRY(
       WithState(ForgetEmptied(context, named, *summary.commit),

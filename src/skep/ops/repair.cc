@@ -79,7 +79,7 @@ Result<RepairSummary> Run(const Context& context, const RepairOptions& options) 
       context, table,
       context.dry_run && table.identity.OwnsLog() ? table.identity.log : std::nullopt);
   const auto plan = [&](const Entry&, Entry& next) -> Result<bool> {
-    SKEP_ASSIGN(const auto registered, ChooseNames(table, [](auto) { return true; }));
+    SKEP_ASSIGN(const auto registered, ChooseNames(table, EveryPartition));
     if (options.add) {
       SKEP_ASSIGN(const auto found, FindUnregistered(context, table, commit.log(), registered));
       for (const auto& [name, directory] : found) {

@@ -6,6 +6,7 @@
 
 #include "skep/catalog/hive_names.h"
 #include "skep/commit/retire.h"
+#include "skep/ops/internal/dropping.h"
 #include "skep/ops/internal/pending_commit.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
@@ -87,7 +88,7 @@ Result<std::vector<DroppedFile>> ListToRestore(const DroppedTable& dropped) {
 }
 
 Result<void> CheckCanTake(const Context& context, const Table& table, const Entry& drop) {
-  SKEP_ASSIGN(const auto partitions, ListSnapshot(context, table, [](auto) { return true; }));
+  SKEP_ASSIGN(const auto partitions, ListSnapshot(context, table, EveryPartition));
   if (CanRead(table.definition, drop.table.definition) &&
       std::ranges::all_of(partitions, [](const Partition& each) { return each.files.empty(); }))
     return {};
@@ -120,9 +121,8 @@ Result<WriteSummary> Restore(const Context& context, const Table& table, std::in
   }
   const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
     if (commit.log() != nullptr) {
-      SKEP_ASSIGN(const auto later, commit.log()->CommitsAfter(seen, parent.id));
-      if (!std::ranges::all_of(later, [](const Entry& entry) { return entry.added.empty(); }))
-        return Fail(ErrorCode::kConflict, "another writer has added rows meanwhile");
+      SKEP_ASSIGN(const bool filled, HasAddedSince(*commit.log(), seen, parent.id));
+      if (filled) return Fail(ErrorCode::kConflict, "another writer has added rows meanwhile");
     }
     next.note = "brings back the table that was dropped at " + FormatTime(dropped.drops[0].time);
     next.created_partitions.assign_range(partitions);

@@ -78,9 +78,8 @@ Result<void> VacuumDropped(const Context& context, const VacuumOptions& options,
   SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
   const auto database = catalog->DatabaseLocation(ToLower(options.target));
   if (!database || !context.store->Canonical(*database)) return {};
-  SKEP_ASSIGN(
-      const DroppedSweepings swept,
-      SweepDropped(context, DefaultStateRoot(JoinPath(*database, "table")), options.retain));
+  SKEP_ASSIGN(const DroppedSweepings swept,
+              SweepDropped(context, StateRootIn(*database), options.retain));
   if (swept.files > 0) {
     tables.push_back({.table = "dropped tables of " + options.target,
                       .files_removed = swept.files,

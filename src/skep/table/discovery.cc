@@ -104,6 +104,14 @@ std::vector<Field> KeysOf(const SampledFile& file) {
 
 bool SameName(const Field& a, const Field& b) { return EqualsIgnoreCase(a.name, b.name); }
 
+// `keys` are those of the file `first`.
+Result<void> CheckSameKeys(const std::string& location, const SampledFile& sampled,
+                           const std::vector<Field>& keys, const std::string& first) {
+  if (std::ranges::equal(KeysOf(sampled), keys, SameName)) return {};
+  return NotOneTable(location,
+                     fmt::format("{} and {} have different partition keys", sampled.path, first));
+}
+
 // Gathers one definition from several files, which may each lack some of the columns.
 class Survey {
  public:
@@ -119,10 +127,8 @@ class Survey {
       return NotOneTable(
           location_, fmt::format("{} is {}, but {} is {}", sampled.path, ToString(format), first_,
                                  ToString(definition_.format)));
-    } else if (!std::ranges::equal(KeysOf(sampled), definition_.partition_keys, SameName)) {
-      return NotOneTable(
-          location_, fmt::format("{} and {} have different partition keys", sampled.path, first_));
     }
+    SKEP_TRY(CheckSameKeys(location_, sampled, definition_.partition_keys, first_));
     if (format == FileFormat::kText) return {};
     SKEP_ASSIGN(const auto reader,
                 OpenDataFile(std::move(file), sampled.path, {.format = format}, TimeZone()));
@@ -173,10 +179,7 @@ Result<TableDefinition> DiscoverLayout(Store& store, const std::string& location
                                        std::span<const SampledFile> files) {
   TableDefinition definition{.partition_keys = KeysOf(files.front())};
   for (const SampledFile& sampled : files) {
-    if (!std::ranges::equal(KeysOf(sampled), definition.partition_keys, SameName)) {
-      return NotOneTable(location, fmt::format("{} and {} have different partition keys",
-                                               sampled.path, files.front().path));
-    }
+    SKEP_TRY(CheckSameKeys(location, sampled, definition.partition_keys, files.front().path));
     const auto file = store.Open(sampled.path);
     if (file.Is(ErrorCode::kNotFound) || file.Is(ErrorCode::kDenied) ||
         definition.format != FileFormat::kText)

@@ -208,18 +208,12 @@ Result<void> CheckFilesAreRows(Store& store, const std::string& location,
   return CheckTablesAround(store, location);
 }
 
-Result<void> CheckPlainName(const Table& table, const std::string& directory, const FileInfo& entry,
-                            bool not_bucketed) {
-  SKEP_TRY(CheckFilesAreRows(table.location, directory, entry));
-  return CheckNotBucket(table, directory, entry, not_bucketed);
-}
-
 Result<void> CheckPlainPartition(const Table& table, const Partition& partition,
                                  bool not_bucketed) {
-  const auto check = [&](const std::string& path, bool is_directory) {
-    return CheckPlainName(table, ParentOf(path),
-                          {.name = std::string(NameOf(path)), .is_directory = is_directory},
-                          not_bucketed);
+  const auto check = [&](const std::string& path, bool is_directory) -> Result<void> {
+    const FileInfo entry{.name = std::string(NameOf(path)), .is_directory = is_directory};
+    SKEP_TRY(CheckFilesAreRows(table.location, ParentOf(path), entry));
+    return CheckNotBucket(table, ParentOf(path), entry, not_bucketed);
   };
   SKEP_TRY(CheckOwnLocation(table, partition));
   for (const std::string& directory : partition.subdirectories) SKEP_TRY(check(directory, true));

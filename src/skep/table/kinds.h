@@ -19,11 +19,6 @@ Result<void> CheckPlainTable(Store& store, const Table& table, bool not_bucketed
 // The same for the definition alone.
 Result<void> CheckPlainDefinition(const Table& table);
 
-// The same for one entry, hidden or not, of the directory `directory` below the table. For those
-// who list more than a sample.
-Result<void> CheckPlainName(const Table& table, const std::string& directory, const FileInfo& entry,
-                            bool not_bucketed);
-
 // The same for all that a partition lists.
 Result<void> CheckPlainPartition(const Table& table, const Partition& partition, bool not_bucketed);
 

@@ -131,6 +131,10 @@ std::int64_t Partition::bytes() const {
   return total;
 }
 
+std::string Partition::DirectoryIn(const std::string& table_location) const {
+  return JoinPath(table_location, elsewhere.empty() ? path : elsewhere);
+}
+
 bool IsYounger(const TableFile& file, Duration min_age, Time now) {
   const Time modified(
       std::chrono::floor<Duration>(std::chrono::nanoseconds(file.identity.modified_ns)));
@@ -252,9 +256,8 @@ Result<std::vector<std::string>> ChooseNames(const Table& table, const Partition
 
 Result<std::vector<std::string>> ListPartitionDirectories(Store& store, const Table& table) {
   std::vector<std::string> names;
-  SKEP_TRY(WalkDirectories(
-      store, table, [](auto) { return true; }, {},
-      [&](Partition partition) -> Result<void> {
+  SKEP_TRY(
+      WalkDirectories(store, table, EveryPartition, {}, [&](Partition partition) -> Result<void> {
         names.push_back(std::move(partition.path));
         return {};
       }));
@@ -263,7 +266,7 @@ Result<std::vector<std::string>> ListPartitionDirectories(Store& store, const Ta
 
 Result<std::vector<std::string>> ListPartitionNames(Store& store, const Table& table) {
   if (!table.registry) return ListPartitionDirectories(store, table);
-  SKEP_ASSIGN(auto names, ChooseNames(table, [](auto) { return true; }));
+  SKEP_ASSIGN(auto names, ChooseNames(table, EveryPartition));
   std::ranges::sort(names);
   return names;
 }

@@ -14,8 +14,8 @@
 namespace skep {
 
 struct Partition {
-  std::string
-      path;  // Its name, which is its usual place below the table; empty in an unpartitioned one.
+  // Its name, which is its usual place below the table; empty in an unpartitioned one.
+  std::string path;
   std::vector<PartitionValue> values;
   // Those that Hive reads, sub-directories included, by path.
   std::vector<TableFile> files;
@@ -26,6 +26,8 @@ struct Partition {
   bool registered = true;  // Or the table has no metastore.
 
   std::int64_t bytes() const;  // Of `files`.
+  // Its whole path, in the table at `table_location`.
+  std::string DirectoryIn(const std::string& table_location) const;
 };
 
 // Always false for a `min_age` of zero, whatever the clocks say.
@@ -47,6 +49,7 @@ std::vector<TableFile> ChecksumsOf(const Partition& partition, std::span<const T
 // Whether a wanted partition can begin with these values, which are those of the first keys.
 using PartitionChoice = std::function<bool(std::span<const PartitionValue>)>;
 
+inline bool EveryPartition(std::span<const PartitionValue> /*values*/) { return true; }
 // Admits exactly the partitions of these names.
 PartitionChoice ChooseByName(const Table& table, std::span<const std::string> names);
 
@@ -72,7 +75,7 @@ Result<std::vector<std::string>> ListPartitionNames(Store& store, const Table& t
 // The values of the first `keys` segments of a folder.
 std::vector<PartitionValue> ValuesOf(std::string_view folder, std::size_t keys);
 
-// The same, but never with both the old and the new files of one of skep's commits.
+// As ListPartitions, but never with both the old and the new files of one of skep's commits.
 Result<std::vector<Partition>> ListSnapshot(const Context& context, const Table& table,
                                             const PartitionFilter& filter);
 Result<std::vector<Partition>> ListSnapshot(const Context& context, const Table& table,

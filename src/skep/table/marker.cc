@@ -56,7 +56,13 @@ Result<FileIdentity> StageMarker(Store& store, const Marker& marker, const std::
 }
 
 std::string DefaultStateRoot(const std::string& table_location) {
-  return JoinPath(ParentOf(table_location), ".skep");
+  return StateRootIn(ParentOf(table_location));
+}
+
+std::string StateRootIn(const std::string& directory) { return JoinPath(directory, ".skep"); }
+
+bool HoldsTables(Store& store, const std::string& directory) {
+  return store.Stat(StateRootIn(directory)).has_value();
 }
 
 }  // namespace skep

@@ -23,5 +23,9 @@ Result<FileIdentity> StageMarker(Store& store, const Marker& marker, const std::
 
 // <parent>/.skep, which holds the state directories of the tables beside `table_location`.
 std::string DefaultStateRoot(const std::string& table_location);
+// The same for the tables in `directory`.
+std::string StateRootIn(const std::string& directory);
+// Whether skep has written to tables in `directory`, which then cannot be one itself.
+bool HoldsTables(Store& store, const std::string& directory);
 
 }  // namespace skep

@@ -185,7 +185,7 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
     return DescribeFromFiles(context, std::move(table), detail);
   }
   SKEP_TRY(CheckNotInsideTable(context, location));
-  if (context.store->Stat(DefaultStateRoot(JoinPath(location, "table")))) {
+  if (HoldsTables(*context.store, location)) {
     return Fail(ErrorCode::kRefused, location + " is not a table, but has tables in it",
                 "name one of them");
   }

@@ -15,4 +15,9 @@ namespace skep {
 std::map<std::string, MergeGroup> FilesByDirectory(const Context& context, const Table& table,
                                                    const Partition& partition, Duration min_age);
 
+// How many files `bytes` need if none is to exceed the target.
+inline std::int64_t FewestFiles(std::int64_t bytes, std::int64_t target_bytes) {
+  return ((bytes - 1) / target_bytes) + 1;
+}
+
 }  // namespace skep

@@ -1,5 +1,6 @@
 #include "skep/ops/internal/dropping.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "skep/ops/internal/pending_commit.h"
@@ -34,6 +35,11 @@ Result<WriteSummary> RetirePartitions(const Context& context, Table& table,
   };
   SKEP_ASSIGN(const auto entry, commit.Commit(operation, plan));
   return Summarize(table, *entry);
+}
+
+Result<bool> HasAddedSince(const Log& log, std::int64_t number, const CommitId& newest) {
+  SKEP_ASSIGN(const auto later, log.CommitsAfter(number, newest));
+  return std::ranges::any_of(later, [](const Entry& entry) { return !entry.added.empty(); });
 }
 
 }  // namespace skep

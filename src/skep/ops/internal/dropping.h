@@ -7,7 +7,7 @@
 #include "skep/ops/write_options.h"
 #include "skep/table/listing.h"
 
-// What dropping partitions and dropping a table share.
+// What dropping partitions, dropping a table and bringing it back share.
 namespace skep {
 
 struct NamedTable {
@@ -25,5 +25,8 @@ Result<NamedTable> FindNamedTable(const Context& context, const std::string& nam
 Result<WriteSummary> RetirePartitions(const Context& context, Table& table,
                                       std::string_view operation, const PartitionChoice& choice,
                                       std::optional<Duration> retain);
+
+// Whether a commit after `number`, up to `newest`, has added a file.
+Result<bool> HasAddedSince(const Log& log, std::int64_t number, const CommitId& newest);
 
 }  // namespace skep

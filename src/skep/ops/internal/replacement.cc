@@ -40,6 +40,14 @@ Failure LostToOtherTool(const std::string& path) {
   return Lost("another tool has added, changed or deleted " + path);
 }
 
+// Takes `file` out of `expected`. Fails unless it was there, unchanged.
+Result<void> CrossOff(const Log& log, const TableFile& file,
+                      std::map<std::string, TableFile>& expected) {
+  const auto known = expected.extract(file.path);
+  if (known && known.mapped().identity.Matches(file.identity)) return {};
+  return LostToOtherTool(log.InTable(file.path));
+}
+
 }  // namespace
 
 Replacement::Replacement(const Context& context, const Table& table, ReplacementRules rules)
@@ -134,9 +142,7 @@ Result<void> Replacement::FollowCommits(const Log& log, const Entry& parent, con
     if (!baseline_) continue;
     for (const TableFile& file : commit.removed) {
       if (!in_scope(file) || IsHiddenName(NameOf(file.path))) continue;
-      const auto known = expected.extract(file.path);
-      if (!known || !known.mapped().identity.Matches(file.identity))
-        return LostToOtherTool(log.InTable(file.path));
+      SKEP_TRY(CrossOff(log, file, expected));
     }
     for (const AddedFile& file : commit.added)
       expected[file.path] = {.path = file.path, .identity = file.identity, .folder = file.folder};
@@ -153,9 +159,7 @@ Result<void> Replacement::CheckUnchanged(const Log& log, const Entry& parent, co
     // Its files were no rows of the table, so they were not listed.
     if (!partition.registered && !IsAllFixed()) continue;
     for (const TableFile& file : partition.files) {
-      const auto known = expected.extract(file.path);
-      if (!known || !known.mapped().identity.Matches(file.identity))
-        return LostToOtherTool(log.InTable(file.path));
+      SKEP_TRY(CrossOff(log, file, expected));
     }
   }
   for (const auto& [path, file] : expected) {
@@ -267,10 +271,7 @@ Result<void> Replacement::Plan(const Log* log, const Entry& parent, Entry& next)
   std::set<std::string> locations;
   for (const Partition& partition : partitions) {
     SKEP_TRY(CheckRemovable(partition));
-    if (!locations
-             .insert(JoinPath(table_.location,
-                              partition.elsewhere.empty() ? partition.path : partition.elsewhere))
-             .second) {
+    if (!locations.insert(partition.DirectoryIn(table_.location)).second) {
       return Fail(ErrorCode::kRefused,
                   "the partition " + partition.path + " shares its location with another",
                   "give each partition a directory of its own");

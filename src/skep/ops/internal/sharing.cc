@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "skep/compact/plan.h"
+#include "skep/ops/internal/compaction_scope.h"
 #include "skep/ops/internal/worker_messages.h"
 
 namespace skep {
@@ -55,7 +56,7 @@ std::vector<Ticket> PlanOrders(const Ticket& ticket, StagedFiles& staged) {
   }
   std::vector<Ticket> orders;
   for (auto& [partition, files] : partitions) {
-    const std::int64_t fewest = ((TotalBytes(files) - 1) / target_bytes) + 1;
+    const std::int64_t fewest = FewestFiles(TotalBytes(files), target_bytes);
     Batcher batcher(std::move(files), {.files = fewest});
     for (auto run = batcher.Peek(1); !run.empty(); run = batcher.Peek(1)) {
       Ticket& order = orders.emplace_back(ticket);

@@ -8,6 +8,7 @@
 #include "skep/commit/publish.h"
 #include "skep/commit/transaction.h"
 #include "skep/compact/plan.h"
+#include "skep/ops/internal/compaction_scope.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 
@@ -114,11 +115,14 @@ Result<void> Upkeep::CountNewFiles(const Entry& tip) {
   return {};
 }
 
+Result<std::vector<Partition>> Upkeep::List(std::span<const std::string> names) const {
+  return ListPartitions(*context_.store, table_, ChooseByName(table_, names));
+}
+
 Result<std::map<std::string, std::int64_t>> Upkeep::CountSmallFiles(
     const std::vector<std::string>& names) {
   const MergeGoal goal{.target_bytes = options_.compact.value().target_bytes};
-  SKEP_ASSIGN(const auto partitions,
-              ListPartitions(*context_.store, table_, ChooseByName(table_, names)));
+  SKEP_ASSIGN(const auto partitions, List(names));
   std::map<std::string, std::int64_t> counts;
   for (const Partition& partition : partitions) {
     counts[partition.path] = std::ranges::count_if(
@@ -153,11 +157,10 @@ Result<void> Upkeep::MergeToFewest(const std::vector<std::string>& names) {
   if (!options_.compact || names.empty()) return {};
   SKEP_TRY(Merge(names));
   // That leaves files which are nearly large enough, and their shortfalls add up.
-  SKEP_ASSIGN(const auto partitions,
-              ListPartitions(*context_.store, table_, ChooseByName(table_, names)));
+  SKEP_ASSIGN(const auto partitions, List(names));
   for (const Partition& partition : partitions) {
     const std::int64_t bytes = partition.bytes();
-    const std::int64_t fewest = ((bytes - 1) / options_.compact->target_bytes) + 1;
+    const std::int64_t fewest = FewestFiles(bytes, options_.compact->target_bytes);
     if (bytes > 0 && std::ssize(partition.files) > fewest)
       SKEP_TRY(Merge({partition.path}, fewest));
   }
@@ -198,8 +201,7 @@ Result<void> Upkeep::Complete(std::span<const DuePartition> due) {
     context_.notify("warning: a complete partition keeps its small files: " +
                     merged.error().message);
   }
-  SKEP_ASSIGN(const auto partitions,
-              ListPartitions(*context_.store, table_, ChooseByName(table_, names)));
+  SKEP_ASSIGN(const auto partitions, List(names));
   SKEP_TRY(log_.CheckTable());
   for (const Partition& partition : partitions) SKEP_TRY(Mark(partition));
   // After the markers: a crash in between only writes them again.
@@ -218,8 +220,7 @@ Result<void> Upkeep::Complete(std::span<const DuePartition> due) {
 }
 
 Result<void> Upkeep::Mark(const Partition& partition) const {
-  const std::string directory =
-      partition.elsewhere.empty() ? log_.InTable(partition.path) : partition.elsewhere;
+  const std::string directory = partition.DirectoryIn(log_.table_location);
   const std::string path = JoinPath(directory, "_SUCCESS");
   if (partition.files.empty()) return {};
   Store& store = *context_.store;

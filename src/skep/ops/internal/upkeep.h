@@ -40,6 +40,7 @@ class Upkeep {
   void Await();
   Result<void> Work(const Entry& tip, const std::optional<StreamMoment>& moment);
   Result<void> CountNewFiles(const Entry& tip);
+  Result<std::vector<Partition>> List(std::span<const std::string> names) const;
   Result<void> MergeCrowded();
   Result<std::map<std::string, std::int64_t>> CountSmallFiles(
       const std::vector<std::string>& names);

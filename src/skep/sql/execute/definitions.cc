@@ -143,7 +143,7 @@ Result<StatementResult> Execute(Session& session, const CreateTableStatement& st
   if (!table.location.empty()) {
     SKEP_ASSIGN(table.location, context.store->Canonical(table.location));
     SKEP_TRY(CheckNotInsideTable(context, table.location));
-    if (context.store->Stat(DefaultStateRoot(JoinPath(table.location, "table")))) {
+    if (HoldsTables(*context.store, table.location)) {
       return Fail(ErrorCode::kRefused, table.location + " has tables in it",
                   "give the table a directory of its own");
     }

@@ -143,10 +143,8 @@ Result<Scan> ScanTable(const Context& context, const Table& table,
   std::int64_t bytes = 0;
   for (const Partition& partition : files->partitions) {
     if (rules.exact) SKEP_TRY(CheckKeys(table, partition, files->times));
-    if (partition.files.empty()) {
-      const std::string& place = partition.elsewhere.empty() ? partition.path : partition.elsewhere;
-      SKEP_TRY(CheckDirectory(*context.store, JoinPath(table.location, place), table));
-    }
+    if (partition.files.empty())
+      SKEP_TRY(CheckDirectory(*context.store, partition.DirectoryIn(table.location), table));
     bytes += partition.bytes();
     for (const TableFile& file : partition.files) {
       if (file.identity.size > 0) files->files.emplace_back(&partition, &file);
