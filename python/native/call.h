@@ -19,12 +19,6 @@ namespace nb = nanobind;
 // Raises the exception of skep.errors for its kind.
 [[noreturn]] void Raise(const Error& error);
 
-template <typename T>
-T Unwrap(Result<T> result) {
-  if (!result) Raise(result.error());
-  return *std::move(result);
-}
-
 // As os.fsdecode, since a message may quote any path.
 nb::str ToStr(std::string_view text);
 

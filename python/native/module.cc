@@ -13,6 +13,12 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
+// Runs one of the library's commands, and returns its value or raises.
+template <typename Command, typename Argument>
+auto Run(const nb::dict& options, const Command& command, const Argument& argument) {
+  return Call(options).Run([&](const Context& context) { return command(context, argument); });
+}
+
 // The stream is asked for only when the library wants the rows, since asking may start a query.
 InputOptions InputFrom(Call& call, nb::handle data) {
   const auto open = [data]() -> Result<std::unique_ptr<BatchReader>> {
@@ -52,13 +58,12 @@ std::string StageShare(const nb::dict& options, const std::string& ticket, nb::h
 }
 
 std::string MergeShare(const nb::dict& options, const std::string& order) {
-  return Call(options).Run([&](const Context& context) { return MergeStaged(context, order); });
+  return Run(options, MergeStaged, order);
 }
 
 nb::object RunCompact(const nb::dict& options) {
   const CompactOptions compact = ReadCompact(options);
-  return ToPython(
-      Call(options).Run([&](const Context& context) { return Compact(context, compact); }));
+  return ToPython(Run(options, Compact, compact));
 }
 
 nb::list Split(const nb::dict& options) {
@@ -89,16 +94,14 @@ nb::object RunInspect(const nb::dict& options) {
   Read(options, "where", inspect.where);
   Read(options, "min_age", inspect.min_age);
   ReadSize(options, "target_size", inspect.target_bytes);
-  return ToPython(
-      Call(options).Run([&](const Context& context) { return Inspect(context, inspect); }));
+  return ToPython(Run(options, Inspect, inspect));
 }
 
 nb::object RunHistory(const nb::dict& options) {
   HistoryOptions history;
   Read(options, "table", history.table);
   Read(options, "limit", history.limit);
-  return ToPython(
-      Call(options).Run([&](const Context& context) { return History(context, history); }));
+  return ToPython(Run(options, History, history));
 }
 
 nb::object RunUndo(const nb::dict& options) {
@@ -107,7 +110,7 @@ nb::object RunUndo(const nb::dict& options) {
   Read(options, "commit", undo.commit);
   Read(options, "force", undo.force);
   Read(options, "retain", undo.retain);
-  return ToPython(Call(options).Run([&](const Context& context) { return Undo(context, undo); }));
+  return ToPython(Run(options, Undo, undo));
 }
 
 nb::object RunVacuum(const nb::dict& options) {
@@ -116,16 +119,14 @@ nb::object RunVacuum(const nb::dict& options) {
   Read(options, "retain", vacuum.retain);
   Read(options, "remove_leftovers", vacuum.remove_leftovers);
   Read(options, "older_than", vacuum.older_than);
-  return ToPython(
-      Call(options).Run([&](const Context& context) { return Vacuum(context, vacuum); }));
+  return ToPython(Run(options, Vacuum, vacuum));
 }
 
 const char* RunRecover(const nb::dict& options) {
   RecoverOptions recover;
   Read(options, "table", recover.table);
   Read(options, "abandon", recover.abandon);
-  const Recovery outcome =
-      Call(options).Run([&](const Context& context) { return Recover(context, recover); }).outcome;
+  const Recovery outcome = Run(options, Recover, recover).outcome;
   if (outcome == Recovery::kNothingToDo) return "clean";
   return outcome == Recovery::kFinished ? "finished" : "abandoned";
 }

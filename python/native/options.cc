@@ -10,9 +10,17 @@ namespace skep::python {
 namespace {
 
 template <typename T>
-T Named(const char* key, Result<T> parsed) {
-  if (!parsed) parsed.error().message.insert(0, std::string(key) + ": ");
-  return Unwrap(std::move(parsed));
+void ReadParsed(const nb::dict& options, const char* key, Result<T> (*parse)(std::string_view),
+                T& field) {
+  if (!options.contains(key)) return;
+  std::string text;
+  Read(options, key, text);
+  Result<T> parsed = parse(text);
+  if (!parsed) {
+    parsed.error().message.insert(0, std::string(key) + ": ");
+    Raise(parsed.error());
+  }
+  field = *parsed;
 }
 
 template <typename T>
@@ -29,10 +37,7 @@ void ReadChoice(const nb::dict& options, const char* key, const std::map<std::st
 }  // namespace
 
 void Read(const nb::dict& options, const char* key, Duration& field) {
-  if (!options.contains(key)) return;
-  std::string text;
-  Read(options, key, text);
-  field = Named(key, ParseDuration(text));
+  ReadParsed(options, key, ParseDuration, field);
 }
 
 void Read(const nb::dict& options, const char* key, std::optional<Duration>& field) {
@@ -40,10 +45,7 @@ void Read(const nb::dict& options, const char* key, std::optional<Duration>& fie
 }
 
 void ReadSize(const nb::dict& options, const char* key, std::int64_t& bytes) {
-  if (!options.contains(key)) return;
-  std::string text;
-  Read(options, key, text);
-  bytes = Named(key, ParseSize(text));
+  ReadParsed(options, key, ParseSize, bytes);
 }
 
 Context ReadContext(const nb::dict& options) {
