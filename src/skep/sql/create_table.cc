@@ -27,7 +27,7 @@ constexpr auto kTableConstraints = std::to_array<UnsupportedPhrase>({
 constexpr auto kColumnConstraints = std::to_array<UnsupportedPhrase>({
     {"NOT NULL", kNoConstraints},
     {"DEFAULT", "remove it; a missing value is NULL"},
-    {"GENERATED", "remove it; --derive computes a partition key"},
+    {"GENERATED", "remove it; `skep append --derive` computes a partition key"},
     {"CONSTRAINT", kNoConstraints},
     {"PRIMARY KEY", kNoConstraints},
     {"REFERENCES", kNoConstraints},
@@ -78,8 +78,9 @@ Result<void> ParsePartitionKeys(Lexer& lexer, TableDefinition& definition) {
     const Lexer start = lexer;
     SKEP_ASSIGN(const std::string name, lexer.Identifier("a partition key"));
     if (lexer.At("(")) {
-      return start.Reject(fmt::format("the partition transform {} is not supported", Quote(name)),
-                          "declare a key, and fill it with --derive");
+      return start.Reject(
+          fmt::format("the partition transform {} is not supported", Quote(name)),
+          "declare a key, and fill it in the query, or with `skep append --derive`");
     }
     const bool typed = !lexer.At(",") && !lexer.At(")");
     SKEP_ASSIGN(definition.partition_keys.emplace_back(),

@@ -17,9 +17,8 @@ namespace skep {
 namespace {
 
 constexpr std::string_view kStatements =
-    "the statements are CREATE DATABASE, USE, CREATE TABLE, INSERT, LOAD DATA, SELECT, ALTER "
-    "TABLE, "
-    "DROP TABLE, UNDROP TABLE, MSCK REPAIR TABLE, SHOW, DESCRIBE and SET";
+    "the statements are CREATE DATABASE, USE, CREATE TABLE, INSERT, LOAD DATA, SELECT, "
+    "ALTER TABLE, DROP TABLE, UNDROP TABLE, MSCK REPAIR TABLE, SHOW, DESCRIBE and SET";
 
 constexpr auto kUnsupportedStatements = std::to_array<UnsupportedPhrase>({
     {"FROM", "write one INSERT ... SELECT ... FROM for each table"},
