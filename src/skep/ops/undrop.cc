@@ -4,7 +4,9 @@
 #include <set>
 #include <utility>
 
+#include "skep/catalog/hive_names.h"
 #include "skep/commit/retire.h"
+#include "skep/ops/internal/dropping.h"
 #include "skep/ops/internal/pending_commit.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
@@ -65,7 +67,15 @@ Result<std::vector<DroppedFile>> ListToRestore(const DroppedTable& dropped) {
     const bool is_earlier = !files.empty();
     if (drop.removed.empty() || (is_earlier && HasExpired(dropped.log, drop))) continue;
     SKEP_ASSIGN(const auto retired, ListRetired(dropped.log, drop));
-    if (retired.size() < drop.removed.size() || HasExpired(dropped.log, drop)) {
+    // An object store keeps no copy of a checksum or a success mark.
+    const auto is_data = [](const TableFile& file) { return !IsHiddenName(NameOf(file.path)); };
+    const std::size_t had = files.size();
+    for (const RetiredFile& file : retired) {
+      if (is_data(drop.removed[file.index]))
+        files.push_back({.retired = file, .former = drop.removed[file.index]});
+    }
+    if (std::cmp_less(files.size() - had, std::ranges::count_if(drop.removed, is_data)) ||
+        HasExpired(dropped.log, drop)) {
       return Fail(ErrorCode::kConflict, "the files that were dropped at " + FormatTime(drop.time) +
                                             " have expired, or were brought back already");
     }
@@ -73,16 +83,12 @@ Result<std::vector<DroppedFile>> ListToRestore(const DroppedTable& dropped) {
       dropped.log.notify("warning: the rows of the unfinished drop at " + FormatTime(drop.time) +
                          " come back too");
     }
-    for (const RetiredFile& file : retired) {
-      if (!IsHiddenName(NameOf(drop.removed[file.index].path)))
-        files.push_back({.retired = file, .former = drop.removed[file.index]});
-    }
   }
   return files;
 }
 
 Result<void> CheckCanTake(const Context& context, const Table& table, const Entry& drop) {
-  SKEP_ASSIGN(const auto partitions, ListSnapshot(context, table, [](auto) { return true; }));
+  SKEP_ASSIGN(const auto partitions, ListSnapshot(context, table, EveryPartition));
   if (CanRead(table.definition, drop.table.definition) &&
       std::ranges::all_of(partitions, [](const Partition& each) { return each.files.empty(); }))
     return {};
@@ -92,10 +98,7 @@ Result<void> CheckCanTake(const Context& context, const Table& table, const Entr
 
 Result<Table> CreateAgain(const Context& context, Catalog& catalog, CatalogTable wanted) {
   if (context.dry_run) return Table{.location = wanted.location, .name = wanted.name.ToString()};
-  // They describe how the catalog stored the table, and it sets them anew.
-  std::erase_if(wanted.definition.properties, [](const auto& property) {
-    return property.first.starts_with("spark.sql.") || property.first == "EXTERNAL";
-  });
+  EraseCatalogProperties(wanted.definition.properties);
   SKEP_ASSIGN(CatalogTable stored, catalog.CreateTable(std::move(wanted)));
   return DescribeTable(context, catalog, std::move(stored));
 }
@@ -118,9 +121,8 @@ Result<WriteSummary> Restore(const Context& context, const Table& table, std::in
   }
   const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
     if (commit.log() != nullptr) {
-      SKEP_ASSIGN(const auto later, commit.log()->CommitsAfter(seen, parent.id));
-      if (!std::ranges::all_of(later, [](const Entry& entry) { return entry.added.empty(); }))
-        return Fail(ErrorCode::kConflict, "another writer has added rows meanwhile");
+      SKEP_ASSIGN(const bool filled, HasAddedSince(*commit.log(), seen, parent.id));
+      if (filled) return Fail(ErrorCode::kConflict, "another writer has added rows meanwhile");
     }
     next.note = "brings back the table that was dropped at " + FormatTime(dropped.drops[0].time);
     next.created_partitions.assign_range(partitions);
