@@ -4,19 +4,17 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
-#include <optional>
-#include <stdexcept>
 #include <string_view>
 #include <utility>
 
 #include <fmt/format.h>
 #include <parquet/metadata.h>
 #include <parquet/schema.h>
-#include <orc/OrcFile.hh>
 
 #include "skep/base/text.h"
-#include "skep/base/units.h"
 #include "skep/format/compression/stream.h"
+#include "skep/format/orc/library_input.h"
+#include "skep/format/parquet/codecs.h"
 
 namespace skep {
 namespace {
@@ -37,19 +35,6 @@ constexpr auto kOtherFormats = std::to_array<std::pair<std::string_view, std::st
     {"RCF\x01\x01"sv, "an RCFile"},
     {"\x89LZO"sv, "compressed with LZO"},
     {"ARROW1\0"sv, "an Arrow file"},
-});
-
-struct ParquetCodec {
-  arrow::Compression::type type;
-  std::string_view name;
-  std::string_view extension;
-};
-
-constexpr auto kParquetCodecs = std::to_array<ParquetCodec>({
-    {arrow::Compression::SNAPPY, "snappy", ".snappy.parquet"},
-    {arrow::Compression::GZIP, "gzip", ".gz.parquet"},
-    {arrow::Compression::ZSTD, "zstd", ".zstd.parquet"},
-    {arrow::Compression::LZ4, "lz4", ".lz4raw.parquet"},
 });
 
 Result<std::string> ReadBytes(InputFile& file, std::int64_t offset, std::int64_t size) {
@@ -99,8 +84,9 @@ void NoteParquetColumns(const parquet::FileMetaData& footer, FileTraits& traits)
 void NoteParquetCodec(const parquet::FileMetaData& footer, const std::string& path,
                       FileTraits& traits) {
   // skep leaves columns uncompressed if that saves little, so the name may be the only trace.
-  const auto* codec = std::ranges::find_if(
-      kParquetCodecs, [&](const ParquetCodec& each) { return path.ends_with(each.extension); });
+  const auto* codec = std::ranges::find_if(kParquetCodecs, [&](const ParquetCodec& each) {
+    return each.type != arrow::Compression::UNCOMPRESSED && path.ends_with(each.extension);
+  });
   bool all_uncompressed = footer.num_rows() > 0;
   for (int i = 0; i < footer.num_row_groups(); ++i) {
     const auto group = footer.RowGroup(i);
@@ -142,29 +128,6 @@ Result<FileTraits> ParquetTraits(InputFile& file, const std::string& path) {
   }
 }
 
-// Keeps the storage's error in `error`, since the library would reduce it to text.
-class OrcEnd final : public orc::InputStream {
- public:
-  OrcEnd(InputFile& file, std::optional<Error>& error) : file_(file), error_(error) {}
-
-  std::uint64_t getLength() const override { return file_.size(); }
-  std::uint64_t getNaturalReadSize() const override { return 16 * kKiB; }
-  const std::string& getName() const override { return name_; }
-
-  void read(void* into, std::uint64_t length, std::uint64_t offset) override {
-    const auto read =
-        file_.ReadAt(static_cast<std::int64_t>(offset), {static_cast<char*>(into), length});
-    if (read) return;
-    error_ = read.error();
-    throw std::runtime_error(error_->message);
-  }
-
- private:
-  InputFile& file_;
-  std::optional<Error>& error_;
-  std::string name_ = "the file";
-};
-
 // Both kinds are read as times, but are not ORC's TIMESTAMP.
 bool HasOtherTimes(const orc::Type& type) {
   for (std::uint64_t i = 0; i < type.getSubtypeCount(); ++i) {
@@ -176,9 +139,9 @@ bool HasOtherTimes(const orc::Type& type) {
 }
 
 Result<FileTraits> OrcTraits(InputFile& file, const std::string& path) {
-  std::optional<Error> storage_error;
+  OrcLibraryInput input(file);
   try {
-    const auto reader = orc::createReader(std::make_unique<OrcEnd>(file, storage_error), {});
+    const auto reader = input.Open();
     FileTraits traits{.extension = ".orc",
                       .rows = static_cast<std::int64_t>(reader->getNumberOfRows())};
     if (reader->getCompression() != orc::CompressionKind_LZO) {
@@ -194,7 +157,7 @@ Result<FileTraits> OrcTraits(InputFile& file, const std::string& path) {
     }
     return traits;
   } catch (const std::exception& exception) {
-    if (storage_error) return Failure(*storage_error);
+    if (const auto& error = input.error()) return Failure(*error);
     return Damaged(path, "ORC", exception.what());
   }
 }

@@ -7,7 +7,7 @@
 
 namespace skep {
 
-// How to read Kafka records. Each field is the flag of the same name in docs/records.md.
+// How to read Kafka records. Each field is the flag of the same name in docs/ingest.md.
 struct RecordOptions {
   std::vector<std::string> column;  // "kafka_offset=@offset".
   std::vector<std::string> fields;

@@ -132,9 +132,11 @@ class ParquetMerger final : public FormatMerger {
     const bool threaded = pool.threads() > 0;
     // Each thread keeps a heap of its own, so many read only where they wait for a network.
     const bool local = inputs.front().path.starts_with('/');
-    ThreadPool readers(threaded && !local ? store_.concurrency() : pool.threads());
+    ThreadPool waiters(threaded && !local ? store_.concurrency() : 0);
+    ThreadPool& readers = local ? pool : waiters;
     const auto start_opening = [&](std::span<const MergeInput> rest) {
-      return std::async(threaded ? std::launch::async : std::launch::deferred,
+      const bool overlaps = threaded && !rest.empty() && rest.size() < inputs.size();
+      return std::async(overlaps ? std::launch::async : std::launch::deferred,
                         [this, rest, &readers] { return OpenSome(rest, readers); });
     };
     auto opening = start_opening(inputs);

@@ -40,7 +40,7 @@ Result<void> Rewriter::Add(std::shared_ptr<Source> source, RowGroup group) {
                       (kFooterCopies * std::min(std::ssize(source->footer().encoded), kMiB));
   }
   const double overhead = Ratio(overhead_bytes, memory_bytes_);
-  if (fill_ + fill + overhead > 1) SKEP_TRY(StartEncoding());
+  if (fill_ + fill + overhead > 1) SKEP_TRY(StartEncoding(/*more_follows=*/true));
 
   const auto open = std::make_shared<OpenGroup>(std::move(source), std::move(group));
   open->cursors.resize(open->group.chunks.size());
@@ -53,17 +53,17 @@ Result<void> Rewriter::Add(std::shared_ptr<Source> source, RowGroup group) {
     fill_ += (fill * share) + overhead;
     memory_ += (memory * share) + overhead;
     if (encoding_memory_ + memory_ > kOverlapMemory) SKEP_TRY(AwaitEncoding());
-    if (parts > 1) SKEP_TRY(StartEncoding());
+    if (parts > 1) SKEP_TRY(StartEncoding(/*more_follows=*/true));
   }
   return {};
 }
 
 Result<void> Rewriter::Flush() {
-  SKEP_TRY(StartEncoding());
+  SKEP_TRY(StartEncoding(/*more_follows=*/false));
   return AwaitEncoding();
 }
 
-Result<void> Rewriter::StartEncoding() {
+Result<void> Rewriter::StartEncoding(bool more_follows) {
   if (pieces_.empty()) return {};
   // The pieces of a split row group share their cursors, so two are never encoded at once.
   std::optional<Encoded> before;
@@ -72,7 +72,8 @@ Result<void> Rewriter::StartEncoding() {
   }
   fill_ = 0;
   encoding_memory_ = std::exchange(memory_, 0);
-  const bool overlaps = pool_.threads() > 0 && encoding_memory_ <= kOverlapMemory;
+  const bool overlaps =
+      (more_follows || before) && pool_.threads() > 0 && encoding_memory_ <= kOverlapMemory;
   encoding_ = std::async(overlaps ? std::launch::async : std::launch::deferred,
                          [this, pieces = std::exchange(pieces_, {})]() mutable {
                            return Encode(std::exchange(pieces, {}));

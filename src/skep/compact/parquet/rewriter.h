@@ -32,7 +32,7 @@ class Rewriter {
   };
 
   // Starts on the rows that are gathered, and writes those before them.
-  Result<void> StartEncoding();
+  Result<void> StartEncoding(bool more_follows);
   Result<void> AwaitEncoding();
   Result<Encoded> Encode(std::span<const Piece> pieces) const;
   Result<void> Write(Encoded encoded);

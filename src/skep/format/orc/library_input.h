@@ -18,11 +18,13 @@ namespace skep {
 // A file for the library to read. It must outlive the readers that it opens.
 class OrcLibraryInput {
  public:
-  explicit OrcLibraryInput(std::unique_ptr<InputFile> file) : file_(std::move(file)) {}
+  explicit OrcLibraryInput(std::unique_ptr<InputFile> file)
+      : owned_(std::move(file)), file_(*owned_) {}
+  explicit OrcLibraryInput(InputFile& borrowed) : file_(borrowed) {}
 
   // With `tail` in place of the file's own, unless it is empty. Throws as the library does.
   std::unique_ptr<orc::Reader> Open(const std::string& tail = {}) {
-    return orc::createReader(std::make_unique<Stream>(*file_, error_),
+    return orc::createReader(std::make_unique<Stream>(file_, error_),
                              orc::ReaderOptions().setMemoryPool(pool_).setSerializedFileTail(tail));
   }
 
@@ -67,7 +69,8 @@ class OrcLibraryInput {
     void free(char* bytes) override { delete[] bytes; }
   };
 
-  std::unique_ptr<InputFile> file_;
+  std::unique_ptr<InputFile> owned_;
+  InputFile& file_;
   std::optional<Error> error_;
   CappedPool pool_;
 };

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/catalog/hive_names.h"
 #include "skep/commit/publish.h"
 #include "skep/commit/sweep.h"
 #include "skep/ops/internal/discarding_staging.h"
@@ -60,8 +61,7 @@ std::string StatedCodec(const Table& table, const std::string& flag,
   if (!settings.codec.empty()) return settings.codec;
   const TableDefinition& definition = table.definition;
   if (definition.format != FileFormat::kText) {
-    const char* key =
-        definition.format == FileFormat::kOrc ? "orc.compress" : "parquet.compression";
+    const char* key = CodecProperty(definition.format);
     if (definition.properties.contains(key)) return ToLower(definition.properties.at(key));
   }
   return {};
