@@ -73,6 +73,7 @@ class Flink(Worker):
             "format": "parquet",
             "parquet.compression": "SNAPPY",
             "parquet.utc-timezone": "true",
+            "parquet.write.int64.timestamp": "true",
         }
         for name, options in (("source", source), ("sink", sink)):
             pairs = ", ".join(f"'{key}' = {duck.quote(value)}" for key, value in options.items())

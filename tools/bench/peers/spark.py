@@ -1,6 +1,8 @@
 """Spark's ways to stream a topic and to merge files."""
 
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from tools import events
 from tools.bench.measure import CORES, LIMIT_S, Usage, measure_work
@@ -8,11 +10,26 @@ from tools.bench.small_files import SmallFiles
 from tools.spark import Spark
 from tools.topic import Topic
 
+SETTINGS = {
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.session.timeZone": "UTC",
+}
+
+
+@cache
+def tuned_session(spark: Spark) -> Any:
+    """A session of its own, since the small files must be written with Spark's defaults."""
+    session = spark.session.newSession()
+    for name, value in SETTINGS.items():
+        session.conf.set(name, value)
+    return session
+
 
 def stream(spark: Spark, topic: Topic, table: Path) -> Usage:
     """Writes the topic's events up to its present end."""
     writer = (
-        spark.session.readStream.format("kafka")
+        tuned_session(spark)
+        .readStream.format("kafka")
         .option("kafka.bootstrap.servers", topic.brokers)
         .option("kafka.max.poll.records", 10_000)
         .option("subscribe", topic.name)
@@ -38,7 +55,7 @@ def rewrite(spark: Spark, kind: SmallFiles, source: str | Path, table: str | Pat
 
     def work() -> None:
         schema = None if kind.format == "text" else kind.shape.column_list
-        rows = spark.session.read.load(str(source), kind.format, schema)
+        rows = tuned_session(spark).read.load(str(source), kind.format, schema)
         rows.coalesce(CORES).write.save(str(table), kind.format, compression=kind.codec)
 
     return measure_work(spark.pid, work)
