@@ -1,6 +1,12 @@
 cmake_minimum_required(VERSION 3.29)
 project(skep VERSION 0.1.0 LANGUAGES CXX)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 15)
+  message(FATAL_ERROR
+    "skep needs GCC 15 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+    "Build in a conda environment made from environment.yml; see docs/install.md.")
+endif()
+
 option(SKEP_BUILD_TESTS "Build the unit tests" ${PROJECT_IS_TOP_LEVEL})
 option(SKEP_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
 option(SKEP_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
@@ -13,15 +19,24 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror=unused-result
                     -fno-semantic-interposition)
 add_link_options(LINKER:--as-needed)
+# What is installed finds its libraries where the build did. Changing the search path on install
+# would pad the built program's with empty entries, which mean the working directory.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
+include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 # Each folder depends only on those before it.
-foreach(folder base schema storage thrift catalog format commit table write input compact ingest ops sql)
+set(SKEP_FOLDERS
+  base schema storage thrift catalog format commit table write input compact ingest ops sql)
+foreach(folder ${SKEP_FOLDERS})
   add_subdirectory(src/skep/${folder})
 endforeach()
+include(cmake/library.cmake)
 add_subdirectory(cli)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/licenses/skep COMPONENT program)
 if(SKEP_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
@@ -30,4 +45,7 @@ if(SKEP_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
   add_subdirectory(tests/fuzz)
+  # Keeps the example in step with the headers, and lets clang-tidy see it.
+  add_library(skep_example_sources OBJECT examples/library/main.cc)
+  target_link_libraries(skep_example_sources PRIVATE skep_base)
 endif()

@@ -23,7 +23,8 @@ find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 find_package(AWSSDK REQUIRED COMPONENTS s3)
 
 # ORC's package looks for what it depends on under these prefixes, which are its own.
-find_path(ORC_PREFIX include/orc/OrcFile.hh PATHS ${CMAKE_PREFIX_PATH} REQUIRED)
+find_path(ORC_PREFIX include/orc/OrcFile.hh
+          PATHS ${CMAKE_PREFIX_PATH} ${CMAKE_SYSTEM_PREFIX_PATH} REQUIRED)
 foreach(dependency PROTOBUF SNAPPY LZ4 ZSTD ZLIB)
   set(${dependency}_HOME ${ORC_PREFIX})
 endforeach()

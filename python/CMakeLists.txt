@@ -9,12 +9,14 @@ target_link_libraries(skep_python PRIVATE skep_ops)
 target_compile_definitions(skep_python PRIVATE SKEP_VERSION="${PROJECT_VERSION}")
 target_link_options(skep_python PRIVATE LINKER:--exclude-libs,ALL)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/skep)
-set_target_properties(skep_python PROPERTIES
-  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(skep_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 
-if(SKBUILD)
-  install(TARGETS skep_python LIBRARY DESTINATION skep)
-else()
+# Installed only on request, with a site-packages folder as the prefix.
+install(TARGETS skep_python LIBRARY DESTINATION skep COMPONENT python EXCLUDE_FROM_ALL)
+if(NOT SKBUILD)
+  install(DIRECTORY skep DESTINATION . COMPONENT python EXCLUDE_FROM_ALL
+          PATTERN __pycache__ EXCLUDE)
+
   # Makes the package importable from the build folder.
   file(MAKE_DIRECTORY ${package})
   file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/skep skep/*.py)

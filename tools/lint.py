@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tools.paths import CACHE, RELEASE, ROOT
 
-SOURCE_FOLDERS = [ROOT / name for name in ("cli", "python", "src", "tests")]
+SOURCE_FOLDERS = [ROOT / name for name in ("cli", "examples", "python", "src", "tests")]
 TIDY_PASSED = CACHE / "tidy-passed"
 # Parsing these anew for each source would be half of clang-tidy's time.
 COMMON_HEADERS = (

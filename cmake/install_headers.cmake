@@ -1,0 +1,20 @@
+# Installs the public headers below `source`, and those that they include, into the prefix's
+# `folder`. It runs at install time, since CMake does not configure again when an #include changes.
+function(skep_install_headers source folder)
+  cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}/")
+  file(GLOB waiting RELATIVE "${source}" "${source}/skep/ops/*.h" "${source}/skep/sql/run.h")
+  set(installed "")
+  while(waiting)
+    list(POP_FRONT waiting header)
+    cmake_path(GET header PARENT_PATH parent)
+    file(INSTALL "${source}/${header}" DESTINATION "${folder}/${parent}")
+    list(APPEND installed ${header})
+
+    file(STRINGS "${source}/${header}" included REGEX "^#include \"skep/")
+    list(TRANSFORM included REPLACE "^#include \"([^\"]+)\".*" "\\1")
+    list(APPEND waiting ${included})
+    list(REMOVE_DUPLICATES waiting)
+    list(REMOVE_ITEM waiting ${installed})
+  endwhile()
+  set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
+endfunction()
