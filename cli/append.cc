@@ -2,15 +2,19 @@
 
 #include <fmt/format.h>
 
-#include "writing.h"
+#include "flags.h"
+#include "reports.h"
 
 namespace skep::cli {
 namespace {
 
 class AppendCommand final : public Command {
   Help help() const override {
-    return {"append", "Add rows from files, directories or standard input",
-            "skep append web.clicks clicks.jsonl --derive 'dt={ts:yyyy-MM-dd}'"};
+    return {"append",
+            "Add rows from files, directories or standard input",
+            {"skep append web.clicks clicks.jsonl --derive 'dt={ts:yyyy-MM-dd}'",
+             "skep append web.clicks clicks.csv --partition dt=2026-01-05 --idempotency-key job-17",
+             "skep append ./events clicks.parquet --partition country"}};
   }
 
   void Declare(Arguments& arguments) override { DeclareLoadArguments(arguments, options_); }

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <tuple>
 
+#include "flags.h"
 #include "output.h"
 
 namespace skep::cli {
@@ -10,14 +11,16 @@ namespace {
 
 class CatCommand final : public Command {
   Help help() const override {
-    return {"cat", "Print a table's rows as JSON lines",
-            "skep cat web.clicks --where 'dt>=2026-01-01' | head"};
+    return {
+        "cat",
+        "Print a table's rows as JSON lines",
+        {"skep cat web.clicks --where 'dt>=2026-01-01' | head", "skep cat web.clicks --rejects"}};
   }
 
   void Declare(Arguments& arguments) override {
-    arguments.Table(options_.table);
+    DeclareTable(arguments, options_.table);
     arguments.Text("--where", "CONDITION", options_.where, "Which partitions (default: all)");
-    arguments.Time("--min-age", options_.min_age, "Leave out younger files");
+    DeclareMinAge(arguments, options_.min_age);
     arguments.Text("--timezone", "ZONE", options_.timezone, "For showing times (default: UTC)");
     arguments.Switch("--rejects", options_.rejects, "Print the bad records that were set aside");
   }

@@ -1,8 +1,11 @@
 #include "command.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <CLI/CLI.hpp>
 
+#include "completion.h"
+#include "output.h"
 #include "skep/base/text.h"
 
 namespace skep::cli {
@@ -25,16 +28,46 @@ void DeclareCommonFlags(CLI::App& app, Invocation& invocation, std::int64_t& thr
   arguments.Switch("--json", invocation.json, "Print JSON lines, the last a summary");
 }
 
+void ShowExamples(CLI::App& app, const std::vector<std::string>& examples) {
+  app.footer("Examples:\n  " + Join(examples, "\n  "));
+  app.get_formatter()->enable_footer_formatting(false);
+}
+
+CLI::App& AddCommand(CLI::App& app, const Command::Help& help) {
+  CLI::App& command = *app.add_subcommand(help.name, help.summary);
+  ShowExamples(command, help.examples);
+  return command;
+}
+
+Syntax SyntaxOf(const CLI::App& app) {
+  Syntax syntax{.name = app.get_name(), .summary = app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string placeholder = option->get_type_name();
+    if (!option->nonpositional()) syntax.placeholder = placeholder;
+    const auto add = [&](const std::string& name) {
+      syntax.flags.push_back(
+          {.name = name, .placeholder = placeholder, .help = option->get_description()});
+    };
+    for (const std::string& name : option->get_snames()) add("-" + name);
+    for (const std::string& name : option->get_lnames()) add("--" + name);
+  }
+  for (const CLI::App* command : app.get_subcommands({}))
+    syntax.commands.push_back(SyntaxOf(*command));
+  return syntax;
+}
+
+std::string SeeHelp(const CLI::App& app) {
+  return fmt::format("see `skep {}--help`",
+                     app.get_parent() != nullptr ? app.get_name() + " " : "");
+}
+
 // CLI11 names what it did not expect, but suggests nothing.
 Failure Unexpected(CLI::App& app, const std::string& word) {
   std::vector<std::string> known;
   for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
   for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
-  std::string hint = DidYouMean(word.substr(0, word.find('=')), known);
-  if (hint.empty()) {
-    hint = fmt::format("see `skep {}--help`", app.get_parent() ? app.get_name() + " " : "");
-  }
-  return Fail(ErrorCode::kUsage, "unexpected " + Quote(word), hint);
+  const std::string hint = DidYouMean(word.substr(0, word.find('=')), known);
+  return Fail(ErrorCode::kUsage, "unexpected " + Quote(word), hint.empty() ? SeeHelp(app) : hint);
 }
 
 }  // namespace
@@ -79,21 +112,6 @@ void Arguments::Size(const std::string& name, std::int64_t& bytes, const std::st
   });
 }
 
-void Arguments::Time(const std::string& name, Duration& duration, const std::string& help) {
-  Parsed(name, "DURATION", help, [&duration](const std::string& text) -> Result<void> {
-    SKEP_ASSIGN(duration, ParseDuration(text));
-    return {};
-  });
-}
-
-void Arguments::Time(const std::string& name, std::optional<Duration>& duration,
-                     const std::string& help) {
-  Parsed(name, "DURATION", help, [&duration](const std::string& text) -> Result<void> {
-    SKEP_ASSIGN(duration, ParseDuration(text));
-    return {};
-  });
-}
-
 void Arguments::Number(const std::string& name, std::int64_t& number, const std::string& help) {
   Parsed(name, "N", help, [&number](const std::string& text) -> Result<void> {
     number = ParseInteger(text).value_or(0);
@@ -103,8 +121,20 @@ void Arguments::Number(const std::string& name, std::int64_t& number, const std:
   });
 }
 
-void Arguments::Table(std::string& table) {
-  Text("TABLE", "", table, "db.table, or a location if it has a slash");
+void Arguments::OneOf(const std::string& name, const std::vector<std::string>& words,
+                      const std::string& help, std::function<void(std::size_t)> take) {
+  Parsed(name, Join(words, "|"), help,
+         [words, take = std::move(take)](const std::string& text) -> Result<void> {
+           const auto found = std::ranges::find(words, text);
+           if (found == words.end()) {
+             return Fail(
+                 ErrorCode::kUsage,
+                 fmt::format("{} is not {} or {}", Quote(text),
+                             fmt::join(words.begin(), words.end() - 1, ", "), words.back()));
+           }
+           take(found - words.begin());
+           return {};
+         });
 }
 
 Result<Command*> ParseCommandLine(int argc, const char* const* argv,
@@ -118,15 +148,26 @@ Result<Command*> ParseCommandLine(int argc, const char* const* argv,
   app.allow_extras();
   std::int64_t threads = 0;
   for (const auto& command : commands) {
-    const Command::Help help = command->help();
-    CLI::App& subcommand = *app.add_subcommand(help.name, help.summary);
-    subcommand.footer("Example:\n  " + help.example);
-    subcommand.get_formatter()->enable_footer_formatting(false);
+    CLI::App& subcommand = AddCommand(app, command->help());
     Arguments arguments(subcommand);
     command->Declare(arguments);
     DeclareCommonFlags(subcommand, invocation, threads);
   }
+  CLI::App& completion =
+      AddCommand(app, {"completion",
+                       "Print a script that completes commands and flags in a shell",
+                       {"source <(skep completion bash)", "source <(skep completion zsh)",
+                        "skep completion fish | source"}});
+  ScriptWriter write_script = nullptr;
+  Arguments(completion)
+      .Choice("SHELL", write_script,
+              {{"bash", BashScript}, {"zsh", ZshScript}, {"fish", FishScript}},
+              "The shell to write it for");
   DeclareCommonFlags(app, invocation, threads);
+  ShowExamples(app, {"skep sql 'CREATE TABLE visits (id BIGINT, ts TIMESTAMP)\n"
+                     "          PARTITIONED BY (dt DATE) STORED AS PARQUET'",
+                     "skep append default.visits clicks.jsonl --derive 'dt={ts:yyyy-MM-dd}'",
+                     "skep compact default.visits", "skep overwrite --help"});
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -134,17 +175,19 @@ Result<Command*> ParseCommandLine(int argc, const char* const* argv,
     return nullptr;
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    return Fail(
-        ErrorCode::kUsage, error.what(),
-        fmt::format("see `skep {}--help`", chosen.empty() ? "" : chosen[0]->get_name() + " "));
+    return Fail(ErrorCode::kUsage, error.what(), SeeHelp(chosen.empty() ? app : *chosen[0]));
   }
   if (!app.remaining().empty()) return Unexpected(app, app.remaining()[0]);
   if (app.get_subcommands().empty()) {
-    return Fail(ErrorCode::kUsage, "no command given", "see `skep --help`");
+    return Fail(ErrorCode::kUsage, "no command given", SeeHelp(app));
   }
   CLI::App& chosen = *app.get_subcommands()[0];
   for (const std::string& word : chosen.remaining()) {
     if (word != "--") return Unexpected(chosen, word);
+  }
+  if (&chosen == &completion) {
+    SKEP_TRY(WriteOut(write_script(SyntaxOf(app))));
+    return nullptr;
   }
   SKEP_TRY(invocation.context.ChooseCatalog());
   invocation.context.threads = static_cast<int>(std::min(threads, kMostThreads));

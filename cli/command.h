@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "skep/base/result.h"
@@ -38,12 +39,29 @@ class Arguments {
   void Parsed(const std::string& name, const std::string& placeholder, const std::string& help,
               std::function<Result<void>(const std::string&)> parse);
   void Size(const std::string& name, std::int64_t& bytes, const std::string& help);
-  void Time(const std::string& name, Duration& duration, const std::string& help);
-  void Time(const std::string& name, std::optional<Duration>& duration, const std::string& help);
+  // `duration` is a Duration, or an optional one.
+  void Time(const std::string& name, auto& duration, const std::string& help) {
+    Parsed(name, "DURATION", help, [&duration](const std::string& text) -> Result<void> {
+      SKEP_ASSIGN(duration, ParseDuration(text));
+      return {};
+    });
+  }
   void Number(const std::string& name, std::int64_t& number, const std::string& help);
-  void Table(std::string& table);
+  // Takes one of a few words, which help and completion then show.
+  template <typename T>
+  void Choice(const std::string& name, T& value,
+              const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
+    std::vector<std::string> words;
+    words.reserve(choices.size());
+    for (const auto& choice : choices) words.push_back(choice.first);
+    OneOf(name, words, help,
+          [&value, choices](std::size_t index) { value = choices[index].second; });
+  }
 
  private:
+  void OneOf(const std::string& name, const std::vector<std::string>& words,
+             const std::string& help, std::function<void(std::size_t)> take);
+
   CLI::App& app_;
 };
 
@@ -52,7 +70,7 @@ class Command {
   struct Help {
     std::string name;
     std::string summary;
-    std::string example;
+    std::vector<std::string> examples;  // Command lines.
   };
 
   virtual ~Command() = default;
@@ -62,6 +80,8 @@ class Command {
   virtual Result<void> Run(const Invocation& invocation) = 0;
   // The exit status after Run has succeeded.
   virtual int status() const { return 0; }
+  // If so, Run succeeds when it is interrupted, though its work is not finished.
+  virtual bool runs_until_stopped() const { return false; }
 };
 
 std::unique_ptr<Command> MakeSql();
@@ -77,8 +97,8 @@ std::unique_ptr<Command> MakeVacuum();
 std::unique_ptr<Command> MakeRecover();
 std::unique_ptr<Command> MakeConfig();
 
-// Parses the command line into `invocation` and one of `commands`. Null if help was asked for and
-// printed. Fails with kUsage.
+// Parses the command line into `invocation` and one of `commands`. Null if help, the version or a
+// completion script was asked for and printed. Fails with kUsage.
 Result<Command*> ParseCommandLine(int argc, const char* const* argv,
                                   const std::vector<std::unique_ptr<Command>>& commands,
                                   Invocation& invocation);

@@ -1,12 +1,12 @@
 #include "skep/ops/compact.h"
 
 #include <algorithm>
-#include <map>
 
 #include <fmt/format.h>
 
+#include "flags.h"
+#include "reports.h"
 #include "skep/base/text.h"
-#include "writing.h"
 
 namespace skep::cli {
 namespace {
@@ -21,25 +21,22 @@ std::string DescribeMerge(const Invocation& invocation, const WriteSummary& summ
 
 class CompactCommand final : public Command {
   Help help() const override {
-    return {"compact", "Merge small files",
-            "skep compact web.clicks --where 'dt<2026-01-05' --min-age 10m"};
+    return {"compact",
+            "Merge small files",
+            {"skep compact web.clicks --dry-run",
+             "skep compact web.clicks --where 'dt<2026-01-05' --min-age 10m",
+             "skep compact web.clicks --codec zstd --verify"}};
   }
 
   void Declare(Arguments& arguments) override {
-    arguments.Table(options_.table);
+    DeclareTable(arguments, options_.table);
     DeclareScopeFlags(arguments, options_.where, options_.min_age, options_.target_bytes);
     arguments.Number("--files", options_.files, "So many files a partition, instead of a size");
-    arguments.Parsed(
-        "--method", "METHOD", "auto, copy or rewrite (default: auto)",
-        [this](const std::string& text) -> Result<void> {
-          const std::map<std::string, MergeMethod> methods = {{"auto", MergeMethod::kAuto},
-                                                              {"copy", MergeMethod::kCopy},
-                                                              {"rewrite", MergeMethod::kRewrite}};
-          if (!methods.contains(text))
-            return Fail(ErrorCode::kUsage, Quote(text) + " is not auto, copy or rewrite");
-          options_.method = methods.at(text);
-          return {};
-        });
+    arguments.Choice("--method", options_.method,
+                     {{"auto", MergeMethod::kAuto},
+                      {"copy", MergeMethod::kCopy},
+                      {"rewrite", MergeMethod::kRewrite}},
+                     "How to merge (default: auto)");
     arguments.Text("--codec", "NAME", options_.codec,
                    "Recompress every file that has another codec");
     arguments.Switch("--verify", options_.verify,

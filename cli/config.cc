@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "flags.h"
 #include "output.h"
 #include "skep/base/text.h"
 
@@ -10,12 +11,14 @@ namespace {
 
 class ConfigCommand final : public Command {
   Help help() const override {
-    return {"config", "Show or change a table's settings",
-            "skep config web.daily retain=7d codec=zstd"};
+    return {"config",
+            "Show or change a table's settings",
+            {"skep config web.clicks", "skep config web.clicks retain=7d codec=zstd",
+             "skep config web.clicks retain="}};
   }
 
   void Declare(Arguments& arguments) override {
-    arguments.Table(options_.table);
+    DeclareTable(arguments, options_.table);
     arguments.List("SETTING", "", options_.assignments, "KEY=VALUE, or KEY= for the default",
                    /*optional=*/true);
   }

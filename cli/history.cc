@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "flags.h"
+#include "reports.h"
 #include "skep/base/text.h"
 #include "skep/ingest/position.h"
-#include "writing.h"
 
 namespace skep::cli {
 namespace {
@@ -69,12 +70,13 @@ std::string Details(const Entry& entry, std::string_view status) {
 
 class HistoryCommand final : public Command {
   Help help() const override {
-    return {"history", "List a table's commits, newest first",
-            "skep history web.clicks --limit 10"};
+    return {"history",
+            "List a table's commits, newest first",
+            {"skep history web.clicks --limit 10", "skep history web.clicks --json"}};
   }
 
   void Declare(Arguments& arguments) override {
-    arguments.Table(options_.table);
+    DeclareTable(arguments, options_.table);
     arguments.Number("--limit", options_.limit, "How many commits (default: all that are kept)");
   }
 

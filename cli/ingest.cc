@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "flags.h"
+#include "reports.h"
 #include "skep/base/text.h"
 #include "text_file.h"
-#include "writing.h"
 
 namespace skep::cli {
 namespace {
@@ -43,28 +44,30 @@ std::vector<std::string> SplitAtCommas(const std::vector<std::string>& lists) {
 
 class IngestCommand final : public Command {
   Help help() const override {
-    return {"ingest", "Stream Kafka topics into a table, exactly once",
-            "skep ingest web.clicks --brokers kafka:9092 --topic clicks "
-            "--derive 'dt={ts:yyyy-MM-dd}'"};
+    return {
+        "ingest",
+        "Stream Kafka topics into a table, exactly once",
+        {"skep ingest web.clicks --brokers kafka:9092 --topic clicks --derive 'dt={ts:yyyy-MM-dd}'",
+         "skep ingest web.clicks --brokers kafka:9092 --topic clicks --derive 'dt={ts:yyyy-MM-dd}' "
+         "\\\n"
+         "    --bad-records reject --until-end"}};
   }
 
   void Declare(Arguments& arguments) override {
-    arguments.Table(options_.write.table);
+    DeclareTable(arguments, options_.write.table);
     arguments.Text("--brokers", "HOST:PORT,...", options_.kafka.brokers, "Kafka's address");
     arguments.List("--topic", "NAME,...", topics_, "The topics to read");
     arguments.Text("--group", "NAME", options_.kafka.group,
                    "The consumer group of the table's workers (default: skep-<table id>)");
-    arguments.Time("--commit-interval", options_.commit_interval, "Default: 60s");
+    arguments.Time("--commit-interval", options_.commit_interval,
+                   "Time between commits (default: 60s)");
     arguments.Size("--commit-size", options_.commit_bytes,
                    "Commit early after this many bytes of records (default: 2GiB)");
     arguments.Time(
         "--complete-after", options_.complete_after,
         "Merge a partition and write its _SUCCESS this long after its period, in event time");
-    arguments.Parsed("--compact", "on|off", "Merge small files in the background (default: on)",
-                     [this](const std::string& text) -> Result<void> {
-                       SKEP_ASSIGN(options_.compact, ChooseFirst(text, "on", "off"));
-                       return {};
-                     });
+    arguments.Choice("--compact", options_.compact, {{"on", true}, {"off", false}},
+                     "Merge small files in the background (default: on)");
     DeclareRetain(arguments, options_.retain);
     arguments.Text("--metrics", "HOST:PORT", options_.metrics, "Serve /metrics and /health");
     arguments.Text("--start", "earliest|latest|TIME", options_.start,
@@ -72,9 +75,9 @@ class IngestCommand final : public Command {
     arguments.Text("--start-from-group", "NAME", options_.start_from_group,
                    "Start such a topic at this consumer group's offsets");
     arguments.Switch("--until-end", options_.until_end, "Stop at the offsets seen at the start");
-    arguments.Parsed("--offsets", "keep|reset",
-                     "The answer if skep asks whether the logged offsets still hold",
-                     [this](const std::string& text) { return ChooseOffsets(text); });
+    arguments.Choice("--offsets", options_.offsets,
+                     {{"keep", OffsetChoice::kKeep}, {"reset", OffsetChoice::kReset}},
+                     "The answer if skep asks whether the logged offsets still hold");
     arguments.Switch("--accept-loss", options_.accept_loss,
                      "Go on past records that Kafka deleted unread, and log the gap");
     arguments.List("-X", "KEY=VALUE", settings_, "A librdkafka setting");
@@ -98,12 +101,6 @@ class IngestCommand final : public Command {
     arguments.Text("--schema-registry", "URL", records.schema_registry,
                    "For Avro in Confluent's framing");
     arguments.Text("--avro-schema", "FILE", schema_file_, "For Avro with no framing");
-  }
-
-  Result<void> ChooseOffsets(const std::string& text) {
-    SKEP_ASSIGN(const bool keeps, ChooseFirst(text, "keep", "reset"));
-    options_.offsets = keeps ? OffsetChoice::kKeep : OffsetChoice::kReset;
-    return {};
   }
 
   Result<void> Run(const Invocation& invocation) override {
@@ -138,6 +135,8 @@ class IngestCommand final : public Command {
             : fmt::format("ingested {} into {}", DescribeRecords(total), total.write.table));
     return {};
   }
+
+  bool runs_until_stopped() const override { return true; }
 
   IngestOptions options_;
   std::vector<std::string> settings_;

@@ -5,8 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "flags.h"
+#include "reports.h"
 #include "skep/base/text.h"
-#include "writing.h"
 
 namespace skep::cli {
 namespace {
@@ -156,13 +157,13 @@ std::string DescribeDatabase(const std::string& name, const FileCounts& total,
 
 class InspectCommand final : public Command {
   Help help() const override {
-    return {"inspect", "Show files, their sizes, leftovers, and what to run next",
-            "skep inspect web"};
+    return {"inspect",
+            "Show files, their sizes, leftovers, and what to run next",
+            {"skep inspect web", "skep inspect web.clicks --where 'dt>=2026-01-01'"}};
   }
 
   void Declare(Arguments& arguments) override {
-    arguments.Text("TABLE", "", options_.target,
-                   "db.table, a database, or a location if it has a slash");
+    DeclareTableOrDatabase(arguments, options_.target);
     DeclareScopeFlags(arguments, options_.where, options_.min_age, options_.target_bytes);
   }
 

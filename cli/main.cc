@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "command.h"
+#include "installation.h"
 #include "output.h"
 #include "progress.h"
 
@@ -68,13 +69,14 @@ int Main(int argc, const char* const* argv) {
   const auto command = ParseCommandLine(argc, argv, commands, invocation);
   if (!command) return Report(invocation, command.error());
   if (*command == nullptr) return 0;
+  UseInstalledFiles();
   HandleSignals();
   if (const auto outcome = (*command)->Run(invocation); !outcome) {
     return Report(invocation, outcome.error());
   }
   // Any other command that gets here has finished its work, and must not look as if it had not.
-  return interrupted_by_user && (*command)->help().name == "ingest" ? kInterruptedStatus
-                                                                    : (*command)->status();
+  return interrupted_by_user && (*command)->runs_until_stopped() ? kInterruptedStatus
+                                                                 : (*command)->status();
 }
 
 }  // namespace

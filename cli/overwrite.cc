@@ -2,15 +2,18 @@
 
 #include <fmt/format.h>
 
-#include "writing.h"
+#include "flags.h"
+#include "reports.h"
 
 namespace skep::cli {
 namespace {
 
 class OverwriteCommand final : public Command {
   Help help() const override {
-    return {"overwrite", "Replace partitions, or the table; a failure leaves the old rows",
-            "skep overwrite web.daily --partition dt=2026-01-05 --run 'make-report --json'"};
+    return {"overwrite",
+            "Replace partitions, or the table; a failure leaves the old rows",
+            {"skep overwrite web.clicks clicks.jsonl --derive 'dt={ts:yyyy-MM-dd}' --dry-run",
+             "skep overwrite web.clicks --partition dt=2026-01-05 --run 'zcat clicks.jsonl.gz'"}};
   }
 
   void Declare(Arguments& arguments) override {

@@ -2,18 +2,21 @@
 
 #include <fmt/format.h>
 
-#include "writing.h"
+#include "flags.h"
+#include "reports.h"
 
 namespace skep::cli {
 namespace {
 
 class RecoverCommand final : public Command {
   Help help() const override {
-    return {"recover", "Finish an interrupted commit", "skep recover web.clicks"};
+    return {"recover",
+            "Finish an interrupted commit",
+            {"skep recover web.clicks", "skep recover web.clicks --abandon --dry-run"}};
   }
 
   void Declare(Arguments& arguments) override {
-    arguments.Table(options_.table);
+    DeclareTable(arguments, options_.table);
     arguments.Switch("--abandon", options_.abandon,
                      "Give the commit up: take its files out and restore the offsets");
     arguments.Parsed("--retain", "0", "Delete the files that it replaces instead of keeping them",

@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "flags.h"
+#include "reports.h"
 #include "skep/base/text.h"
 #include "skep/sql/run.h"
 #include "text_file.h"
-#include "writing.h"
 
 namespace skep::cli {
 namespace {
@@ -109,9 +110,12 @@ std::string ToJsonLines(const ResultRows& part) {
 
 class SqlCommand final : public Command {
   Help help() const override {
-    return {"sql", "Run HiveQL: CREATE, INSERT, SELECT, ALTER, DROP and more",
-            "skep sql \"CREATE TABLE clicks (id BIGINT, ts TIMESTAMP) PARTITIONED BY (dt DATE) "
-            "STORED AS PARQUET\""};
+    return {
+        "sql",
+        "Run HiveQL: CREATE, INSERT, SELECT, ALTER, DROP and more",
+        {R"(skep sql "CREATE TABLE visits (id BIGINT) PARTITIONED BY (dt DATE) STORED AS PARQUET")",
+         R"(skep sql "SELECT dt, count(*) FROM web.clicks GROUP BY dt")",
+         "skep sql -f nightly.sql --dry-run"}};
   }
 
   void Declare(Arguments& arguments) override {
@@ -119,8 +123,7 @@ class SqlCommand final : public Command {
     arguments.Text("-f,--file", "FILE", file_, "Read them from a file, or - for standard input");
     arguments.Text("--timezone", "ZONE", options_.timezone,
                    "For times without an offset (default: the table's, else UTC)");
-    arguments.Switch("--truncate-times", options_.truncate_times,
-                     "Drop digits beyond a microsecond instead of stopping");
+    DeclareTruncateTimes(arguments, options_.truncate_times);
     arguments.Switch("--allow-empty", options_.allow_empty,
                      "Let an overwrite without rows empty a table or a partition");
   }

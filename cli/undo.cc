@@ -2,17 +2,22 @@
 
 #include <fmt/format.h>
 
+#include "flags.h"
+#include "reports.h"
 #include "skep/base/text.h"
-#include "writing.h"
 
 namespace skep::cli {
 namespace {
 
 class UndoCommand final : public Command {
-  Help help() const override { return {"undo", "Revert one commit", "skep undo web.daily 7"}; }
+  Help help() const override {
+    return {"undo",
+            "Revert one commit",
+            {"skep undo web.clicks 2 --dry-run", "skep undo web.clicks 2"}};
+  }
 
   void Declare(Arguments& arguments) override {
-    arguments.Table(options_.table);
+    DeclareTable(arguments, options_.table);
     arguments.Number("COMMIT", options_.commit, "Its number, as `skep history` shows it");
     arguments.Switch("--force", options_.force,
                      "Also undo an ingest, whose records will not be read again, or into "

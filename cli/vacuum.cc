@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "flags.h"
+#include "reports.h"
 #include "skep/base/text.h"
-#include "writing.h"
 
 namespace skep::cli {
 namespace {
@@ -18,13 +19,14 @@ void PrintLeftover(const Invocation& invocation, const std::string& table,
 
 class VacuumCommand final : public Command {
   Help help() const override {
-    return {"vacuum", "Delete expired files and those of dead writers",
-            "skep vacuum web --remove-leftovers --older-than 7d"};
+    return {
+        "vacuum",
+        "Delete expired files and those of dead writers",
+        {"skep vacuum web.clicks --dry-run", "skep vacuum web --remove-leftovers --older-than 7d"}};
   }
 
   void Declare(Arguments& arguments) override {
-    arguments.Text("TABLE", "", options_.target,
-                   "db.table, a database, or a location if it has a slash");
+    DeclareTableOrDatabase(arguments, options_.target);
     arguments.Time("--retain", options_.retain,
                    "Keep replaced files this long, whatever their commits say");
     arguments.Switch("--remove-leftovers", options_.remove_leftovers,

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view kCreateTable = R"(
   CREATE DATABASE IF NOT EXISTS shop;
-  CREATE TABLE IF NOT EXISTS shop.events (id BIGINT, ts TIMESTAMP)
+  CREATE TABLE IF NOT EXISTS shop.events (event_id BIGINT, ts TIMESTAMP, url STRING)
   PARTITIONED BY (dt DATE) STORED AS PARQUET)";
 
 skep::Result<void> Load(const std::string& warehouse, const std::vector<std::string>& files) {

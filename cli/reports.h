@@ -8,24 +8,11 @@
 #include "output.h"
 #include "skep/commit/entry.h"
 #include "skep/compact/left_file.h"
-#include "skep/ops/append.h"
+#include "skep/ops/write_options.h"
 #include "skep/table/leftovers.h"
 
-// Flags and output that the writing commands share.
+// What several commands print, as records and as text.
 namespace skep::cli {
-
-void DeclareWriteFlags(Arguments& arguments, WriteOptions& options);
-// The table, the inputs and the flags of append and overwrite.
-void DeclareLoadArguments(Arguments& arguments, AppendOptions& options);
-// Which files compact and inspect look at, and what they count as small.
-void DeclareScopeFlags(Arguments& arguments, std::string& where, Duration& min_age,
-                       std::int64_t& target_bytes);
-// How a delimited field spells NULL and numbers.
-void DeclareFieldFlags(Arguments& arguments, CsvOptions& csv);
-// For a flag with two values. Fails with kUsage.
-Result<bool> ChooseFirst(const std::string& text, std::string_view first, std::string_view second);
-void DeclareNotBucketed(Arguments& arguments, bool& not_bucketed);
-void DeclareRetain(Arguments& arguments, std::optional<Duration>& retain);
 
 // Prints the summary, whose text begins with `headline`. In a dry run, each partition comes first.
 void PrintWrite(const Invocation& invocation, const WriteSummary& summary, std::string headline);

@@ -1,0 +1,120 @@
+#include "flags.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "skep/base/text.h"
+
+namespace skep::cli {
+namespace {
+
+Result<void> ParsePercent(std::string_view text, double& share) {
+  double percent = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), percent);
+  if (error != std::errc() || text.substr(rest - text.data()) != "%" || std::isnan(percent) ||
+      percent < 0 || percent > 100)
+    return Fail(ErrorCode::kUsage, Quote(text) + " is not a percentage; try 0.5%");
+  share = percent / 100;
+  return {};
+}
+
+}  // namespace
+
+void DeclareTable(Arguments& arguments, std::string& table) {
+  arguments.Text("TABLE", "", table, "db.table, or a location if it has a slash");
+}
+
+void DeclareTableOrDatabase(Arguments& arguments, std::string& target) {
+  arguments.Text("TABLE", "", target, "db.table, a database, or a location if it has a slash");
+}
+
+void DeclareWriteFlags(Arguments& arguments, WriteOptions& options) {
+  arguments.List("--derive", "KEY=TEMPLATE", options.derive,
+                 "A key computed from a time, as in 'dt={ts:yyyy-MM-dd}'");
+  arguments.Text("--timezone", "ZONE", options.timezone,
+                 "For times without an offset, and for --derive (default: the table's, else UTC)");
+  arguments.Text("--time-format", "PATTERN", options.time_format,
+                 "For times that are not year-first; or epoch_s, epoch_ms, epoch_us, epoch_ns");
+  DeclareTruncateTimes(arguments, options.truncate_times);
+  arguments.Size("--target-size", options.target_bytes, "Size of output files (default: 256MiB)");
+  arguments.Text("--codec", "NAME", options.codec, "Compression (default: the table's)");
+  arguments.Choice("--bad-records", options.bad_records,
+                   {{"stop", BadRecords::kStop}, {"reject", BadRecords::kReject}},
+                   "reject sets them aside, for `skep cat --rejects` (default: stop)");
+  arguments.Parsed(
+      "--max-reject-rate", "PERCENT", "Stop if more records than this are bad (default: 10%)",
+      [&options](const std::string& text) { return ParsePercent(text, options.max_reject_rate); });
+  DeclareNotBucketed(arguments, options.not_bucketed);
+}
+
+void DeclareFieldFlags(Arguments& arguments, CsvOptions& csv) {
+  arguments.Parsed("--null-text", "TEXT", "The CSV field that means NULL",
+                   [&csv](const std::string& text) -> Result<void> {
+                     csv.null_text = text;
+                     return {};
+                   });
+  arguments.Text("--decimal-mark", "CHARACTER", csv.decimal_mark,
+                 "A point or a comma, in CSV numbers");
+}
+
+void DeclareTruncateTimes(Arguments& arguments, bool& truncate_times) {
+  arguments.Switch("--truncate-times", truncate_times,
+                   "Drop digits beyond a microsecond instead of stopping");
+}
+
+void DeclareMinAge(Arguments& arguments, Duration& min_age) {
+  arguments.Time("--min-age", min_age, "Leave out younger files");
+}
+
+void DeclareNotBucketed(Arguments& arguments, bool& not_bucketed) {
+  arguments.Switch("--not-bucketed", not_bucketed,
+                   "Say once that files named like 000000_0 are not Hive's buckets");
+}
+
+void DeclareScopeFlags(Arguments& arguments, std::string& where, Duration& min_age,
+                       std::int64_t& target_bytes) {
+  arguments.Text("--where", "CONDITION", where, "Which partitions, as in 'dt>=2026-01-01'");
+  DeclareMinAge(arguments, min_age);
+  arguments.Size("--target-size", target_bytes,
+                 "Size of merged files; those under 75% of it are small (default: 256MiB)");
+}
+
+void DeclareLoadArguments(Arguments& arguments, AppendOptions& options) {
+  // An unset shell variable must not pass for no key, or for no command.
+  const auto nonempty = [](std::string& value) {
+    return [&value](const std::string& text) -> Result<void> {
+      if (text.empty()) return Fail(ErrorCode::kUsage, "it cannot be empty");
+      value = text;
+      return {};
+    };
+  };
+  DeclareTable(arguments, options.write.table);
+  arguments.List("INPUT", "", options.inputs, "Files, directories, tables, or - for standard input",
+                 /*optional=*/true);
+  arguments.Parsed("--run", "COMMAND",
+                   "Read this command's output, and commit only if it exits with 0",
+                   nonempty(options.input.run));
+  arguments.Switch("--adopt", options.adopt, "Move the input files into the table as they are");
+  arguments.Parsed("--idempotency-key", "KEY", "A retry with the same key does nothing",
+                   nonempty(options.idempotency_key));
+  arguments.Text("--input-format", "FORMAT", options.write.input_format,
+                 "json, csv, tsv, avro, parquet, orc or arrow (default: by the file's name)");
+  arguments.List("--partition", "KEY=VALUE", options.write.partition,
+                 "A fixed value for a partition key; KEY alone partitions a new table");
+  DeclareWriteFlags(arguments, options.write);
+  CsvOptions& csv = options.input.csv;
+  arguments.Text("--encoding", "NAME", options.input.encoding,
+                 "The character set of text, such as GBK or UTF-16 (default: UTF-8)");
+  arguments.Text("--delimiter", "CHARACTER", csv.delimiter,
+                 "Between CSV fields (default: as the header shows)");
+  arguments.Number("--skip-lines", csv.skip_lines, "Lines above the CSV header");
+  arguments.Switch("--no-header", csv.no_header, "CSV fields go by position");
+  DeclareFieldFlags(arguments, csv);
+}
+
+void DeclareRetain(Arguments& arguments, std::optional<Duration>& retain) {
+  arguments.Time("--retain", retain,
+                 "How long replaced files are kept for undo (default: the table's, else 24h)");
+}
+
+}  // namespace skep::cli
