@@ -1,0 +1,1 @@
+"""Makes the archive and the conda package from the release build."""

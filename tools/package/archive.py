@@ -1,0 +1,71 @@
+"""The archive: the program with all that it loads, but for glibc.
+
+cli/installation.cc finds the data in it at run time.
+"""
+
+import shutil
+import tarfile
+from pathlib import Path
+
+from tools.package import toolchain
+from tools.package.programs import TOOLS, install, run
+from tools.package.toolchain import Package
+from tools.paths import SKEP
+
+# librdkafka has the other SASL mechanisms built in.
+KERBEROS_PLUGIN = Path("lib/sasl2/libgssapiv2.so")
+AUTHORITIES = Path("ssl/cacert.pem")
+ZONES = Path("share/zoneinfo")
+# GCC's libraries come with their exception to the GPL, but without its text, which this one has.
+GPL_DONOR = "readline"
+NOTICE = """\
+skep is under the Apache License 2.0; see skep/LICENSE.
+
+It comes with these conda-forge packages' libraries, data or header code. Each has its licence in
+the folder of its name. The libraries are unchanged but for the installation prefix, and can be
+replaced in lib/. Each package's recipe, in its info/recipe, names its source code.
+
+"""
+
+
+def make(version: str, scratch: Path, folder: Path) -> Path:
+    root, source = scratch / f"skep-{version}", scratch / "packages"
+    install("program", root)
+    # An RPATH, unlike a RUNPATH, comes before the LD_LIBRARY_PATH that Hadoop hosts often set.
+    run(TOOLS / "patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", root / "bin/skep")
+
+    opened = {toolchain.DUCKDB, KERBEROS_PLUGIN}
+    binaries = [SKEP, *(toolchain.PREFIX / path for path in opened)]
+    libraries = opened.union(*map(toolchain.loaded_libraries, binaries))
+    names = toolchain.owners({*libraries, AUTHORITIES, ZONES / "UTC"})
+    names.update(toolchain.HEADER_ONLY)
+    packages = toolchain.fetch({*names, GPL_DONOR}, source)
+
+    for path in libraries:
+        copy(source / path, root / path)
+    copy(source / AUTHORITIES, root / "share/skep/cacert.pem")
+    shutil.copytree(source / ZONES, root / ZONES)
+    write_licenses([packages[name] for name in sorted(names)], root / "share/licenses")
+    copy(packages[GPL_DONOR].unpacked / "info/licenses/COPYING", root / "share/licenses/GPL-3.0")
+
+    packed = scratch / f"{root.name}.tar.gz"
+    with tarfile.open(packed, "w:gz", compresslevel=6) as tar:
+        tar.add(root, root.name, filter=for_any_user)
+    return Path(shutil.move(packed, folder / packed.name))
+
+
+def copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(source, target)
+
+
+def write_licenses(packages: list[Package], folder: Path) -> None:
+    for package in packages:
+        package.copy_licenses(folder)
+    lines = [f"{each.name} {each.version} {each.build}: {each.license}\n" for each in packages]
+    (folder / "README").write_text(NOTICE + "".join(lines))
+
+
+def for_any_user(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    mode = 0o755 if entry.mode & 0o100 else 0o644
+    return entry.replace(mode=mode, uid=0, gid=0, uname="", gname="", deep=False)
