@@ -66,7 +66,9 @@ std::string ZshAction(std::string_view placeholder, bool is_path) {
 std::string ZshFlags(const Syntax& syntax) {
   std::string specs;
   for (const Syntax::Flag& flag : syntax.flags) {
-    std::string spec = fmt::format("*{}[{}]", flag.name, Escape(flag.help, "[]"));
+    const bool takes_equals = flag.name.starts_with("--") && !flag.placeholder.empty();
+    std::string spec =
+        fmt::format("*{}{}[{}]", flag.name, takes_equals ? "=" : "", Escape(flag.help, "[]"));
     if (!flag.placeholder.empty()) {
       spec += fmt::format(":{}:{}", Escape(flag.placeholder, ":"),
                           ZshAction(flag.placeholder, IsPath(flag.placeholder)));

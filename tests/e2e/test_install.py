@@ -138,7 +138,8 @@ def unpacked(dist, tmp_path_factory):
 def conda_prefix(dist, tmp_path_factory):
     folder = tmp_path_factory.mktemp("conda") / "env"
     channels = ["--override-channels", "-c", dist / "conda", "-c", "conda-forge"]
-    run(MICROMAMBA, "create", "-y", "-p", folder, "--strict-channel-priority", *channels, "skep")
+    create = [MICROMAMBA, "create", "-y", "-p", folder, "--strict-channel-priority", *channels]
+    run(*create, "skep", env=os.environ | {"MAMBA_REGISTER_ENVS": "false"})
     (record,) = folder.glob("conda-meta/skep-*.json")
     assert json.loads(record.read_text())["url"].startswith(dist.as_uri())
     return folder
@@ -170,10 +171,12 @@ def test_the_installed_headers_are_the_public_ones_and_need_no_others(prefix, tm
     assert not [path for path in read if os.path.normpath(path).startswith(f"{PREFIX}/include/")]
 
 
-def test_the_build_is_for_any_x86_64():
+def test_the_build_assumes_no_vector_extension():
     for entry in json.loads((RELEASE / "compile_commands.json").read_text()):
         assert not re.search(r" -m(arch|avx|bmi|fma|popcnt|sse[34]|ssse)", entry["command"]), entry
     assert re.search(r"-march=\s+x86-64\n", run("g++", "-Q", "--help=target"))
+    # Arrow's build needs x86-64-v2, and the loader refuses a processor below what the notes ask.
+    assert not re.search(r"ISA needed:.*x86-64-v[34]", run("readelf", "--notes", SKEP))
 
 
 def test_the_archive_runs_the_main_job(unpacked, tmp_path, topic):
@@ -189,7 +192,7 @@ def test_the_archive_needs_only_glibc_and_does_not_know_the_toolchain(unpacked):
         for name, path in re.findall(r"\t(\S+) => (.*)", run("ldd", binary)):
             assert GLIBC.match(name) or path.startswith(str(unpacked)), (binary, name, path)
     # The program names headers in its assertions, and never opens them.
-    mention = re.compile(re.escape(bytes(PREFIX)) + rb"(?!/include/|/lib/gcc/)[^\0]*")
+    mention = re.compile(re.escape(bytes(PREFIX)) + rb"(?!/include/)[^\0]*")
     for path in filter(Path.is_file, unpacked.rglob("*")):
         assert not mention.findall(path.read_bytes()), path
 
@@ -229,6 +232,10 @@ def test_the_conda_package_runs_the_main_job(conda_prefix, tmp_path, topic):
 
 def test_the_conda_package_has_the_python_package(conda_prefix, tmp_path):
     expect_the_python_job_runs(conda_prefix / "bin/python", tmp_path)
+
+
+def test_the_example_builds_against_the_conda_package(conda_prefix, tmp_path):
+    expect_the_example_builds(conda_prefix, tmp_path)
 
 
 def test_pip_installs_from_a_git_url(tmp_path):
