@@ -163,6 +163,39 @@ def test_filters_find_the_same_rows_through_page_indexes_and_bloom_filters(skep,
         assert groups in {"auto": (2, 3), "copy": (8,), "rewrite": (1,)}[method]
 
 
+def test_rows_that_had_no_bloom_filter_get_none_that_duckdb_would_misread(skep):
+    folder = skep.folder / "mixed"
+    folder.mkdir()
+    with duck.connect() as connection:
+        # DuckDB writes a filter only where values repeat.
+        for name, seed in (("a", "range % 4"), ("b", "range")):
+            rows = f"SELECT md5(({seed})::VARCHAR) AS s, unhex(s) AS b FROM range(500)"
+            connection.execute(f"COPY ({rows}) TO {duck.quote(folder / f'{name}.parquet')}")
+    before = duckdb_rows(folder, "b = unhex(md5('77'))")
+    assert len(before) == 1
+
+    compact(skep, folder)
+
+    (merged,) = data_files(folder)
+    assert duckdb_rows(folder, "b = unhex(md5('77'))") == before
+    with duck.connect() as connection:
+        query = "SELECT path_in_schema FROM parquet_metadata(?) WHERE bloom_filter_offset > 0"
+        assert connection.execute(query, [str(merged)]).fetchall() == [("s",)]
+
+
+def test_a_half_float_nan_is_still_found_above_every_number(skep):
+    folder = skep.folder / "halves"
+    one_nan_two = pa.array([0x3C00, 0x7E00, 0x4000], pa.uint16()).view(pa.float16())
+    write_files(folder, [pa.table({"x": one_nan_two})] * 2, write_statistics=False)
+    before = duckdb_rows(folder, "x > 5")
+    assert len(before) == 2
+
+    compact(skep, folder)
+
+    assert len(data_files(folder)) == 1
+    assert duckdb_rows(folder, "x > 5") == before
+
+
 def test_int96_times_of_different_writers_and_zones_stay_as_each_reader_saw_them(skep, spark):
     folder = skep.folder / "times"
     times = ["0001-01-01 00:00:00", "1582-10-04 12:00:00", "1899-12-31 23:59:59.999999"]

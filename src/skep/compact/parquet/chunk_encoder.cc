@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <arrow/io/memory.h>
+#include <arrow/util/float16.h>
 #include <parquet/bloom_filter.h>
 #include <parquet/column_writer.h>
 #include <parquet/file_reader.h>
@@ -54,8 +55,20 @@ bool IsWorthKeeping(int encoding, parquet::Type::type type) {
          (encoding == Encoding::BYTE_STREAM_SPLIT && (type == Type::FLOAT || type == Type::DOUBLE));
 }
 
-Inputs Summarize(std::span<const Piece> pieces, int column, parquet::Type::type type) {
+// DuckDB probes a bloom filter wrongly for binary values and for -0.0, and then skips the row
+// group. So only these columns get one for rows that had none.
+bool IsProbedAlikeByAll(const parquet::ColumnDescriptor& column) {
+  const parquet::LogicalType& logical = *column.logical_type();
+  const bool is_integer = column.physical_type() == parquet::Type::INT32 ||
+                          column.physical_type() == parquet::Type::INT64;
+  return logical.is_string() || (is_integer && (logical.is_none() || logical.is_int()));
+}
+
+Inputs Summarize(std::span<const Piece> pieces, int column,
+                 const parquet::ColumnDescriptor& descriptor) {
+  const parquet::Type::type type = descriptor.physical_type();
   Inputs inputs;
+  std::size_t with_bloom_filter = 0;
   for (const Piece& piece : pieces) {
     const Chunk& chunk = piece.from->group.chunks[column];
     const double share =
@@ -66,7 +79,7 @@ Inputs Summarize(std::span<const Piece> pieces, int column, parquet::Type::type 
         std::llround(share * static_cast<double>(chunk.uncompressed_bytes));
     if (inputs.codec == 0) inputs.codec = chunk.codec;
     inputs.page_index |= chunk.offset_index.bytes > 0;
-    inputs.bloom_filter |= chunk.column().Has(column_field::kBloomOffset);
+    if (chunk.column().Has(column_field::kBloomOffset)) ++with_bloom_filter;
     for (const auto& item : chunk.column().Items(column_field::kEncodings, thrift::Type::kI32)) {
       const int encoding = item.As<int>();
       if (IsWorthKeeping(encoding, type)) inputs.encoding = static_cast<Encoding::type>(encoding);
@@ -74,7 +87,25 @@ Inputs Summarize(std::span<const Piece> pieces, int column, parquet::Type::type 
           encoding == Encoding::PLAIN_DICTIONARY || encoding == Encoding::RLE_DICTIONARY;
     }
   }
+  inputs.bloom_filter = with_bloom_filter >= (IsProbedAlikeByAll(descriptor) ? 1 : pieces.size());
   return inputs;
+}
+
+bool HasNan(const Batch& batch) {
+  return VisitPhysical(batch.column->physical_type(), [&]<typename Tag>(Tag) {
+    using Value = Tag::c_type;
+    const std::span values(reinterpret_cast<const Value*>(batch.values), batch.count);
+    if constexpr (std::is_floating_point_v<Value>) {
+      return std::ranges::any_of(values, [](Value value) { return std::isnan(value); });
+    } else if constexpr (std::is_same_v<Tag, parquet::FLBAType>) {
+      return batch.column->logical_type()->is_float16() &&
+             std::ranges::any_of(values, [](const Value& value) {
+               return arrow::util::Float16::FromLittleEndian(value.ptr).is_nan();
+             });
+    } else {
+      return false;
+    }
+  });
 }
 
 const ParquetCodec& CodecLike(int number) {
@@ -170,16 +201,8 @@ class ChunkWriter {
 
   void Write(const Batch& batch) {
     encoder_->Write(batch);
-    VisitPhysical(batch.column->physical_type(), [&]<typename Tag>(Tag) {
-      using Value = Tag::c_type;
-      const std::span values(reinterpret_cast<const Value*>(batch.values), batch.count);
-      // The library leaves NaN out of its bounds, but to Spark NaN is the greatest number.
-      if constexpr (std::is_floating_point_v<Value>) {
-        if (std::ranges::any_of(values, [](Value value) { return std::isnan(value); })) {
-          bounds_hold_ = false;
-        }
-      }
-    });
+    // The library leaves NaN out of its bounds, but to Spark NaN is the greatest number.
+    if (HasNan(batch)) bounds_hold_ = false;
     values_ += batch.count;
   }
 
@@ -235,7 +258,7 @@ Result<EncodedChunk> EncodeChunk(std::span<const Piece> pieces, int column,
   return Catching("cannot write Parquet", [&]() -> Result<EncodedChunk> {
     const parquet::ColumnDescriptor& descriptor =
         *pieces.front().from->source->reader().metadata()->schema()->Column(column);
-    const Inputs inputs = Summarize(pieces, column, descriptor.physical_type());
+    const Inputs inputs = Summarize(pieces, column, descriptor);
     SKEP_ASSIGN(const bool use_dictionary,
                 ChooseDictionary(pieces, column, descriptor.physical_type(), inputs));
     ChunkWriter writer(descriptor, inputs, codec != nullptr ? *codec : CodecLike(inputs.codec),
