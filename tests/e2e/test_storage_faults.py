@@ -98,3 +98,15 @@ def test_the_next_write_finishes_an_interrupted_commit(table):
     table.append(records(OLD))
     assert table.ids() == OLD + NEW
     assert table.staged_files() == []
+
+
+def test_a_sync_that_fails_while_a_large_file_is_written_fails_the_append(skep):
+    table = skep.create("(id BIGINT, s STRING)", "large", stored_as="PARQUET")
+    rows = [f'{{"id": {i}, "s": "{i:01000}"}}' for i in range(20_000)]
+    fault = Fault("fsync", "/txn/", errno.EIO)
+
+    table.append(rows, "--codec", "none", status=1, fault=fault).says("cannot sync")
+
+    assert table.files() == []
+    table.append(rows, "--codec", "none")
+    assert table.files()[0].stat().st_size > 16 << 20, "it should be synced before it is closed"

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <filesystem>
+#include <future>
 
 #include <fmt/format.h>
 
@@ -81,10 +83,11 @@ class LocalOutput final : public OutputFile {
       sync_file_range(file_.get(), written_back_, size_ - written_back_, SYNC_FILE_RANGE_WRITE);
       written_back_ = size_;
     }
-    return {};
+    return SyncAhead();
   }
 
   Result<FileIdentity> Close() override {
+    SKEP_TRY(AwaitSync());
     if (fsync(file_.get()) != 0) return FailWithErrno("sync", path_);
     struct statx status{};
     if (!StatAt(file_.get(), "", status)) return FailWithErrno("find", path_);
@@ -93,10 +96,31 @@ class LocalOutput final : public OutputFile {
   }
 
  private:
+  // A disk has a cache of its own, which only a sync empties.
+  Result<void> SyncAhead() {
+    constexpr std::int64_t kSyncBytes = 16 << 20;
+    if (size_ - synced_ < kSyncBytes) return {};
+    if (sync_.valid() && sync_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout)
+      return {};
+    SKEP_TRY(AwaitSync());
+    synced_ = size_;
+    sync_ = std::async([file = file_.get()] { return fsync(file) == 0 ? 0 : errno; }).share();
+    return {};
+  }
+
+  // Linux reports a lost write to one sync only, so its failure has to stay with the file.
+  Result<void> AwaitSync() const {
+    if (!sync_.valid() || sync_.get() == 0) return {};
+    errno = sync_.get();
+    return FailWithErrno("sync", path_);
+  }
+
   Descriptor file_;
   std::string path_;
   std::int64_t size_ = 0;
   std::int64_t written_back_ = 0;
+  std::int64_t synced_ = 0;
+  std::shared_future<int> sync_;  // An errno. After `file_`, so that it ends before that closes.
 };
 
 Result<Descriptor> CreateExclusive(const std::string& path) {
