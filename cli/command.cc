@@ -168,8 +168,13 @@ Result<Command*> ParseCommandLine(int argc, const char* const* argv,
                      "          PARTITIONED BY (dt DATE) STORED AS PARQUET'",
                      "skep append default.visits clicks.jsonl --derive 'dt={ts:yyyy-MM-dd}'",
                      "skep compact default.visits", "skep overwrite --help"});
+  std::vector<const char*> words(argv, argv + argc);
+  if (argc > 1 && std::string_view(words[1]) == "help") {
+    words.erase(words.begin() + 1);
+    words.push_back("--help");
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::Success& request) {
     app.exit(request);
     return nullptr;

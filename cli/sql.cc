@@ -147,6 +147,8 @@ class SqlCommand final : public Command {
     if (!outcome && !file_.empty() && !outcome.error().at.empty()) {
       outcome.error().at = file_ + ", " + outcome.error().at;
     }
+    if (!outcome && script_.ends_with(".sql") && !script_.contains(' '))
+      outcome.error().hint = "to run a file, pass it with -f";
     SKEP_TRY(outcome);
     Print(invocation,
           Record("summary")

@@ -99,5 +99,25 @@ def test_bash_offers_what_fits_the_place(skep, line, expected):
     assert offered(skep, line) == expected
 
 
+def test_help_is_also_a_word(skep):
+    assert skep.run("help").stdout == help_of()
+    assert skep.run("help", "compact").stdout == help_of("compact")
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("inspect events", "write ./events"),
+        ("compact events", "write ./events"),
+        ("compact web", "web is a database"),
+        ("append clicks.jsonl web.clicks", "the table comes first"),
+        ("sql nightly.sql", "pass it with -f"),
+    ],
+)
+def test_a_slip_is_told_what_was_meant(skep, clicks, line, hint):
+    skep.run("append", "./events", "clicks.jsonl")
+    skep.run(*line.split(), status=1).says(hint)
+
+
 def test_completion_names_the_shells_that_it_knows(skep):
     skep.run("completion", "csh", status=2).says('"csh" is not bash, zsh or fish')

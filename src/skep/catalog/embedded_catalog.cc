@@ -97,6 +97,8 @@ class EmbeddedCatalog final : public Catalog {
     if (!found.table) {
       SKEP_ASSIGN(const auto tables, ListTables(name.database));
       near = DidYouMean(name.table, tables);
+      if (near.empty() && name.database == kDefaultDatabase && ListTables(name.table))
+        near = fmt::format("{0} is a database; name one of its tables, as {0}.TABLE", name.table);
     }
     Failure missing = Missing("table " + name.ToString(), near,
                               fmt::format("CREATE TABLE {} ...", name.ToString()));

@@ -11,6 +11,7 @@
 #include "skep/storage/path.h"
 #include "skep/table/kinds.h"
 #include "skep/table/lineage.h"
+#include "skep/table/location_hint.h"
 #include "skep/table/settings.h"
 
 namespace skep {
@@ -270,7 +271,9 @@ Result<Table> FindTableOrPlace(const Context& context, std::string_view referenc
     SKEP_ASSIGN(table, FindByLocation(context, location, detail));
   } else {
     SKEP_ASSIGN(const TableName name, TableName::Parse(reference));
-    SKEP_ASSIGN(table, FindByName(context, name, detail));
+    auto found = FindByName(context, name, detail);
+    if (!found) return WithLocationHint(found.error(), *context.store, reference);
+    table = *std::move(found);
   }
   SKEP_TRY(CheckNotRelocated(context, table));
   return table;

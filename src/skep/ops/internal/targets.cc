@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/table/location_hint.h"
 
 namespace skep {
 
@@ -20,7 +21,7 @@ Result<void> ForEachTable(const Context& context, const std::string& target,
     auto visited = visit_named(target);
     if (!visited.Is(ErrorCode::kNotFound)) return visited;
   }
-  if (!tables) return Failure(tables.error());
+  if (!tables) return WithLocationHint(tables.error(), *context.store, target);
 
   Result<void> outcome;
   for (const std::string& table : *tables) {
