@@ -1,5 +1,9 @@
 #include "skep/ops/ingest.h"
 
+#include <malloc.h>
+
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "flags.h"
@@ -9,6 +13,16 @@
 
 namespace skep::cli {
 namespace {
+
+// glibc gives the memory of each fetch back to the kernel, and the next fetch pays for it again.
+// All threads together may keep an eighth of the budget. The library leaves this to its host.
+void KeepFreedMemory(const Context& context) {
+  const std::int64_t share = context.memory_bytes / 8 / std::max(context.PoolThreads(), 1);
+  if (share < 16 * kMiB) return;
+  const auto kept = static_cast<int>(std::min(share, 64 * kMiB));
+  mallopt(M_TRIM_THRESHOLD, kept);
+  mallopt(M_MMAP_THRESHOLD, kept / 2);
+}
 
 Record ToRecord(std::string_view type, const Invocation& invocation, const IngestSummary& summary) {
   return cli::ToRecord(type, invocation, summary.write)
@@ -124,6 +138,7 @@ class IngestCommand final : public Command {
       Print(invocation, ToRecord("commit", invocation, commit),
             fmt::format("commit {}: {}", *commit.write.commit, Describe(commit)));
     };
+    KeepFreedMemory(invocation.context);
     SKEP_ASSIGN(const IngestSummary total, Ingest(invocation.context, options_));
     Print(
         invocation,

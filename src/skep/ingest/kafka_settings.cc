@@ -37,10 +37,14 @@ Result<std::vector<std::pair<std::string, std::string>>> KafkaSettings(const Kaf
       {"group.id", options.group},
       {"check.crcs", "true"},
       // The default pause of a second after the queue fills would leave the decoders idle.
-      {"fetch.queue.backoff.ms", "5"},
+      {"fetch.queue.backoff.ms", "2"},
       // The end of a partition is reported only when a fetch has waited this long in vain.
       {"fetch.wait.max.ms", "100"},
       {"queued.max.messages.kbytes", std::to_string(queue_bytes / kKiB)},
+      // Each record in the queue takes some 300 bytes more than the limit above counts.
+      {"queued.min.messages", "50000"},
+      // Half of this also passes between the first connection and the next.
+      {"reconnect.backoff.ms", "20"},
       {"reconnect.backoff.max.ms", "2000"},
       // How long a dead worker's partitions wait, and how soon the others hear of it.
       {"session.timeout.ms", "10000"},

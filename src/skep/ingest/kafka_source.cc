@@ -49,6 +49,7 @@ class KafkaSource final : public RecordSource {
 
   Result<void> Seek(const TopicOffsets& from, const std::optional<TopicOffsets>& until) override {
     DropFetched();
+    const bool is_first = cursors_.empty();
     cursors_.clear();
     TopicOffsets unfinished;
     for (const auto& [topic, offsets] : from) {
@@ -63,6 +64,7 @@ class KafkaSource final : public RecordSource {
     // This outdates all that was fetched under the assignment before.
     if (const auto code = rd_kafka_assign(consumer_->handle(), MakePartitionList(unfinished).get()))
       return consumer_->Explain(code, "read from Kafka");
+    if (is_first) LookUpLeaders();
     return {};
   }
 
@@ -117,6 +119,16 @@ class KafkaSource final : public RecordSource {
 
     void Reach(std::int64_t offset) { next = std::max(next, std::min(offset, until)); }
   };
+
+  // If it is connected already, librdkafka leaves this to a timer, and reading starts a second
+  // late. The timer also makes up for a failure here.
+  void LookUpLeaders() {
+    constexpr int kWaitMilliseconds = 200;
+    const rd_kafka_metadata_t* metadata = nullptr;
+    if (rd_kafka_metadata(consumer_->handle(), /*all_topics=*/0, nullptr, &metadata,
+                          kWaitMilliseconds) == RD_KAFKA_RESP_ERR_NO_ERROR)
+      rd_kafka_metadata_destroy(metadata);
+  }
 
   // Whether a message is waiting in `fetched_`.
   bool Fetch(Duration wait, std::size_t count) {
