@@ -163,6 +163,45 @@ def test_filters_find_the_same_rows_through_page_indexes_and_bloom_filters(skep,
         assert groups in {"auto": (2, 3), "copy": (8,), "rewrite": (1,)}[method]
 
 
+def test_pages_that_are_kept_as_they_were_mix_with_rewritten_ones(skep, spark):
+    folder = skep.folder / "kept"
+    ids = iter(range(100_000))
+
+    def rows(count):
+        some = [next(ids) for _ in range(count)]
+        text = [None if i % 7 == 0 else f"{i * 7919:020}" for i in some]
+        return pa.table({"id": some, "text": text, "items": [[i, None, -i][: i % 4] for i in some]})
+
+    # Only the files with no options, and 5,000 rows, have pages to keep.
+    for count, options in [
+        (5000, {}),
+        (10, {}),
+        (5000, {}),
+        (5000, {"data_page_version": "2.0"}),
+        (5000, {"data_page_size": 20_000}),
+        (5000, {"compression": "zstd"}),
+        (5000, {}),
+        (5000, {}),
+    ]:
+        write_files(folder, [rows(count)], use_dictionary=False, write_page_index=True, **options)
+    first = data_files(folder)[0]
+    end = chunks(first)[1].data_page_offset + chunks(first)[1].total_compressed_size
+    page_end = first.read_bytes()[end - 4000 : end]
+    filters = ["true", "id BETWEEN 4990 AND 5020", f"text = '{30_011 * 7919:020}'", "text IS NULL"]
+
+    def answers():
+        return [(spark_rows(spark, folder, f), duckdb_rows(folder, f)) for f in filters]
+
+    before, table = answers(), pq.read_table(folder)
+
+    compact(skep, folder)
+
+    (merged,) = data_files(folder)
+    assert page_end in merged.read_bytes()
+    assert pq.read_table(merged, page_checksum_verification=True) == table
+    assert answers() == before
+
+
 def test_rows_that_had_no_bloom_filter_get_none_that_duckdb_would_misread(skep):
     folder = skep.folder / "mixed"
     folder.mkdir()

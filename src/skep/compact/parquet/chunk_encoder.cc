@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory_resource>
+#include <optional>
 #include <utility>
 
 #include <arrow/io/memory.h>
@@ -199,11 +200,17 @@ class ChunkWriter {
                                  *pages_, *metadata_);
   }
 
-  void Write(const Batch& batch) {
-    encoder_->Write(batch);
-    // The library leaves NaN out of its bounds, but to Spark NaN is the greatest number.
-    if (HasNan(batch)) bounds_hold_ = false;
-    values_ += batch.count;
+  // `kept` must hold just those rows.
+  Result<void> Write(ChunkCursor& cursor, std::int64_t rows, std::optional<KeptPage> kept) {
+    if (kept) encoder_->BeginKept(*std::move(kept));
+    SKEP_TRY(cursor.Take(rows, [&](const Batch& batch) {
+      encoder_->Write(batch);
+      // The library leaves NaN out of its bounds, but to Spark NaN is the greatest number.
+      if (HasNan(batch)) bounds_hold_ = false;
+      values_ += batch.count;
+    }));
+    encoder_->EndKept();
+    return {};
   }
 
   Result<EncodedChunk> Finish() {
@@ -261,14 +268,18 @@ Result<EncodedChunk> EncodeChunk(std::span<const Piece> pieces, int column,
     const Inputs inputs = Summarize(pieces, column, descriptor);
     SKEP_ASSIGN(const bool use_dictionary,
                 ChooseDictionary(pieces, column, descriptor.physical_type(), inputs));
-    ChunkWriter writer(descriptor, inputs, codec != nullptr ? *codec : CodecLike(inputs.codec),
-                       use_dictionary);
+    const ParquetCodec& chosen = codec != nullptr ? *codec : CodecLike(inputs.codec);
+    ChunkWriter writer(descriptor, inputs, chosen, use_dictionary);
     for (const Piece& piece : pieces) {
       auto& cursor = piece.from->cursors[column];
       if (!cursor) {
         cursor = std::make_unique<ChunkCursor>(*piece.from->source, piece.from->group, column);
       }
-      SKEP_TRY(cursor->Take(piece.rows, [&](const Batch& batch) { writer.Write(batch); }));
+      const RowGroup& group = piece.from->group;
+      std::optional<KeptPage> kept;
+      if (piece.rows == group.rows)
+        kept = FindKeptPage(*piece.from->source, group.chunks[column], descriptor, chosen.number);
+      SKEP_TRY(writer.Write(*cursor, piece.rows, std::move(kept)));
       if (piece.is_last) cursor.reset();
     }
     return writer.Finish();

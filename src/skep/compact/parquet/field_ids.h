@@ -65,6 +65,19 @@ enum : thrift::FieldId {
 };
 }
 
+namespace page_field {
+enum : thrift::FieldId { kType = 1, kUncompressedBytes = 2, kBytes = 3, kData = 5 };
+}
+
+namespace data_page_field {
+enum : thrift::FieldId {
+  kLevels = 1,
+  kEncoding = 2,
+  kDefinitionEncoding = 3,
+  kRepetitionEncoding = 4,
+};
+}
+
 namespace statistics_field {
 enum : thrift::FieldId { kNulls = 3, kMaximum = 5, kMinimum = 6 };
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 #include <memory_resource>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -47,7 +48,7 @@ class TypedPageEncoder final : public PageEncoder {
 
   void Write(const Batch& batch) override {
     Batch rest = batch;
-    if (IsPageFull()) {
+    if (!kept_ && IsPageFull()) {
       // The end of the last row belongs to the page that has its start.
       const std::span repetitions(rest.repetitions, rest.repetitions != nullptr ? rest.levels : 0);
       Add(rest.TakeFront(std::ranges::find(repetitions, 0) - repetitions.begin()));
@@ -56,6 +57,18 @@ class TypedPageEncoder final : public PageEncoder {
       if (uses_dictionary_ && IsDictionaryFull()) EndDictionary();
     }
     Add(rest);
+  }
+
+  void BeginKept(KeptPage page) override {
+    if (uses_dictionary_ || options_.encoding != parquet::Encoding::PLAIN) return;
+    if (levels_ > 0) EndPage();
+    kept_ = std::move(page);
+  }
+
+  void EndKept() override {
+    if (!kept_) return;
+    EndPage(kept_->body, kept_->uncompressed_bytes);
+    kept_.reset();
   }
 
   void Close() override {
@@ -120,7 +133,7 @@ class TypedPageEncoder final : public PageEncoder {
 
   void Add(const Batch& batch) {
     const auto append = [&](std::vector<std::uint16_t>& to, const std::int16_t* levels) {
-      if (levels != nullptr) to.insert(to.end(), levels, levels + batch.levels);
+      if (levels != nullptr && !kept_) to.insert(to.end(), levels, levels + batch.levels);
     };
     append(definitions_, batch.definitions);
     append(repetitions_, batch.repetitions);
@@ -136,7 +149,7 @@ class TypedPageEncoder final : public PageEncoder {
     if (uses_dictionary_) {
       AddToDictionary(values);
     } else {
-      values_->Put(values.data(), static_cast<int>(values.size()));
+      if (!kept_) values_->Put(values.data(), static_cast<int>(values.size()));
       AddToBounds(values);
     }
   }
@@ -244,6 +257,10 @@ class TypedPageEncoder final : public PageEncoder {
     if (uses_dictionary_) {
       PARQUET_ASSIGN_OR_THROW(body, body->CopySlice(0, body->size(), Allocator()));
     }
+    EndPage(body, uncompressed_bytes);
+  }
+
+  void EndPage(const std::shared_ptr<arrow::Buffer>& body, std::int64_t uncompressed_bytes) {
     parquet::DataPageV1 page(
         body, static_cast<std::int32_t>(levels_),
         uses_dictionary_ ? parquet::Encoding::PLAIN_DICTIONARY : options_.encoding,
@@ -287,6 +304,7 @@ class TypedPageEncoder final : public PageEncoder {
   std::vector<parquet::DataPageV1> waiting_;  // For the dictionary, which is written first.
 
   // Of the page that is being filled.
+  std::optional<KeptPage> kept_;
   std::int64_t first_row_ = 0;
   std::int64_t rows_ = 0;
   std::int64_t levels_ = 0;

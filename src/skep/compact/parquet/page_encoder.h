@@ -6,6 +6,7 @@
 #include <parquet/types.h>
 
 #include "skep/compact/parquet/chunk_cursor.h"
+#include "skep/compact/parquet/kept_page.h"
 
 namespace parquet {
 class BloomFilter;
@@ -33,6 +34,10 @@ class PageEncoder {
   virtual ~PageEncoder() = default;
 
   virtual void Write(const Batch& batch) = 0;
+  // The batches between these two must be all the values of `page`, which is then written in their
+  // place, unless values are going into a dictionary or into another encoding than PLAIN.
+  virtual void BeginKept(KeptPage page) = 0;
+  virtual void EndKept() = 0;
   // Sets the chunk's statistics and closes `pages`.
   virtual void Close() = 0;
 };

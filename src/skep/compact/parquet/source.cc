@@ -96,6 +96,11 @@ Result<std::shared_ptr<Source>> Source::Open(std::unique_ptr<InputFile> file, st
   return source;
 }
 
+std::shared_ptr<arrow::Buffer> Source::Held(Range range) const {
+  if (!bytes_ || !range.Within({0, bytes_->size()})) return nullptr;
+  return arrow::SliceBuffer(bytes_, range.offset, range.bytes);
+}
+
 Result<void> Source::PrepareToDecode() {
   if (reader_) return {};
   SKEP_ASSIGN(auto metadata, ParseWithLibrary(footer_.encoded, name_));

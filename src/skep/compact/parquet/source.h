@@ -40,6 +40,8 @@ class Source {
 
   InputFile& file() { return *file_; }
   Footer& footer() { return footer_; }
+  // Null unless the file is held. From any thread.
+  std::shared_ptr<arrow::Buffer> Held(Range range) const;
 
   // Call it before the next two, from one thread. Once is enough.
   Result<void> PrepareToDecode();
