@@ -202,13 +202,14 @@ def test_pages_that_are_kept_as_they_were_mix_with_rewritten_ones(skep, spark):
     assert answers() == before
 
 
-def test_rows_that_had_no_bloom_filter_get_none_that_duckdb_would_misread(skep):
+def test_no_bloom_filter_is_built_that_duckdb_would_misread(skep):
     folder = skep.folder / "mixed"
     folder.mkdir()
     with duck.connect() as connection:
         # DuckDB writes a filter only where values repeat.
         for name, seed in (("a", "range % 4"), ("b", "range")):
-            rows = f"SELECT md5(({seed})::VARCHAR) AS s, unhex(s) AS b FROM range(500)"
+            rows = f"SELECT md5(({seed})::VARCHAR) AS s, unhex(s) AS b, unhex(s[1]) AS few"
+            rows += " FROM range(500)"
             connection.execute(f"COPY ({rows}) TO {duck.quote(folder / f'{name}.parquet')}")
     before = duckdb_rows(folder, "b = unhex(md5('77'))")
     assert len(before) == 1

@@ -56,13 +56,17 @@ bool IsWorthKeeping(int encoding, parquet::Type::type type) {
          (encoding == Encoding::BYTE_STREAM_SPLIT && (type == Type::FLOAT || type == Type::DOUBLE));
 }
 
-// DuckDB probes a bloom filter wrongly for binary values and for -0.0, and then skips the row
-// group. So only these columns get one for rows that had none.
-bool IsProbedAlikeByAll(const parquet::ColumnDescriptor& column) {
+// DuckDB probes a bloom filter wrongly for raw bytes and for -0.0, and then skips the row group. A
+// new filter could hide rows that the old ones let through by chance, or that had none.
+bool GetsBloomFilter(const parquet::ColumnDescriptor& column, bool some_had, bool all_had) {
+  using parquet::Type;
   const parquet::LogicalType& logical = *column.logical_type();
-  const bool is_integer = column.physical_type() == parquet::Type::INT32 ||
-                          column.physical_type() == parquet::Type::INT64;
-  return logical.is_string() || (is_integer && (logical.is_none() || logical.is_int()));
+  const Type::type type = column.physical_type();
+  const bool is_integer =
+      (type == Type::INT32 || type == Type::INT64) && (logical.is_none() || logical.is_int());
+  if (is_integer || logical.is_string()) return some_had;
+  const bool is_raw_or_float = type != Type::INT96 && (logical.is_none() || logical.is_float16());
+  return all_had && !is_raw_or_float;
 }
 
 Inputs Summarize(std::span<const Piece> pieces, int column,
@@ -88,7 +92,8 @@ Inputs Summarize(std::span<const Piece> pieces, int column,
           encoding == Encoding::PLAIN_DICTIONARY || encoding == Encoding::RLE_DICTIONARY;
     }
   }
-  inputs.bloom_filter = with_bloom_filter >= (IsProbedAlikeByAll(descriptor) ? 1 : pieces.size());
+  inputs.bloom_filter =
+      GetsBloomFilter(descriptor, with_bloom_filter > 0, with_bloom_filter == pieces.size());
   return inputs;
 }
 
@@ -175,7 +180,7 @@ class ChunkWriter {
                       ->build();
     metadata_ = parquet::ColumnChunkMetaDataBuilder::Make(properties_, &column);
 
-    if (inputs.bloom_filter && column.physical_type() != parquet::Type::BOOLEAN) {
+    if (inputs.bloom_filter) {
       bloom_filter_ = std::make_unique<parquet::BlockSplitBloomFilter>();
       bloom_filter_->Init(std::min(
           kLargestBloomFilter,

@@ -32,8 +32,9 @@ struct EncodedChunk {
   std::unique_ptr<InputFile> bytes;  // What the chunk's offsets refer to.
 };
 
-// Makes one chunk of one column of `pieces`, with a page index and a bloom filter if any of them
-// has one. `codec` is null to keep theirs. Different columns may be encoded at once.
+// Makes one chunk of one column of `pieces`, with a page index if any of them has one, and likewise
+// a bloom filter where that is safe. `codec` is null to keep theirs. Different columns may be
+// encoded at once.
 Result<EncodedChunk> EncodeChunk(std::span<const Piece> pieces, int column,
                                  const ParquetCodec* codec);
 
