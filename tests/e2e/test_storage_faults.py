@@ -1,6 +1,8 @@
 """A full disk, a quota or a kill leaves the old table or the new one, and the exit says which."""
 
 import errno
+import itertools
+import re
 import signal
 
 import pytest
@@ -103,10 +105,16 @@ def test_the_next_write_finishes_an_interrupted_commit(table):
 def test_a_sync_that_fails_while_a_large_file_is_written_fails_the_append(skep):
     table = skep.create("(id BIGINT, s STRING)", "large", stored_as="PARQUET")
     rows = [f'{{"id": {i}, "s": "{i:01000}"}}' for i in range(20_000)]
-    fault = Fault("fsync", "/txn/", errno.EIO)
+    syncs_of_the_file = 0
 
-    table.append(rows, "--codec", "none", status=1, fault=fault).says("cannot sync")
+    for nth in itertools.count(1):
+        fault = Fault("fsync", "/txn/", errno.EIO, nth)
+        outcome = table.append(rows, "--codec", "none", status=None, fault=fault)
+        if FAULT_NOTICE not in outcome.stderr:
+            break
+        outcome.expect(1)
+        assert table.files() == []
+        syncs_of_the_file += bool(re.search(f"{FAULT_NOTICE}: .*/0$", outcome.stderr, re.MULTILINE))
 
-    assert table.files() == []
-    table.append(rows, "--codec", "none")
-    assert table.files()[0].stat().st_size > 16 << 20, "it should be synced before it is closed"
+    outcome.expect(0)
+    assert syncs_of_the_file == 2, "one while it is written, and one as it is closed"
