@@ -82,7 +82,7 @@ def expect_time_zones_work(skep):
     table = skep.create("(id BIGINT, ts TIMESTAMP)", "times", stored_as="ORC")
     table.run("config", "timezone=Asia/Shanghai")
     table.append(['{"id": 1, "ts": "2026-01-05 08:30:00"}'])
-    assert table.cat()[0]["ts"].startswith("2026-01-05T00:30:00")
+    assert table.cat() == [{"id": 1, "ts": "2026-01-05T08:30:00+08:00"}]
 
 
 def expect_the_python_job_runs(python, folder):
