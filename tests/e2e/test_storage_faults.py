@@ -113,6 +113,7 @@ def test_a_sync_that_fails_while_a_large_file_is_written_fails_the_append(skep):
         if FAULT_NOTICE not in outcome.stderr:
             break
         outcome.expect(1)
+        outcome.says("cannot sync")
         assert table.files() == []
         syncs_of_the_file += bool(re.search(f"{FAULT_NOTICE}: .*/0$", outcome.stderr, re.MULTILINE))
 
