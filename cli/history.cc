@@ -10,7 +10,7 @@
 namespace skep::cli {
 namespace {
 
-Record ToRecord(const Entry& entry, std::string_view status) {
+Record CommitRecord(const Entry& entry, std::string_view status) {
   std::vector<Record> offsets;
   for (const TopicPosition& position : entry.table.topics) {
     for (const auto& [partition, offset] : position.offsets) {
@@ -95,7 +95,7 @@ class HistoryCommand final : public Command {
                       fmt::group_digits(entry.rows()), entry.added.size(), entry.removed.size(),
                       Details(entry, status));
       line.erase(line.find_last_not_of(' ') + 1);
-      Print(invocation, ToRecord(entry, status), line);
+      Print(invocation, CommitRecord(entry, status), line);
       status = entry.abandons ? "abandoned" : "done";
     }
     Print(invocation,

@@ -24,8 +24,9 @@ void KeepFreedMemory(const Context& context) {
   mallopt(M_MMAP_THRESHOLD, kept / 2);
 }
 
-Record ToRecord(std::string_view type, const Invocation& invocation, const IngestSummary& summary) {
-  return cli::ToRecord(type, invocation, summary.write)
+Record IngestRecord(std::string_view type, const Invocation& invocation,
+                    const IngestSummary& summary) {
+  return ToRecord(type, invocation, summary.write)
       .Number("commits", summary.commits)
       .Number("tombstones", summary.tombstones)
       .Number("late_rows", summary.late_rows)
@@ -41,7 +42,7 @@ std::string DescribeRecords(const IngestSummary& summary) {
   return text;
 }
 
-std::string Describe(const IngestSummary& commit) {
+std::string DescribeIngest(const IngestSummary& commit) {
   if (!commit.lost.empty()) return "lost " + DescribeRanges(commit.lost);
   if (commit.consumed.empty()) return "recorded where to start";
   return fmt::format("{} in {} ms; {}", DescribeRecords(commit), commit.write.commit_time.count(),
@@ -135,14 +136,14 @@ class IngestCommand final : public Command {
     }
     options_.kafka.settings.append_range(settings_);
     options_.on_commit = [&](const IngestSummary& commit) {
-      Print(invocation, ToRecord("commit", invocation, commit),
-            fmt::format("commit {}: {}", *commit.write.commit, Describe(commit)));
+      Print(invocation, IngestRecord("commit", invocation, commit),
+            fmt::format("commit {}: {}", *commit.write.commit, DescribeIngest(commit)));
     };
     KeepFreedMemory(invocation.context);
     SKEP_ASSIGN(const IngestSummary total, Ingest(invocation.context, options_));
     Print(
         invocation,
-        ToRecord("summary", invocation, total)
+        IngestRecord("summary", invocation, total)
             .Number("files_merged", total.files_merged)
             .Number("partitions_completed", total.partitions_completed),
         invocation.context.dry_run

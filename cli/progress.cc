@@ -22,7 +22,7 @@ constexpr const char* kEraseLine = "\r\x1b[K";
 
 std::atomic<bool> shown = false;
 
-std::string Describe(const Progress& progress, std::chrono::duration<double> elapsed) {
+std::string DescribeProgress(const Progress& progress, std::chrono::duration<double> elapsed) {
   const double rate = static_cast<double>(progress.bytes) / elapsed.count();
   std::string line = FormatSize(progress.bytes);
   if (progress.total_bytes > 0) line += " of " + FormatSize(progress.total_bytes);
@@ -46,7 +46,8 @@ std::function<void(const Progress&)> MakeProgressLine() {
     if (now < due) return;
     due = now + kInterval;
     shown = true;
-    std::ignore = std::fputs((kEraseLine + Describe(progress, now - began)).c_str(), stderr);
+    std::ignore =
+        std::fputs((kEraseLine + DescribeProgress(progress, now - began)).c_str(), stderr);
   };
 }
 

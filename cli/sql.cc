@@ -21,7 +21,7 @@ std::string DescribeCreation(const StatementResult& result, bool dry_run) {
                      result.write ? ", with " + DescribeRows(*result.write) : "");
 }
 
-std::string DescribeMerge(const WriteSummary& merged, bool dry_run) {
+std::string DescribeMerged(const WriteSummary& merged, bool dry_run) {
   if (merged.files_added == 0) return "nothing to merge";
   return fmt::format("{} {} into {}{}", dry_run ? "would merge" : "merged",
                      Count(merged.files_removed, "file"), merged.files_added,
@@ -51,12 +51,12 @@ std::string DescribeEffect(const StatementResult& result, bool dry_run) {
   }
   if (statement == "undrop table")
     return (dry_run ? "would bring back " : "brought back ") + Count(write.files_added, "file");
-  if (statement == "concatenate") return DescribeMerge(write, dry_run);
+  if (statement == "concatenate") return DescribeMerged(write, dry_run);
   return added + DescribeRows(write) + DescribeRemoved(write) + DescribeCommit(write) +
-         (result.merged ? "; " + DescribeMerge(*result.merged, dry_run) : "");
+         (result.merged ? "; " + DescribeMerged(*result.merged, dry_run) : "");
 }
 
-std::string Describe(const StatementResult& result, bool dry_run) {
+std::string DescribeStatement(const StatementResult& result, bool dry_run) {
   for (const char* silent : {"use", "set", "select", "show"}) {
     if (result.statement == silent) return {};
   }
@@ -64,7 +64,7 @@ std::string Describe(const StatementResult& result, bool dry_run) {
   return result.name + ": " + DescribeEffect(result, dry_run);
 }
 
-Record ToRecord(const Invocation& invocation, const StatementResult& result) {
+Record StatementRecord(const Invocation& invocation, const StatementResult& result) {
   Record record =
       result.write ? ToRecord("statement", invocation, *result.write) : Record("statement");
   if (result.merged) record.Object("merged", ToRecord("merged", invocation, *result.merged));
@@ -138,7 +138,8 @@ class SqlCommand final : public Command {
     std::int64_t statements = 0;
     const auto on_statement = [&](const StatementResult& result) {
       ++statements;
-      Print(invocation, ToRecord(invocation, result), Describe(result, invocation.context.dry_run));
+      Print(invocation, StatementRecord(invocation, result),
+            DescribeStatement(result, invocation.context.dry_run));
     };
     options_.on_rows = [&](const ResultRows& part) {
       return WriteOut(invocation.json ? ToJsonLines(part) : ToLines(part));

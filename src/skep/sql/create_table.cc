@@ -120,8 +120,11 @@ Result<void> ParseClause(Lexer& lexer, CreateTableStatement& statement, StorageC
     return lexer.Reject("with LIKE, the keys and buckets are those of the other table");
   if (definition.columns.empty() && lexer.Accept("PARTITIONED BY")) {
     auto names = ParseNameList(lexer);
-    if (!names) names.error().hint = "list the columns first; before AS, name keys without types";
-    SKEP_ASSIGN(statement.key_names, std::move(names));
+    if (!names) {
+      names.error().hint = "list the columns first; before AS, name keys without types";
+      return Failure(names.error());
+    }
+    statement.key_names = *std::move(names);
     return {};
   }
   if (lexer.Accept("PARTITIONED BY")) return ParsePartitionKeys(lexer, definition);

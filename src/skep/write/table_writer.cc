@@ -192,9 +192,9 @@ class PipelinedWriter final : public TableWriter {
   }
 
   Result<void> Submit(Partition& partition, Result<std::vector<Portion>> taken, bool last) {
-    SKEP_ASSIGN(std::vector<Portion> portions, std::move(taken));
-    for (Portion& portion : portions) {
-      const bool is_last = last && &portion == &portions.back();
+    if (!taken) return Failure(taken.error());
+    for (Portion& portion : *taken) {
+      const bool is_last = last && &portion == &taken->back();
       SKEP_TRY(queue_.Submit(*partition.lane, std::move(portion), is_last));
     }
     return {};
