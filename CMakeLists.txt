@@ -10,6 +10,9 @@ endif()
 option(SKEP_BUILD_TESTS "Build the unit tests" ${PROJECT_IS_TOP_LEVEL})
 option(SKEP_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
 option(SKEP_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
+# Most of a source's compile time goes to templates that its neighbours also use.
+option(CMAKE_UNITY_BUILD "Compile the sources of a folder as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +22,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror=unused-result
                     -fno-semantic-interposition)
 add_link_options(LINKER:--as-needed)
+if(SKEP_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 # What is installed finds its libraries where the build did. Changing the search path on install
 # would pad the built program's with empty entries, which mean the working directory.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

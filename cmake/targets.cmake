@@ -5,7 +5,7 @@ function(skep_library name)
   add_library(skep_${name} STATIC ${sources})
   target_include_directories(skep_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(skep_${name} ${ARGN})
-  # With CMAKE_UNITY_BUILD, the sources of one folder are compiled together.
+  # In a unity build, each folder is one unit.
   set_target_properties(skep_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source ${sources})
     cmake_path(GET source PARENT_PATH folder)

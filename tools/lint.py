@@ -14,7 +14,7 @@ from tools.paths import CACHE, RELEASE, ROOT
 
 SOURCE_FOLDERS = [ROOT / name for name in ("cli", "examples", "python", "src", "tests")]
 TIDY_PASSED = CACHE / "tidy-passed"
-# Parsing these anew for each source would be half of clang-tidy's time.
+# Parsing these anew for each unit would be much of clang-tidy's time.
 COMMON_HEADERS = (
     *("algorithm", "atomic", "chrono", "expected", "functional", "future", "map", "ranges", "set"),
     *("span", "unordered_map", "arrow/array.h", "arrow/record_batch.h", "fmt/format.h"),
@@ -86,16 +86,17 @@ def tidy_one(source: Path, stamp: Path | None) -> bool:
 
 
 def tidy() -> bool:
+    """Checks each unit of the build, most of them folders, and each source that is in none."""
     TIDY_PASSED.mkdir(exist_ok=True)
     inputs = inputs_by_object()
-    stamps = {
-        Path(entry["file"]): TIDY_PASSED
-        / fingerprint(entry["command"], inputs[RELEASE / entry["output"]])
-        for entry in json.loads((RELEASE / "compile_commands.json").read_text())
-    }
-    sources = [path for path in cpp_files() if path.suffix == ".cc"]
-    stale = [path for path in sources if path not in stamps or not stamps[path].exists()]
-    print(f"clang-tidy: checking {len(stale)} of {len(sources)} sources", flush=True)
+    stamps: dict[Path, Path] = {}
+    unbuilt = {path for path in cpp_files() if path.suffix == ".cc"}
+    for entry in json.loads((RELEASE / "compile_commands.json").read_text()):
+        if ours := inputs[RELEASE / entry["output"]]:
+            stamps[Path(entry["file"])] = TIDY_PASSED / fingerprint(entry["command"], ours)
+            unbuilt.difference_update(ours)
+    stale = [*sorted(unbuilt), *(unit for unit, stamp in stamps.items() if not stamp.exists())]
+    print(f"clang-tidy: checking {len(stale)} of {len(stamps) + len(unbuilt)} units", flush=True)
     if stale:
         precompile()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
