@@ -58,5 +58,6 @@ dependencies:
   - openssl=3.6.5
   - psutil=7.2.2
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - ruff=0.16.9
   - mypy=1.20.0

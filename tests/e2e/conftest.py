@@ -19,12 +19,24 @@ from tools.spark_process import SparkProcess
 from tools.topic import Topic
 
 SEED = int(os.environ.get("SKEP_TEST_SEED") or random.randrange(1 << 32))
+os.environ["SKEP_TEST_SEED"] = str(SEED)  # For the lanes' processes.
+# `remote` and `follow` ask for servers as they run. `dist` is slow to make, and is used with one.
+SERVER_FIXTURES = {"kafka", "metastore", "hdfs", "minio", "remote", "follow", "dist"}
 TOPIC_NUMBERS = itertools.count()
 DATABASE_NUMBERS = itertools.count()
 
 
 def pytest_report_header():
     return f"SKEP_TEST_SEED={SEED}"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two lanes run side by side. One has all shared servers, so each starts once."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            lane = "servers" if SERVER_FIXTURES.intersection(item.fixturenames) else "local"
+            item.add_marker(pytest.mark.xdist_group(lane))
 
 
 @pytest.fixture

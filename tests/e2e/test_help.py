@@ -60,6 +60,7 @@ def clicks(skep):
     duck.connect().execute(f"COPY (SELECT 1 AS id, 'DE' AS country) TO {parquet}")
 
 
+@pytest.mark.xdist_group("servers")
 @pytest.mark.parametrize("command", ["", *COMMANDS])
 def test_the_examples_in_help_run(skep, clicks, request, command):
     examples = help_of(*command.split()).split("\nExamples:\n")[1]

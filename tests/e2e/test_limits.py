@@ -22,6 +22,7 @@ def scattered_rows():
         yield f'{{"id": {i}, "text": "{text}", "dt": "{dates[i % DATES]}"}}'
 
 
+@pytest.mark.xdist_group("servers")
 @pytest.mark.parametrize("command", ["append", "ingest"])
 def test_rows_over_many_dates_fit_the_memory_budget_and_256_descriptors(command, skep, request):
     table = skep.create("(id BIGINT, text STRING) PARTITIONED BY (dt DATE)")
