@@ -14,7 +14,7 @@
 namespace skep {
 namespace {
 
-Failure Changed(const std::string& name, std::string_view how) {
+Failure PartitionChanged(const std::string& name, std::string_view how) {
   return Fail(
       ErrorCode::kConflict,
       fmt::format("{} {} meanwhile", name.empty() ? "the table" : "the partition " + name, how),
@@ -157,7 +157,7 @@ Result<void> Placement::AddMoves(std::span<const std::string> names, bool get_fi
     if (found != registered.end()) {
       SKEP_TRY(CheckPartition(name, found->second));
       if (get_files && format != formats_.end() && move.own != found->second.own)
-        return Changed(name, "has got another format");
+        return PartitionChanged(name, "has got another format");
       move.from = move.to = found->second.location;
       move.own = found->second.own;
     } else if (!relocates_) {
@@ -214,9 +214,9 @@ Result<void> Placement::Complete(Entry& next) const {
   for (const TableFile& file : next.removed) {
     const PartitionMove& move = *moves.at(registry.PartitionOf(FolderOf(file)));
     // An overwrite also clears the unregistered directory that it is about to register.
-    if (move.from.empty() && next.same_rows) return Changed(move.name, "was dropped");
+    if (move.from.empty() && next.same_rows) return PartitionChanged(move.name, "was dropped");
     if (!IsWithin(log_.InTable(file.path), move.from.empty() ? log_.InTable(move.name) : move.from))
-      return Changed(move.name, "was moved or dropped");
+      return PartitionChanged(move.name, "was moved or dropped");
   }
 
   const std::set<std::string> dropped(next.dropped_partitions.begin(),
@@ -228,7 +228,7 @@ Result<void> Placement::Complete(Entry& next) const {
     if (move.from == move.to && !dropped.contains(move.name)) continue;
     if (move.from.empty() && move.to.empty()) continue;
     SKEP_ASSIGN(const auto other, known.FindOther(move.from.empty() ? move.to : move.from));
-    if (other && move.switches()) return Changed(move.name, "has got the file " + *other);
+    if (other && move.switches()) return PartitionChanged(move.name, "has got the file " + *other);
     if (other && move.adds() && next.operation != operation::kRepair) {
       log_.notify(
           fmt::format("warning: registering {} also shows the files that were there, such as {}",

@@ -295,8 +295,9 @@ class Compaction {
   Result<void> lost_;              // The first conflict.
 };
 
-Result<CompactSummary> Run(const Context& context, const CompactOptions& options,
-                           CompactSummary& total, std::vector<CompactOptions>* parts = nullptr) {
+Result<CompactSummary> CompactTable(const Context& context, const CompactOptions& options,
+                                    CompactSummary& total,
+                                    std::vector<CompactOptions>* parts = nullptr) {
   if (options.files > 0 && options.target_bytes > 0) {
     return Fail(ErrorCode::kUsage, "--files and --target-size exclude each other");
   }
@@ -325,7 +326,7 @@ Result<CompactSummary> Run(const Context& context, const CompactOptions& options
 
 Result<CompactSummary> Compact(const Context& context, const CompactOptions& options) {
   CompactSummary total;
-  auto summary = Run(context, options, total);
+  auto summary = CompactTable(context, options, total);
   return WithState(std::move(summary), fmt::format("this run has changed no row, and merged {}",
                                                    Count(total.write.files_removed, "file")));
 }
@@ -336,7 +337,7 @@ Result<std::vector<CompactOptions>> SplitCompaction(const Context& context,
   rehearsal.dry_run = true;
   CompactSummary total;
   std::vector<CompactOptions> parts;
-  SKEP_TRY(Run(rehearsal, options, total, &parts));
+  SKEP_TRY(CompactTable(rehearsal, options, total, &parts));
   return parts;
 }
 

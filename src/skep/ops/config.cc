@@ -97,7 +97,7 @@ Result<std::optional<Entry>> CommitChanges(const Context& context, const Table& 
   return Transaction(log).Commit(operation::kConfig, plan);
 }
 
-Result<ConfigSummary> Run(const Context& context, const ConfigOptions& options) {
+Result<ConfigSummary> ApplySettings(const Context& context, const ConfigOptions& options) {
   SKEP_ASSIGN(const Properties changes, ParseAssignments(context, options.assignments));
   SKEP_ASSIGN(const Table table, FindTable(context, options.table, Detail::kLayout));
   SKEP_ASSIGN(Properties stored, StoredSettings(context, table));
@@ -129,7 +129,7 @@ Result<ConfigSummary> Run(const Context& context, const ConfigOptions& options) 
 }  // namespace
 
 Result<ConfigSummary> Config(const Context& context, const ConfigOptions& options) {
-  return WithState(Run(context, options), "no setting has changed");
+  return WithState(ApplySettings(context, options), "no setting has changed");
 }
 
 }  // namespace skep

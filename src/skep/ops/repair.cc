@@ -71,7 +71,7 @@ Result<std::map<std::string, std::string>> FindUnregistered(
   return found;
 }
 
-Result<RepairSummary> Run(const Context& context, const RepairOptions& options) {
+Result<RepairSummary> SyncPartitions(const Context& context, const RepairOptions& options) {
   SKEP_ASSIGN(Table table, FindTable(context, options.table));
   if (!table.registry || table.registry->depth() == 0) return RepairSummary();
   SKEP_TRY(PrepareTable(context, table, /*not_bucketed=*/true));
@@ -108,7 +108,7 @@ Result<RepairSummary> Run(const Context& context, const RepairOptions& options) 
 }  // namespace
 
 Result<RepairSummary> Repair(const Context& context, const RepairOptions& options) {
-  return WithState(Run(context, options), "no partition was added or dropped");
+  return WithState(SyncPartitions(context, options), "no partition was added or dropped");
 }
 
 }  // namespace skep

@@ -125,7 +125,7 @@ Result<Reversal> PlanAtTip(const Context& context, const Log& log, std::int64_t 
   }
 }
 
-Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
+Result<WriteSummary> RevertCommit(const Context& context, const UndoOptions& options) {
   SKEP_ASSIGN(Table table, FindTable(context, options.table, Detail::kLayout));
   SKEP_ASSIGN(const TableSettings settings, PrepareTable(context, table, /*not_bucketed=*/true));
   if (!table.identity.OwnsLog()) {
@@ -188,7 +188,7 @@ Result<WriteSummary> Run(const Context& context, const UndoOptions& options) {
 }  // namespace
 
 Result<WriteSummary> Undo(const Context& context, const UndoOptions& options) {
-  return WithState(Run(context, options), "this undo has changed nothing in the table");
+  return WithState(RevertCommit(context, options), "this undo has changed nothing in the table");
 }
 
 }  // namespace skep

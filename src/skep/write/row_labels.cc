@@ -6,7 +6,7 @@
 namespace skep {
 namespace {
 
-RowLabels::Text Concatenate(const RowLabels::Text& left, const RowLabels::Text& right) {
+RowLabels::Text Joined(const RowLabels::Text& left, const RowLabels::Text& right) {
   if (!left || !right) return std::nullopt;
   return *left + *right;
 }
@@ -22,12 +22,12 @@ std::int32_t RowLabels::Add(Text text) {
 
 void RowLabels::Append(const RowLabels& other) {
   if (other.texts_.size() == 1) {
-    for (Text& text : texts_) text = Concatenate(text, other.texts_.front());
+    for (Text& text : texts_) text = Joined(text, other.texts_.front());
     return;
   }
   const std::vector<Text> left_texts = std::exchange(texts_, {});
   if (left_texts.size() == 1) {
-    for (const Text& text : other.texts_) Add(Concatenate(left_texts.front(), text));
+    for (const Text& text : other.texts_) Add(Joined(left_texts.front(), text));
     of_row_ = other.of_row_;
     return;
   }
@@ -35,9 +35,8 @@ void RowLabels::Append(const RowLabels& other) {
   for (std::size_t row = 0; row < of_row_.size(); ++row) {
     const std::int32_t left = of_row_[row];
     const std::int32_t right = other.of_row_[row];
-    of_row_[row] = pairs.Get((left * std::ssize(other.texts_)) + right, [&] {
-      return Add(Concatenate(left_texts[left], other.texts_[right]));
-    });
+    of_row_[row] = pairs.Get((left * std::ssize(other.texts_)) + right,
+                             [&] { return Add(Joined(left_texts[left], other.texts_[right])); });
   }
 }
 

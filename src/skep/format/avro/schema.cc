@@ -20,7 +20,7 @@ using Kind = Node::Kind;
 
 constexpr std::int64_t kMostNodes = 100'000;
 
-void Require(bool holds, const std::string& otherwise) {
+void RequireOfSchema(bool holds, const std::string& otherwise) {
   if (!holds) throw std::invalid_argument(otherwise);
 }
 
@@ -28,7 +28,8 @@ Schema Seal(Node node) {
   for (const Schema& child : node.children) {
     node.nodes += child->nodes;
     node.depth = std::max(node.depth, child->depth + 1);
-    Require(node.nodes <= kMostNodes && node.depth <= kMaxTypeDepth, "it is too large or too deep");
+    RequireOfSchema(node.nodes <= kMostNodes && node.depth <= kMaxTypeDepth,
+                    "it is too large or too deep");
   }
   return std::make_shared<Node>(std::move(node));
 }
@@ -64,9 +65,9 @@ Schema ApplyLogicalType(const Json& json, Node node) {
   } else if (node.type->id() == arrow::Type::BINARY && name == "decimal") {
     const int precision = json.at("precision");
     const int scale = json.value("scale", 0);
-    Require(precision > 0 && precision <= arrow::Decimal256Type::kMaxPrecision && scale >= 0 &&
-                scale <= precision,
-            fmt::format("skep cannot read decimal({},{})", precision, scale));
+    RequireOfSchema(precision > 0 && precision <= arrow::Decimal256Type::kMaxPrecision &&
+                        scale >= 0 && scale <= precision,
+                    fmt::format("skep cannot read decimal({},{})", precision, scale));
     node.type = precision > arrow::Decimal128Type::kMaxPrecision
                     ? arrow::decimal256(precision, scale)
                     : arrow::decimal128(precision, scale);
@@ -77,8 +78,8 @@ Schema ApplyLogicalType(const Json& json, Node node) {
 Schema MakeUnion(std::vector<Schema> branches) {
   arrow::FieldVector members;
   for (const Schema& branch : branches) {
-    Require(branch->kind != Kind::kChoice && branch->kind != Kind::kVariant,
-            "a union holds another");
+    RequireOfSchema(branch->kind != Kind::kChoice && branch->kind != Kind::kVariant,
+                    "a union holds another");
     if (branch->kind != Kind::kNull)
       members.push_back(arrow::field(fmt::format("member{}", members.size()), branch->type));
   }
@@ -139,8 +140,9 @@ class Parser {
     if (Schema primitive = Primitive(name)) return primitive;
     auto found = named_.find(FullName(name, space));
     if (found == named_.end()) found = named_.find(name);
-    Require(found != named_.end(), "it has no type " + Quote(name));
-    Require(found->second != nullptr, Quote(name) + " contains itself, which no Hive type can");
+    RequireOfSchema(found != named_.end(), "it has no type " + Quote(name));
+    RequireOfSchema(found->second != nullptr,
+                    Quote(name) + " contains itself, which no Hive type can");
     return found->second;
   }
 
@@ -153,7 +155,7 @@ class Parser {
       defined = Seal({.kind = Kind::kEnum, .type = arrow::utf8(), .symbols = json.at("symbols")});
     } else if (json["type"] == "fixed") {
       const std::int64_t size = json.at("size");
-      Require(size >= 0, "a size is negative");
+      RequireOfSchema(size >= 0, "a size is negative");
       defined = ApplyLogicalType(
           json, {.kind = Kind::kFixed, .type = arrow::binary(), .fixed_bytes = size});
     } else {
@@ -181,15 +183,15 @@ class Parser {
 
 Result<Schema> ParseSchema(std::span<const std::string> texts) {
   const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    Require(depth <= 4 * kMaxTypeDepth, "it is too deep");
+    RequireOfSchema(depth <= 4 * kMaxTypeDepth, "it is too deep");
     return true;
   };
   try {
     Parser parser;
     Schema schema;
     for (const std::string& text : texts) schema = parser.Parse(Json::parse(text, limit_depth), "");
-    Require(schema && schema->kind == Kind::kRecord && !schema->children.empty(),
-            "it is not a record with fields");
+    RequireOfSchema(schema && schema->kind == Kind::kRecord && !schema->children.empty(),
+                    "it is not a record with fields");
     return schema;
   } catch (const std::exception& error) {
     return Fail(ErrorCode::kBadInput, std::string("cannot use the Avro schema: ") + error.what());

@@ -25,7 +25,7 @@ struct Step {
   std::string_view fault;  // Empty if there is none.
 };
 
-unsigned char* Unsigned(std::span<char> bytes) {
+unsigned char* UnsignedData(std::span<char> bytes) {
   return reinterpret_cast<unsigned char*>(bytes.data());
 }
 
@@ -38,9 +38,9 @@ class GzipMember {
   }
 
   Step Run(std::span<char> input, std::span<char> output) {
-    state_.next_in = Unsigned(input);
+    state_.next_in = UnsignedData(input);
     state_.avail_in = input.size();
-    state_.next_out = Unsigned(output);
+    state_.next_out = UnsignedData(output);
     state_.avail_out = output.size();
     const int status = isal_inflate(&state_);
     Step step{state_.avail_in, state_.avail_out, state_.block_state == ISAL_BLOCK_FINISH};
@@ -61,9 +61,9 @@ class ZlibMember {
   ~ZlibMember() { zng_inflateEnd(&state_); }
 
   Step Run(std::span<char> input, std::span<char> output) {
-    state_.next_in = Unsigned(input);
+    state_.next_in = UnsignedData(input);
     state_.avail_in = input.size();
-    state_.next_out = Unsigned(output);
+    state_.next_out = UnsignedData(output);
     state_.avail_out = output.size();
     const int status = zng_inflate(&state_, Z_NO_FLUSH);
     Step step{state_.avail_in, state_.avail_out, status == Z_STREAM_END};
