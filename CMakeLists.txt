@@ -11,7 +11,7 @@ option(SKEP_BUILD_TESTS "Build the unit tests" ${PROJECT_IS_TOP_LEVEL})
 option(SKEP_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
 option(SKEP_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 # Most of a source's compile time goes to templates that its neighbours also use.
-option(CMAKE_UNITY_BUILD "Compile the sources of a folder as one" ON)
+option(CMAKE_UNITY_BUILD "Compile the sources of a folder as one" ${PROJECT_IS_TOP_LEVEL})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -21,6 +21,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror=unused-result
                     -fno-semantic-interposition)
+# Keeps the checkout's path out of the program and its messages.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_link_options(LINKER:--as-needed)
 if(SKEP_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
