@@ -34,6 +34,10 @@ dependencies:
   - cli11=2.7.2
   - fmt=12.2.0
   - libduckdb=1.5.1
+  - icu=78.3
+  - pcre2=10.47
+  - xxhash=0.8.3
+  - openssl=3.6.5
   - nanobind=2.12.0
   - scikit-build-core=1.1.1
   - gtest=1.18.0
@@ -57,7 +61,6 @@ dependencies:
   - boto3=1.43.107
   - python-gssapi=1.12.0
   - minio-server=2025.01.20.14.49.07
-  - openssl=3.6.5
   - psutil=7.2.2
   - pytest=9.1.1
   - pytest-xdist=3.8.0
