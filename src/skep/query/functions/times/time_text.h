@@ -14,8 +14,13 @@ namespace skep::query {
 std::optional<std::int32_t> ParseDate(std::string_view text);
 // `zone` is for a text that names none.
 std::optional<std::int64_t> ParseTimestamp(std::string_view text, const TimeZone& zone);
+// Whether the text is a timestamp that names its zone.
+bool NamesItsZone(std::string_view text);
 std::string DateText(std::int64_t days);
 std::string TimestampText(std::int64_t instant, const TimeZone& zone);
+// The same two, added to a buffer.
+void AppendDateText(std::int64_t days, std::string& text);
+void AppendTimestampText(std::int64_t instant, const TimeZone& zone, std::string& text);
 // "INTERVAL '1' DAY"
 std::string IntervalText(std::int64_t value, const SqlType& type);
 
