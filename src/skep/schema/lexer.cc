@@ -107,12 +107,17 @@ std::string Excerpt(std::string_view line, std::size_t offset) {
 
 }  // namespace
 
-Lexer::Lexer(std::string_view text, ErrorCode code)
+Lexer::Lexer(std::string_view text, ErrorCode code, const Origin* origin)
     : text_(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)),
       rest_(text_),
       shown_(text_),
-      code_(code) {
+      code_(code),
+      origin_(origin) {
   Advance(0);
+}
+
+int Lexer::line() const {
+  return origin_ != nullptr ? origin_->Locate(text_.size() - rest_.size()).line_ : line_;
 }
 
 void Lexer::Advance(std::size_t bytes) {
@@ -204,6 +209,8 @@ std::string_view Lexer::Bare(std::string_view stops) {
 
 Failure Lexer::Reject(std::string message, std::string hint) const {
   const std::string_view before = text_.substr(0, text_.size() - rest_.size());
+  if (origin_ != nullptr)
+    return origin_->Locate(before.size()).Reject(std::move(message), std::move(hint));
   const std::size_t start = before.rfind('\n') + 1;
   const auto column = 1 + std::ranges::count_if(before.substr(start), StartsCharacter);
   Error error{.code = code_,

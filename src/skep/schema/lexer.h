@@ -15,15 +15,24 @@ namespace skep {
 // "<=". Keywords match whole words in any letter case; none is reserved.
 class Lexer {
  public:
-  // `text` must outlive the lexer. Its failures have `code`.
-  Lexer(std::string_view text, ErrorCode code);
+  // For a text that was made from another, which is the one that its user knows.
+  class Origin {
+   public:
+    virtual ~Origin() = default;
+    // The place there that the byte at `offset` came from.
+    virtual Lexer Locate(std::size_t offset) const = 0;
+  };
+
+  // `text` and `origin` must outlive the lexer. Its failures have `code`. With an origin, they
+  // quote that, and lines are those of that.
+  Lexer(std::string_view text, ErrorCode code, const Origin* origin = nullptr);
 
   bool AtEnd() const { return rest_.empty(); }
   bool AtString() const { return rest_.starts_with('\'') || rest_.starts_with('"'); }
   bool At(std::string_view phrase) const { return Lexer(*this).Accept(phrase); }
   // The unquoted word that comes next; empty if something else does.
   std::string_view PeekWord() const;
-  int line() const { return line_; }
+  int line() const;
   // The text from the next token on.
   std::string_view rest() const { return rest_; }
 
@@ -58,6 +67,7 @@ class Lexer {
   std::string_view shown_;  // The end of `text_` that a failure may quote.
   int line_ = 1;
   ErrorCode code_;
+  const Origin* origin_;
 };
 
 // `name` as Lexer::Identifier reads it: in backticks unless it is a word.
