@@ -7,6 +7,46 @@
 #include "skep/base/text.h"
 
 namespace skep {
+namespace {
+
+Result<void> CheckFieldsWiden(const Type& written, const Type& wanted) {
+  const std::vector<Field>& before = written.children;
+  const std::vector<Field>& after = wanted.children;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (i >= after.size() || before[i].name != after[i].name) {
+      return Fail(ErrorCode::kRefused,
+                  fmt::format("the field {} must keep its name and its place, since some readers "
+                              "find it by the one and some by the other",
+                              Quote(before[i].name)));
+    }
+    if (written.kind == TypeKind::kMap && i == 0 && before[i].type != after[i].type)
+      return Fail(ErrorCode::kRefused, "a map's keys must keep their type");
+    SKEP_TRY(CheckWidening(before[i].type, after[i].type));
+  }
+  return {};
+}
+
+Result<void> ChangeColumn(const ColumnChange& change, TableDefinition& definition) {
+  const auto is_it = [&](const Field& field) { return EqualsIgnoreCase(field.name, change.name); };
+  if (std::ranges::any_of(definition.partition_keys, is_it))
+    return Fail(ErrorCode::kBadInput,
+                Quote(change.name) + " is a partition key, which stays as is");
+  const auto column = std::ranges::find_if(definition.columns, is_it);
+  if (column == definition.columns.end())
+    return Fail(ErrorCode::kBadInput, "the table has no column " + Quote(change.name));
+  if (auto widens = CheckWidening(column->type, change.type.value_or(column->type)); !widens) {
+    Error& error = widens.error();
+    error.message =
+        fmt::format("the column {} cannot change: {}", Quote(change.name), error.message);
+    error.hint = "write the rows again with CREATE TABLE ... AS SELECT, and rename that table";
+    return widens;
+  }
+  column->type = change.type.value_or(column->type);
+  column->comment = change.comment.value_or(column->comment);
+  return {};
+}
+
+}  // namespace
 
 Result<std::string> ParseCatalogName(std::string_view text, std::string_view noun) {
   constexpr std::size_t kLongest = 128;
@@ -29,6 +69,25 @@ Result<TableName> TableName::Parse(std::string_view text, std::string_view defau
   return name;
 }
 
+CatalogTable MakeView(TableName name, std::vector<Field> columns, ViewDefinition view) {
+  return {.name = std::move(name),
+          .definition = {.columns = std::move(columns)},
+          .obstacle = "it is a view",
+          .view = std::move(view)};
+}
+
+Result<void> CheckWidening(const Type& written, const Type& wanted) {
+  if (written == wanted) return {};
+  if (written.kind == wanted.kind && IsNested(written)) return CheckFieldsWiden(written, wanted);
+  if (written.kind == TypeKind::kVarchar &&
+      (wanted.kind == TypeKind::kString ||
+       (wanted.kind == TypeKind::kVarchar && wanted.length > written.length)))
+    return {};
+  return Fail(ErrorCode::kRefused,
+              fmt::format("its files hold {}, which not every engine reads rightly as {}",
+                          ToString(written), ToString(wanted)));
+}
+
 std::optional<bool> TableChange::external() const {
   const auto found = properties.find("EXTERNAL");
   if (found == properties.end()) return std::nullopt;
@@ -42,6 +101,7 @@ Result<void> TableChange::ApplyTo(TableDefinition& definition) const {
     };
     if (std::ranges::none_of(definition.columns, is_it)) definition.columns.push_back(column);
   }
+  for (const ColumnChange& change : changed_columns) SKEP_TRY(ChangeColumn(change, definition));
   for (const auto& [key, value] : properties) definition.properties[key] = value;
   return Validate(definition);
 }
@@ -56,6 +116,19 @@ Result<void> Catalog::AlterTable(const TableName& name, const TableChange& /*cha
 
 Result<void> Catalog::ForgetTable(const TableName& name) {
   return Fail(ErrorCode::kRefused, address() + " cannot drop " + name.ToString());
+}
+
+Result<void> Catalog::Rename(const TableName& from, const TableName& /*to*/,
+                             const std::string& /*location*/) {
+  return Fail(ErrorCode::kRefused, address() + " cannot rename " + from.ToString());
+}
+
+Result<void> Catalog::CreateView(const CatalogTable& view, bool /*replace*/) {
+  return Fail(ErrorCode::kRefused, address() + " cannot store the view " + view.name.ToString());
+}
+
+Result<std::vector<std::string>> Catalog::ListViews(const std::string& /*database*/) {
+  return Fail(ErrorCode::kRefused, address() + " cannot list its views");
 }
 
 }  // namespace skep

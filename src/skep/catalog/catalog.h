@@ -30,27 +30,74 @@ struct TableName {
 
 class Registry;
 
+// What a view has besides its columns.
+struct ViewDefinition {
+  std::string text;      // Its query.
+  std::string database;  // Of the tables that the text names without one.
+  // What the query called the view's columns when it was made. Empty to match by position.
+  std::vector<std::string> query_columns;
+  // The settings that it was made under. Where they are missing, the reader's hold.
+  std::optional<bool> ansi;
+  std::string timezone;
+  std::string obstacle;  // Why skep cannot run it; empty if it can try.
+
+  bool operator==(const ViewDefinition&) const = default;
+};
+
+// A table in a metastore's own words, which skep need not understand.
+struct SpelledTable {
+  struct Column {
+    std::string name;
+    std::string type;
+    std::string comment;
+  };
+
+  std::vector<Column> columns;
+  std::vector<Column> partition_keys;
+  std::string format;
+};
+
+// A table or a view. They share their names.
 struct CatalogTable {
   TableName name;
   std::string location;  // Canonical. When creating, empty means the catalog's default place.
   bool external = false;
   TableDefinition definition;
 
+  std::string obstacle;  // Why skep cannot work with its files. The definition may then be partial.
+  // A view has no location, always has an obstacle, and of a definition only columns and
+  // properties. It has no columns if it takes whichever its query has.
+  std::optional<ViewDefinition> view;
+
   // Only a metastore sets these.
-  std::string stamp;     // The state directory of the log that last wrote to it.
-  std::string obstacle;  // Why skep cannot work with it. The definition may then be partial.
+  std::string stamp;  // The state directory of the log that last wrote to it.
   std::shared_ptr<Registry> registry;
+  SpelledTable spelled;
+};
+
+CatalogTable MakeView(TableName name, std::vector<Field> columns, ViewDefinition view);
+
+// Fails with kRefused, and the cause, unless skep, Spark and Hive all read the files that were
+// written for the one type rightly as the other.
+Result<void> CheckWidening(const Type& written, const Type& wanted);
+
+// What is left out stays as it is.
+struct ColumnChange {
+  std::string name;
+  std::optional<Type> type;
+  std::optional<std::string> comment;
 };
 
 // What ALTER TABLE can change without touching a file.
 struct TableChange {
   std::vector<Field> added_columns;
+  std::vector<ColumnChange> changed_columns;
   bool cascade = false;  // A metastore's partitions get them at once.
   Properties properties;
 
   // What the property EXTERNAL says, if it is among them.
   std::optional<bool> external() const;
-  // Gives the same result when it is repeated. Fails with kBadInput.
+  // Gives the same result when it is repeated. Fails with kBadInput, or as CheckWidening does.
   Result<void> ApplyTo(TableDefinition& definition) const;
 };
 
@@ -67,17 +114,26 @@ class Catalog {
   virtual Result<void> CreateDatabase(const std::string& name, const std::string& location) = 0;
   // kNotFound for a database that does not exist.
   virtual Result<std::string> DatabaseLocation(const std::string& name) = 0;
+  // Views are among them.
   virtual Result<std::vector<std::string>> ListTables(const std::string& database) = 0;
 
   // Makes the table's directory if it is missing, and returns the table as stored.
   virtual Result<CatalogTable> CreateTable(CatalogTable table) = 0;
   virtual Result<CatalogTable> GetTable(const TableName& name) = 0;
 
-  // These three fail with kRefused in a catalog that lacks them.
+  // The rest fail with kRefused in a catalog that lacks them.
   virtual Result<std::vector<std::string>> ListDatabases();
   virtual Result<void> AlterTable(const TableName& name, const TableChange& change);
-  // Deletes no file. A table that is gone already is no failure.
+  // A table or a view. Deletes no file. One that is gone already is no failure.
   virtual Result<void> ForgetTable(const TableName& name);
+  // A table or a view. Its directory moves to `location`, unless that is where it is; a metastore
+  // has the last word on that. It knows nothing of logs: RenameTable in ops/rename.h does.
+  virtual Result<void> Rename(const TableName& from, const TableName& to,
+                              const std::string& location);
+
+  // kAlreadyExists if a table has the name, or a view has it and is not to be replaced.
+  virtual Result<void> CreateView(const CatalogTable& view, bool replace);
+  virtual Result<std::vector<std::string>> ListViews(const std::string& database);
 };
 
 // The catalog that needs no server: tables live in `warehouse`/db.db/table. Writes nothing until

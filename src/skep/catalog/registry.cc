@@ -30,6 +30,10 @@ std::string Registry::PartitionOf(std::string_view folder) const {
   return name;
 }
 
+Result<void> Registry::SetStatistics(const std::map<std::string, Statistics>& /*statistics*/) {
+  return Fail(ErrorCode::kRefused, "this catalog keeps no statistics");
+}
+
 Result<std::set<std::string>> Registry::AllLocations() {
   SKEP_ASSIGN(const auto names, ListNames());
   SKEP_ASSIGN(const RegisteredPartitions registered, Find(names));

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include <cstdint>
+#include <optional>
 #include "skep/base/result.h"
 #include "skep/catalog/catalog.h"
 
@@ -45,6 +47,13 @@ struct PartitionMove {
   bool operator==(const PartitionMove&) const = default;
 };
 
+// Of a partition's files, or of a whole table's.
+struct Statistics {
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;
+  std::optional<std::int64_t> rows;
+};
+
 // What a metastore holds about one table, whose partitions exist only if they are registered there.
 // A partition's name is its PartitionPath, with the keys in any letter case. An unpartitioned table
 // has one partition, named "".
@@ -79,6 +88,10 @@ class Registry {
   // event for each, and if it `may_alter` them, first advances the time of their last change.
   // Passes over those that are not registered. Add and Switch tell them too.
   virtual Result<void> Announce(std::span<const std::string> names, bool may_alter) = 0;
+
+  // By partition; the name "" stands for the whole table. Passes over those that are not
+  // registered. Fails with kRefused in a registry that keeps none.
+  virtual Result<void> SetStatistics(const std::map<std::string, Statistics>& statistics);
 
   // Reads every partition.
   Result<std::set<std::string>> AllLocations();

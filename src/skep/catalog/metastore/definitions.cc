@@ -187,8 +187,8 @@ CatalogTable ReadTable(Store& store, const Struct& stored) {
       .external = TextAt(stored, table::kType) == "EXTERNAL_TABLE" &&
                   !(parameters.contains(kTranslatedKey) &&
                     EqualsIgnoreCase(Lookup(parameters, kPurgeKey), "true")),
-      .stamp = Lookup(parameters, kStampKey),
-      .obstacle = whole.obstacle};
+      .obstacle = whole.obstacle,
+      .stamp = Lookup(parameters, kStampKey)};
   if (const auto read = ReadDefinition(stored, result.definition); !read)
     result.obstacle = read.error().message;
   result.definition.serde_properties.erase(kPathKey);
