@@ -1,0 +1,1 @@
+"""Compares what `skep sql` answers with what Spark answers."""
