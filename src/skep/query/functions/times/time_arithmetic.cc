@@ -1,0 +1,158 @@
+#include "skep/query/functions/times/time_arithmetic.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "skep/query/functions/casts/cast.h"
+#include "skep/query/functions/casts/number_text.h"
+#include "skep/query/functions/times/calendar.h"
+#include "skep/query/functions/times/time_calls.h"
+
+// An overflow, or a division by zero, is an error in both modes.
+namespace skep::query {
+namespace {
+
+Failure NoTimeOperator(const Call& call) {
+  if (call.size() == 1) return call.WrongType(0, "a number or an interval");
+  return Refuse(
+      fmt::format("it does not take {} and {}", ToString(call.type(0)), ToString(call.type(1))));
+}
+
+Result<Expr> NegateInterval(Call& call) {
+  if (!call.type(0).is_interval()) return NoTimeOperator(call);
+  if (call.name == "positive") return call.args[0];
+  return call.Run(call.type(0),
+                  [](Row in, Slot out) { SetTimeOrFail(out, AsInt64(-in[0].Unscaled())); });
+}
+
+Result<Expr> AddIntervals(Call& call, int sign) {
+  if (call.type(0).kind != call.type(1).kind) return NoTimeOperator(call);
+  return call.Run(SqlType::Interval(std::min(call.type(0).first, call.type(1).first),
+                                    std::max(call.type(0).last, call.type(1).last)),
+                  [sign](Row in, Slot out) {
+                    SetTimeOrFail(out, AsInt64(in[0].Unscaled() + (sign * in[1].Unscaled())));
+                  });
+}
+
+Result<Expr> AddIntervalToDate(Call& call, int sign) {
+  return call.Run(Kind::kDate, [sign](Row in, Slot out) {
+    if (in[1].type().kind == Kind::kYearMonth)
+      return SetTimeOrFail(out, PlusMonths(in[0].Integer(), sign * in[1].Integer()));
+    out.SetInteger(in[0].Integer() + (sign * (in[1].Integer() / kMicrosPerDay)));
+  });
+}
+
+// Each whole 24 hours count as a day on the zone's clocks.
+Result<Expr> AddIntervalToTimestamp(Call& call, int sign) {
+  const bool has_months = call.type(1).kind == Kind::kYearMonth;
+  SKEP_ASSIGN(const auto known, KnownInterval(call.query, call.args[1]));
+  const bool is_within_day = !has_months && known && *known / kMicrosPerDay == 0;
+  return call.Run(Kind::kTimestamp, [=, zone = is_within_day ? TimeZone() : call.query.Zone()](
+                                        Row in, Slot out) {
+    const auto amount = AsInt64(sign * in[1].Unscaled());
+    if (!amount) return SetTimeOrFail(out, std::nullopt);
+    SetTimeOrFail(out, has_months ? ShiftInstant(in[0].Integer(), *amount, 0, 0, zone)
+                                  : ShiftInstant(in[0].Integer(), 0, *amount / kMicrosPerDay,
+                                                 *amount % kMicrosPerDay, zone));
+  });
+}
+
+// The second argument is an interval.
+Result<Expr> AddInterval(Call& call, int sign) {
+  if (call.type(0).kind == Kind::kNull) call.args[0] = Expr::Null(call.type(1));
+  if (call.type(0).is_interval()) return AddIntervals(call, sign);
+  const Kind kind = call.type(0).kind;
+  if (kind == Kind::kDate && call.type(1).last <= TimeUnit::kDay)
+    return AddIntervalToDate(call, sign);
+  const bool is_text = kind == Kind::kString && call.type(1).kind == Kind::kDayTime;
+  if (!is_text && !call.type(0).is_time()) return NoTimeOperator(call);
+  SKEP_TRY(call.Take(0, Kind::kTimestamp));
+  SKEP_ASSIGN(Expr sum, AddIntervalToTimestamp(call, sign));
+  return is_text ? Cast(call.query, std::move(sum), Kind::kString) : sum;
+}
+
+Result<Expr> SubtractTimestamps(Call& call) {
+  SKEP_TRY(call.Take({Kind::kTimestamp}));
+  return call.Run(SqlType::Interval(TimeUnit::kDay, TimeUnit::kSecond),
+                  [zone = call.query.Zone()](Row in, Slot out) {
+                    SetTimeOrFail(out, AsInt64(WallTime::At(in[0].Integer(), zone).Micros() -
+                                               WallTime::At(in[1].Integer(), zone).Micros()));
+                  });
+}
+
+Result<Expr> SubtractDates(Call& call) {
+  SKEP_TRY(call.Take({Kind::kDate}));
+  return call.Run(SqlType::Interval(TimeUnit::kDay, TimeUnit::kDay), [](Row in, Slot out) {
+    SetTimeOrFail(out, AsInt64((in[0].Unscaled() - in[1].Unscaled()) * kMicrosPerDay));
+  });
+}
+
+Result<Expr> AddOrSubtractTimes(Call& call) {
+  const int sign = call.name == "+" ? 1 : -1;
+  const auto is = [&](std::size_t i, Kind kind) { return call.type(i).kind == kind; };
+  if (call.type(0).is_interval() && is(1, Kind::kNull)) call.args[1] = Expr::Null(call.type(0));
+  if (sign > 0 && !call.type(1).is_interval() && (call.type(0).is_interval() || is(1, Kind::kDate)))
+    std::swap(call.args[0], call.args[1]);
+  if (call.type(1).is_interval()) return AddInterval(call, sign);
+  if (sign < 0) {
+    if (is(0, Kind::kTimestamp) || is(1, Kind::kTimestamp)) return SubtractTimestamps(call);
+    if (is(1, Kind::kDate) || (is(0, Kind::kDate) && is(1, Kind::kString) && call.query.ansi))
+      return SubtractDates(call);
+  }
+  if (!is(0, Kind::kDate) || is(1, Kind::kString)) return NoTimeOperator(call);
+  return call.Apply(sign > 0 ? "date_add" : "date_sub", call.args);
+}
+
+// To the nearest, and a half away from zero.
+Int128 NearestQuotient(Int128 dividend, Int128 divisor) {
+  const auto size = [](Int128 value) { return value < 0 ? -value : value; };
+  const Int128 rest = size(dividend % divisor);
+  const int away = (dividend < 0) == (divisor < 0) ? 1 : -1;
+  return (dividend / divisor) + (rest >= size(divisor) - rest ? away : 0);
+}
+
+void ScaleIntervalBy(bool divides, Row in, Slot out) {
+  const bool is_real = in[1].type().is_floating();
+  if (divides && (is_real ? in[1].Real() == 0 : in[1].Unscaled() == 0))
+    return out.Fail("an interval is divided by zero");
+  if (is_real) {
+    const auto value = static_cast<double>(in[0].Integer());
+    const double scaled = std::round(divides ? value / in[1].Real() : value * in[1].Real());
+    if (scaled >= -0x1p63 && scaled < 0x1p63)
+      return SetTimeOrFail(out, static_cast<std::int64_t>(scaled));
+    return SetTimeOrFail(out, std::nullopt);
+  }
+  Int128 factor = in[1].Unscaled();
+  Int128 divisor = PowerOfTen(in[1].type().scale);
+  for (; divisor > 1 && factor % 10 == 0; divisor /= 10) factor /= 10;
+  if (divides) std::swap(factor, divisor);
+  Int128 product = 0;
+  if (__builtin_mul_overflow(in[0].Unscaled(), factor, &product))
+    return out.Fail("the interval and the decimal have more than 38 digits together");
+  SetTimeOrFail(out, AsInt64(NearestQuotient(product, divisor)));
+}
+
+Result<Expr> ScaleInterval(Call& call) {
+  const bool divides = call.name == "/";
+  if (!divides && !call.type(0).is_interval()) std::swap(call.args[0], call.args[1]);
+  if (!call.type(0).is_interval()) return NoTimeOperator(call);
+  SKEP_ASSIGN(call.args[1], CoerceToNumber(call.query, call.args[1]));
+  return call.Run(call.type(0).kind == Kind::kYearMonth
+                      ? SqlType::Interval(TimeUnit::kYear, TimeUnit::kMonth)
+                      : SqlType::Interval(TimeUnit::kDay, TimeUnit::kSecond),
+                  [divides](Row in, Slot out) { ScaleIntervalBy(divides, in, out); });
+}
+
+}  // namespace
+
+Result<Expr> TimeArithmetic(Call& call) {
+  if (call.size() == 1) return NegateInterval(call);
+  if (call.name == "+" || call.name == "-") return AddOrSubtractTimes(call);
+  if (call.name == "*" || call.name == "/") return ScaleInterval(call);
+  return NoTimeOperator(call);
+}
+
+}  // namespace skep::query
