@@ -33,5 +33,7 @@ Result<SqlType> Unify(Translation& query, std::span<Expr> values, bool allows_te
 SqlType DecimalFor(const SqlType& type);
 // Casts both to one type, as = and < do.
 Result<void> MakeComparable(Translation& query, Expr& left, Expr& right);
+// The same for IN: a value, and then the list.
+Result<void> MakeListComparable(Translation& query, std::span<Expr> values);
 
 }  // namespace skep::query

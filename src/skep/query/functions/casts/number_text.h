@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,10 @@ std::optional<double> ParseDouble(std::string_view text);
 std::optional<float> ParseFloat(std::string_view text);
 // Rounds half up. None also if it does not fit.
 std::optional<Int128> ParseDecimal(std::string_view text, int precision, int scale);
+// With `cuts_fraction`, as outside ANSI mode, "1.9" is 1.
+std::optional<std::int64_t> ParseWholeNumber(std::string_view text, bool cuts_fraction);
+// Without the spaces and control characters around it.
+std::string_view TrimForCast(std::string_view text);
 
 // Up to 38.
 Int128 PowerOfTen(int exponent);
