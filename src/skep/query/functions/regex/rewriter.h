@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+
+namespace skep::query {
+
+inline constexpr std::size_t kMostRegexGroups = 1000;
+
+struct RewrittenRegex {
+  struct Group {
+    // Whether it ends up with the same text in Java as in PCRE2.
+    bool is_sure() const { return !(is_sticky && is_avoidable); }
+
+    std::string name;
+    bool is_sticky = false;     // Java keeps its text when it backtracks out of it.
+    bool is_avoidable = false;  // A match need not pass through it again after that.
+  };
+
+  // Zero if there is none.
+  std::size_t GroupNamed(std::string_view name) const;
+
+  std::string pcre;           // For PCRE2_UTF and no other option.
+  std::string literal;        // If the pattern is plain text.
+  std::vector<Group> groups;  // The first is the whole match.
+  // Java may try it on half of a character beyond U+FFFF, so it is not for a text that has one.
+  bool sees_halves = false;
+};
+
+// Spells a pattern of Java 17 so that it means the same to PCRE2. A failure gives only the cause.
+Result<RewrittenRegex> RewriteJavaRegex(std::string_view pattern);
+
+}  // namespace skep::query
