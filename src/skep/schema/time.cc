@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
@@ -44,6 +45,13 @@ std::string OffsetName(int offset_seconds) {
 Failure UnknownZone(std::string_view name) {
   return Fail(ErrorCode::kUsage, fmt::format("{} is not a time zone", Quote(name)),
               "use a name such as Asia/Shanghai or UTC, or an offset such as +08:00");
+}
+
+// The library counts years in 16 bits. No clocks changed before 1570, and from 2370 on the changes
+// repeat with the calendar, every 400 years.
+std::int64_t SecondWithSameOffset(std::int64_t second) {
+  constexpr std::int64_t kCycle = 146'097 * kSecondsPerDay;
+  return second < kCycle ? std::max(second, -kCycle) : kCycle + (second % kCycle);
 }
 
 chrono::year_month_day DateOf(const CivilTime& civil) {
@@ -95,10 +103,12 @@ int TimeZone::OffsetByRules(std::int64_t instant) const {
     int offset_seconds;
   };
   // Asking the rules takes a lock and a search, so each thread remembers the answers. A slot
-  // serves 12 days, and the table spans 34 years.
+  // serves 12 days, and the table spans 34 years. Each zone begins at another slot.
   thread_local std::array<Period, 1024> periods{};
-  const std::int64_t second = FloorDivide(instant, kMicrosPerSecond);
-  Period& period = periods[(static_cast<std::uint64_t>(second) >> 20U) % periods.size()];
+  const std::int64_t second = SecondWithSameOffset(FloorDivide(instant, kMicrosPerSecond));
+  const std::size_t first_slot = std::bit_cast<std::uintptr_t>(rules_) >> 3U;
+  Period& period =
+      periods[(first_slot + (static_cast<std::uint64_t>(second) >> 20U)) % periods.size()];
   if (period.rules != rules_ || second < period.begin || second >= period.end) {
     const chrono::sys_info info = static_cast<const chrono::time_zone*>(rules_)->get_info(
         chrono::sys_seconds(chrono::seconds(second)));
