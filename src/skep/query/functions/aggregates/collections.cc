@@ -1,4 +1,8 @@
+#include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -7,6 +11,7 @@
 #include "skep/base/text.h"
 #include "skep/query/functions/aggregates/parts.h"
 #include "skep/query/functions/aggregates/sort_key.h"
+#include "skep/query/functions/hashes/murmur.h"
 
 namespace skep::query {
 namespace {
@@ -19,9 +24,8 @@ Expr Collected(const Call& call, std::string order) {
   return list;
 }
 
-// Spark promises no order for distinct values. Sorted, they are the same in every run.
-Result<Expr> CollectSet(Call& call) {
-  if (call.type(0).Has(Kind::kMap)) return call.WrongType(0, "of a type without a map");
+// Sorted, so that every run gives the same.
+Expr CollectedOnce(Call& call) {
   call.aggregation.distinct = true;
   Expr set = Collected(call, "");
   set.sql = fmt::format("list_sort({})", set.sql);
@@ -29,8 +33,41 @@ Result<Expr> CollectSet(Call& call) {
 }
 
 Result<Expr> CollectList(Call& call) {
-  if (call.aggregation.distinct) return CollectSet(call);
-  return Collected(call, call.aggregation.row_order);
+  return call.aggregation.distinct ? CollectedOnce(call)
+                                   : Collected(call, call.aggregation.row_order);
+}
+
+// Of a STRING, an integer, a DATE or a TIMESTAMP.
+std::uint32_t ScalaHash(Cell cell) {
+  if (cell.type().kind == Kind::kString) return SparkMurmur3(cell.Text(), 42);
+  const std::int64_t value = cell.Integer();
+  return value == static_cast<std::int32_t>(value) ? value : value ^ (value >> 32);
+}
+
+// As Scala's HashSet has them: by bucket, and there by hash.
+void SetInHashOrder(Row in, Slot out) {
+  const Cell set = in[0];
+  const std::size_t buckets = std::max<std::size_t>(16, std::bit_ceil(set.size() * 4 / 3 + 1));
+  std::vector<std::tuple<std::size_t, std::int32_t, std::size_t>> places;
+  places.reserve(set.size());
+  for (std::size_t i = 0; i < set.size(); ++i) {
+    std::uint32_t hash = ScalaHash(set.element(i));
+    hash ^= hash >> 16;
+    places.emplace_back(hash % buckets, static_cast<std::int32_t>(hash), i);
+  }
+  std::ranges::sort(places);
+  out.Begin();
+  for (const auto& [bucket, hash, i] : places) out.Append().Set(set.element(i));
+}
+
+// Spark promises no order, but scripts join the values into text all the same. So the common types
+// get the order that it has in practice.
+Result<Expr> CollectSet(Call& call) {
+  const SqlType& type = call.type(0);
+  if (type.Has(Kind::kMap)) return call.WrongType(0, "of a type without a map");
+  const Expr set = CollectedOnce(call);
+  if (type.kind != Kind::kString && !type.is_integral() && !type.is_time()) return set;
+  return Finish(call, {set}, set.type, SetInHashOrder);
 }
 
 Result<std::string> OrderOfPieces(Call& call) {

@@ -8,6 +8,7 @@
 #include <xxhash.h>
 #include <zlib.h>
 
+#include "skep/query/functions/hashes/murmur.h"
 #include "skep/query/functions/text/encodings.h"
 #include "skep/query/functions/text/text_call.h"
 
@@ -66,25 +67,6 @@ Result<Expr> Crc32(Call& call) {
     const std::string_view bytes = in[0].Text();
     out.SetInteger(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
   });
-}
-
-// Murmur3's 32 bits, but Spark mixes each byte after the last whole word as a word of its own.
-std::uint64_t SparkMurmur3(std::string_view bytes, std::uint64_t seed) {
-  auto hash = static_cast<std::uint32_t>(seed);
-  const auto mix = [&](std::uint32_t word) {
-    hash =
-        std::rotl(hash ^ (std::rotl(word * 0xCC9E2D51U, 15) * 0x1B873593U), 13) * 5 + 0xE6546B64U;
-  };
-  std::size_t at = 0;
-  for (std::uint32_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word) {
-    std::memcpy(&word, &bytes[at], sizeof word);
-    mix(word);
-  }
-  for (; at < bytes.size(); ++at) mix(static_cast<std::int8_t>(bytes[at]));
-  hash ^= bytes.size();
-  hash = (hash ^ (hash >> 16)) * 0x85EBCA6BU;
-  hash = (hash ^ (hash >> 13)) * 0xC2B2AE35U;
-  return hash ^ (hash >> 16);
 }
 
 std::uint64_t XxHash64(std::string_view bytes, std::uint64_t seed) {
