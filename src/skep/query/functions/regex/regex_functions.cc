@@ -180,7 +180,7 @@ struct MapSplitter {
 Result<Expr> TextToMap(Call& call) {
   call.Default(1, Expr::String(","));
   call.Default(2, Expr::String(":"));
-  SKEP_TRY(call.Take({Kind::kString}));
+  SKEP_TRY(TakeOnlyText(call));
   SKEP_ASSIGN(RegexCache key_ends, CacheFor(call, 2));
   return RunWithRegex(call, SqlType::Map(Kind::kString, Kind::kString),
                       MapSplitter{.key_ends = std::move(key_ends)});

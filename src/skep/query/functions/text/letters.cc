@@ -136,11 +136,7 @@ std::size_t MaskIndex(char32_t character) {
 }
 
 Result<Expr> Mask(Call& call) {
-  for (std::size_t i = 0; i < call.size(); ++i) {
-    if (call.type(i).kind != Kind::kString && call.type(i).kind != Kind::kNull)
-      return call.WrongType(i, "string");
-  }
-  SKEP_TRY(call.Take({Kind::kString}));
+  SKEP_TRY(TakeOnlyText(call));
   std::vector<std::optional<std::string>> masks = {std::nullopt, "X", "x", "n", std::nullopt};
   for (std::size_t i = 1; i < call.size(); ++i) {
     SKEP_ASSIGN(masks[i], call.ConstantText(i));

@@ -16,6 +16,14 @@ Result<void> TakeTextOrBinary(Call& call, std::size_t i) {
   return call.Take(i, call.type(i).kind == Kind::kBinary ? Kind::kBinary : Kind::kString);
 }
 
+Result<void> TakeOnlyText(Call& call) {
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    if (call.type(i).kind != Kind::kString && call.type(i).kind != Kind::kNull)
+      return call.WrongType(i, "string");
+  }
+  return call.Take({Kind::kString});
+}
+
 Result<void> TakeBytes(Call& call, std::size_t i) {
   return call.Take(i, call.type(i).kind == Kind::kString ? Kind::kString : Kind::kBinary);
 }

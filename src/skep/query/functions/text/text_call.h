@@ -26,6 +26,8 @@ std::vector<Function> HashFunctions();
 
 // Leaves a BINARY as it is, and takes anything else as a STRING.
 Result<void> TakeTextOrBinary(Call& call, std::size_t i);
+// For a function whose arguments Spark does not convert to STRING.
+Result<void> TakeOnlyText(Call& call);
 // For a function that expects a BINARY. A STRING stays, since a kernel reads both alike.
 Result<void> TakeBytes(Call& call, std::size_t i);
 // BINARY if all the arguments from that one on are, and otherwise STRING.
