@@ -52,11 +52,14 @@ Result<JavaRegex> JavaRegex::Compile(std::string_view pattern) {
   };
   auto rewritten = RewriteJavaRegex(pattern);
   if (!rewritten) return refuse(rewritten.error().message);
+  // With these optimizations PCRE2 10.47 misses matches: of (?:a+b?+a?){2} in "aa", and under JIT
+  // of xyzw[ab]{0,2}|a in "baba".
+  constexpr std::uint32_t kOptions = PCRE2_UTF | PCRE2_NO_AUTO_POSSESS | PCRE2_NO_START_OPTIMIZE;
   int error = 0;
   PCRE2_SIZE offset = 0;
   JavaRegex regex;
   regex.code_ = {pcre2_compile(reinterpret_cast<PCRE2_SPTR>(rewritten->pcre.data()),
-                               rewritten->pcre.size(), PCRE2_UTF, &error, &offset, nullptr),
+                               rewritten->pcre.size(), kOptions, &error, &offset, nullptr),
                  pcre2_code_free};
   if (!regex.code_) return refuse(PcreMessage(error));
   // Where this fails, PCRE2 interprets the pattern.
@@ -101,37 +104,45 @@ bool RegexMatcher::Search(std::string_view text, std::size_t from, std::uint32_t
   return true;
 }
 
-// After an empty match Java moves on by one `char`, which may be half of a character.
-bool RegexMatcher::MatchesWithinPair(std::size_t at) {
-  if (halved_.empty()) {
-    constexpr std::string_view kHalves = "\u0378\u0378";  // As long as a pair, and in no class.
-    halved_ = text_;
-    for (std::size_t i = 0; i < halved_.size(); ++i) {
-      if (BeginsPair(halved_[i])) halved_.replace(i, kHalves.size(), kHalves);
-    }
+// Java moves on by one `char`, which may be half of a character. Stops if that would find a match
+// within one that begins in this range.
+bool RegexMatcher::CheckPairs(std::size_t from, std::size_t to) {
+  constexpr std::string_view kHalves = "\u0378\u0378";  // As long as a pair, and unassigned.
+  for (std::size_t at = from; at < to; ++at) {
+    if (!BeginsPair(text_[at])) continue;
+    if (copy_.empty()) copy_ = text_;
+    kHalves.copy(&copy_[at], kHalves.size());
+    if (Search(copy_, at + 2, PCRE2_ANCHORED) && !(ignores_empty_ && begin() == end()))
+      return Stop(kCutsPair);
+    text_.copy(&copy_[at], kHalves.size(), at);
   }
-  return Search(halved_, at + 2, PCRE2_ANCHORED) && !(ignores_empty_ && begin() == end());
+  return !has_stopped_;
+}
+
+bool RegexMatcher::SearchOn() {
+  const RewrittenRegex& facts = regex_.rewritten_;
+  if (!facts.literal.empty()) {
+    const std::size_t at = text_.find(facts.literal, next_);
+    found_ = {at, at + facts.literal.size()};
+    offsets_ = found_.data();
+    return at != std::string_view::npos;
+  }
+  const bool is_found = Search(text_, next_, 0);
+  if (!facts.has_negation || has_stopped_) return is_found;
+  const std::size_t reached = is_found ? begin() : text_.size();
+  if (std::ranges::none_of(text_.substr(next_, reached - next_), BeginsPair)) return is_found;
+  return CheckPairs(next_, reached) && is_found && Search(text_, reached, 0);
 }
 
 bool RegexMatcher::Next() {
-  const std::string& literal = regex_.rewritten_.literal;
   if (offsets_ == nullptr && regex_.rewritten_.sees_halves &&
       std::ranges::any_of(text_, BeginsPair))
     return Stop(kCutsPair);
   if (was_empty_) {
-    if (next_ == text_.size()) return false;
-    if (BeginsPair(text_[next_]) && MatchesWithinPair(next_)) return Stop(kCutsPair);
+    if (next_ == text_.size() || !CheckPairs(next_, next_ + 1)) return false;
     next_ = SkipCharacters(text_, 1, next_);
   }
-  if (has_stopped_) return false;
-  if (!literal.empty()) {
-    const std::size_t at = text_.find(literal, next_);
-    if (at == std::string_view::npos) return false;
-    found_ = {at, at + literal.size()};
-    offsets_ = found_.data();
-  } else if (!Search(text_, next_, 0)) {
-    return false;
-  }
+  if (has_stopped_ || !SearchOn()) return false;
   next_ = end();
   was_empty_ = begin() == end();
   return true;

@@ -72,7 +72,8 @@ class RegexMatcher {
 
  private:
   bool Search(std::string_view text, std::size_t from, std::uint32_t options);
-  bool MatchesWithinPair(std::size_t at);
+  bool SearchOn();
+  bool CheckPairs(std::size_t from, std::size_t to);
   std::int64_t TakeGroupNumber(std::string_view& replacement) const;
   bool Stop(std::string_view why);
 
@@ -85,7 +86,7 @@ class RegexMatcher {
   bool ignores_empty_ = false;
   const std::size_t* offsets_ = nullptr;  // The beginning and the end of each group.
   std::array<std::size_t, 2> found_{};    // Those of a pattern that is plain text.
-  std::string halved_;  // The text with two characters for each pair, once that is needed.
+  std::string copy_;                      // Of the text, once CheckPairs needs one.
 };
 
 }  // namespace skep::query

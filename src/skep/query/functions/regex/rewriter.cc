@@ -31,7 +31,8 @@ constexpr int kNoMost = INT32_MAX;
 // What a part of a pattern can match.
 struct Reach {
   bool may_be_empty = true;
-  bool has_choice = false;  // An alternative, or a repetition that varies.
+  bool has_choice = false;   // An alternative, or a repetition that varies.
+  bool looks_ahead = false;  // What it does may depend on text after its match.
 };
 
 struct Repetition {
@@ -51,7 +52,9 @@ class RegexRewriter {
       if (!out_.groups[number].is_sure())
         return Refuse("it refers back into a repetition or a lookaround");
     }
-    out_.sees_halves |= reach.may_be_empty && has_negation_;
+
+    // Only such a pattern can match from within a pair.
+    out_.sees_halves |= looks_behind_pair_ && (reach.may_be_empty || has_dot_);
     if (!is_literal_) out_.literal.clear();
     return std::move(out_);
   }
@@ -69,6 +72,7 @@ class RegexRewriter {
       out_.pcre += '|';
       SKEP_ASSIGN(const Reach other, Sequence());
       reach.may_be_empty |= other.may_be_empty;
+      reach.looks_ahead |= other.looks_ahead;
     }
     for (auto& group : GroupsFrom(first_group)) group.is_avoidable = true;
     is_literal_ = false;
@@ -82,6 +86,7 @@ class RegexRewriter {
       SKEP_ASSIGN(const Reach part, Term());
       reach.may_be_empty &= part.may_be_empty;
       reach.has_choice |= part.has_choice;
+      reach.looks_ahead |= part.looks_ahead;
     }
     return reach;
   }
@@ -123,7 +128,7 @@ class RegexRewriter {
     const bool loops = times.most > 1;
     const bool is_counted = times.least > 1 || (loops && times.most != kNoMost);
     if (atom.may_be_empty && is_counted) return Refuse("it counts a part that may be empty");
-    if (lookbehinds_ > 0 && atom.has_choice)
+    if (!lookbehinds_.empty() && atom.has_choice)
       return Refuse("a lookbehind repeats a group of varying length");
     // Java never goes back into one round of a possessive repetition, or of \R.
     const bool is_atomic = times.manner == "+" || is_line_break;
@@ -134,12 +139,15 @@ class RegexRewriter {
     for (auto& group : GroupsFrom(first_group)) {
       const bool is_inner = !captures || &group != &out_.groups[first_group];
       group.is_sticky |=
-          is_atomic || (loops && (atom.may_be_empty || (is_inner && !atom.has_choice)));
+          is_atomic ||
+          (loops && (atom.may_be_empty || group.is_repeated || (is_inner && !atom.has_choice)));
+      group.is_repeated |= loops && !is_inner;
       group.is_avoidable |= times.least != times.most || times.most == 0;
     }
     is_literal_ = false;
     return Reach{.may_be_empty = atom.may_be_empty || times.least == 0,
-                 .has_choice = atom.has_choice || times.least != times.most};
+                 .has_choice = atom.has_choice || times.least != times.most,
+                 .looks_ahead = atom.looks_ahead || is_atomic};
   }
 
   Result<Reach> Atom() {
@@ -147,7 +155,7 @@ class RegexRewriter {
     if (in_.Accept(U"(")) return Group();
     if (const auto anchor = TakeAnchor()) {
       out_.pcre += *anchor;
-      return Reach();
+      return Reach{.looks_ahead = *anchor != "\\A"};
     }
     if (in_.Accept(U"\\R")) {
       if (depth_ > 0) return Refuse("skep takes \\R only outside of groups");
@@ -156,14 +164,26 @@ class RegexRewriter {
     }
     if (in_.Peek() == '\\' && (in_.Peek(1) == 'k' || (in_.Peek(1) >= '1' && in_.Peek(1) <= '9')))
       return Reference();
+    has_dot_ |= in_.Peek() == '.';
     SKEP_ASSIGN(icu::UnicodeSet set, in_.TakeCharacters());
-    out_.sees_halves |= lookbehinds_ > 0 && (set.containsSome(0x10000, UCHAR_MAX_VALUE) ||
-                                             set.containsSome(0xD800, 0xDFFF));
+    if (!lookbehinds_.empty()) NoteSetBehind(set);
     set.remove(0xD800, 0xDFFF);
     AppendSet(set);
     is_literal_ = was_literal && set.size() == 1;
     if (is_literal_) AppendCharacter(set.charAt(0), out_.literal);
     return Reach{.may_be_empty = false};
+  }
+
+  // Of a set that has just been read in a lookbehind, where Java steps back by halves. That does no
+  // harm if it is a whole alternative, and takes every pair and every half, as in (?<=^|\D).
+  void NoteSetBehind(const icu::UnicodeSet& set) {
+    if (set.containsNone(0x10000, UCHAR_MAX_VALUE) && set.containsNone(0xD800, 0xDFFF)) return;
+    looks_behind_pair_ = true;
+    const bool is_alone = lookbehinds_.size() == 1 && lookbehinds_[0] == depth_ &&
+                          std::string_view("=!|").contains(out_.pcre.back()) &&
+                          (in_.Peek() == '|' || in_.Peek() == ')');
+    out_.sees_halves |=
+        !is_alone || !set.contains(0x10000, UCHAR_MAX_VALUE) || !set.contains(0xD800, 0xDFFF);
   }
 
   void AppendSet(icu::UnicodeSet set) {
@@ -192,7 +212,7 @@ class RegexRewriter {
     if (in_.Accept(U"\\z")) return "\\z";
     if (in_.Accept(U"\\b")) return std::string(kWordBoundary);
     if (!in_.Accept(U"\\B")) return std::nullopt;
-    has_negation_ = true;
+    out_.has_negation = true;
     return fmt::format("(?!{})", kWordBoundary);
   }
 
@@ -209,7 +229,7 @@ class RegexRewriter {
     }
     if (number == 0 || number >= out_.groups.size() || std::ranges::contains(open_groups_, number))
       return Refuse("it refers back to no group that has ended");
-    if (in_.flags.ignores_case || lookbehinds_ > 0)
+    if (in_.flags.ignores_case || !lookbehinds_.empty())
       return Refuse("it refers back to a group under (?i) or in a lookbehind");
     references_.push_back(number);
     out_.pcre += fmt::format("\\g{{{}}}", number);
@@ -264,18 +284,24 @@ class RegexRewriter {
   // A lookaround or an atomic group, into which nothing backtracks.
   Result<Reach> Sealed(std::string_view opening) {
     const std::size_t first_group = out_.groups.size();
-    const int behind = opening.contains('<') ? 1 : 0;
+    const bool is_behind = opening.contains('<');
     const bool is_negative = opening.ends_with('!');
-    lookbehinds_ += behind;
-    SKEP_ASSIGN(const Reach reach, Body(opening));
-    lookbehinds_ -= behind;
-    has_negation_ |= is_negative;
+    if (is_behind) lookbehinds_.push_back(depth_ + 1);
+    SKEP_ASSIGN(Reach reach, Body(opening));
+    if (is_behind) lookbehinds_.pop_back();
+    // There, PCRE2 hides the text that follows, and Java does not.
+    if (is_behind && reach.has_choice && reach.looks_ahead)
+      return Refuse(
+          "a lookbehind of varying length has an anchor, a lookaround or a possessive part");
+    out_.has_negation |= is_negative;
     for (auto& group : GroupsFrom(first_group)) {
       group.is_sticky = true;
       // Behind it, Java tries the shortest text first, and PCRE2 the longest.
-      group.is_avoidable |= is_negative || (behind == 1 && reach.has_choice);
+      group.is_avoidable |= is_negative || (is_behind && reach.has_choice);
     }
-    return opening.ends_with('>') ? reach : Reach();
+    if (!opening.ends_with('>')) reach = {};
+    reach.looks_ahead = true;
+    return reach;
   }
 
   // Up to and with its ).
@@ -296,9 +322,10 @@ class RegexRewriter {
   std::vector<std::size_t> open_groups_;
   std::vector<std::size_t> references_;
   int depth_ = 0;
-  int lookbehinds_ = 0;
+  std::vector<int> lookbehinds_;  // The depths of those that are open.
   bool is_literal_ = true;
-  bool has_negation_ = false;
+  bool has_dot_ = false;
+  bool looks_behind_pair_ = false;
 };
 
 }  // namespace

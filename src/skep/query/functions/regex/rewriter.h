@@ -17,6 +17,7 @@ struct RewrittenRegex {
     bool is_sure() const { return !(is_sticky && is_avoidable); }
 
     std::string name;
+    bool is_repeated = false;
     bool is_sticky = false;     // Java keeps its text when it backtracks out of it.
     bool is_avoidable = false;  // A match need not pass through it again after that.
   };
@@ -24,11 +25,13 @@ struct RewrittenRegex {
   // Zero if there is none.
   std::size_t GroupNamed(std::string_view name) const;
 
-  std::string pcre;           // For PCRE2_UTF and no other option.
+  std::string pcre;           // It needs PCRE2_UTF.
   std::string literal;        // If the pattern is plain text.
   std::vector<Group> groups;  // The first is the whole match.
-  // Java may try it on half of a character beyond U+FFFF, so it is not for a text that has one.
+  // Java holds a character beyond U+FFFF as a pair. A lookbehind may then see only half of it,
+  // and a negative assertion may let a match begin within it.
   bool sees_halves = false;
+  bool has_negation = false;
 };
 
 // Spells a pattern of Java 17 so that it means the same to PCRE2. A failure gives only the cause.
