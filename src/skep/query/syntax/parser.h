@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 
 #include "skep/base/result.h"
 #include "skep/schema/lexer.h"
@@ -8,6 +9,11 @@
 // Reads HiveQL's queries, by Spark's grammar. The script must outlive the results. Failures give
 // the line, the column and a caret.
 namespace skep::query {
+
+// The hint for what only Spark can run.
+inline constexpr std::string_view kRunInSpark =
+    "run the query in Spark, and commit its rows with "
+    "skep.spark.overwrite(spark.sql(query), table) or skep.spark.append";
 
 struct QueryNode;
 using Syntax = std::shared_ptr<const QueryNode>;

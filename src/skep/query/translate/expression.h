@@ -1,0 +1,86 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skep/query/translate/translator.h"
+
+namespace skep::query {
+
+struct Grouping {
+  bool Has(const Expr& value) const;
+
+  std::vector<Expr> keys;
+  bool has_sets = false;
+};
+
+// Where an expression stands.
+struct Place {
+  const Scope& scope;
+  std::string_view clause;              // For messages.
+  const Grouping* grouping = nullptr;   // Where aggregates may stand.
+  const Select* windows_of = nullptr;   // Where window functions may.
+  bool in_aggregate = false;
+  // Items of the select list, for a name that is no column. In ORDER BY they come first, and so
+  // they do for the names in `means_alias`.
+  std::span<const Column> aliases;
+  bool prefers_aliases = false;
+  std::set<const Node*> means_alias;
+  std::vector<Column> parameters;  // Of the lambdas around it, the innermost last.
+};
+
+// What an expression is made of.
+struct Facts {
+  void Add(const Facts& part);
+
+  std::vector<const Node*> ungrouped;  // Columns outside any aggregate and any grouping key.
+  std::set<std::string> columns;
+  bool is_volatile = false;
+  bool has_subquery = false;
+  bool has_window = false;
+};
+
+// These give none if they have met an obstacle, and add to `facts`.
+std::optional<Expr> TranslateValue(Translator& query, const Node& node, const Place& place,
+                                   Facts& facts);
+std::optional<Expr> TranslateCondition(Translator& query, const Node& node, const Place& place,
+                                       Facts& facts);
+// One value for each node, but many for a star.
+std::optional<std::vector<Expr>> TranslateValues(Translator& query, std::span<const Node> nodes,
+                                                 const Place& place, Facts& facts);
+std::optional<std::vector<OrderKey>> TranslateOrder(Translator& query,
+                                                    std::span<const SortItem> items,
+                                                    const Place& place, Facts& facts);
+// A constant that is not NULL or negative, as after LIMIT.
+std::optional<std::int64_t> TranslateCount(Translator& query, const Node& node,
+                                           std::string_view clause);
+// The columns or fields that a star stands for.
+std::optional<std::vector<Column>> ExpandStar(Translator& query, const Node& star,
+                                              const Place& place);
+// Maps have no order, and DuckDB's equality of them is not Spark's.
+bool CheckOrderable(Translator& query, const Lexer& at, const SqlType& type, std::string_view clause);
+
+// In function_call.cc. A generator is a call like any other if `as_generator`, and else refused.
+std::optional<Expr> TranslateCall(Translator& query, const Node& node, const Place& place,
+                                  Facts& facts, bool as_generator = false);
+Result<Expr> ApplyFunction(Translator& query, std::string_view name, std::vector<Expr> arguments);
+bool IsGenerator(const Node& node);
+// Also at any depth, but not in a subquery.
+bool HasAggregate(Translator& query, const Node& node);
+
+// In window.cc: fills `over`, `has_order` and `has_frame`. False after an obstacle.
+bool TranslateWindow(Translator& query, const Window& window, const Place& place, Facts& facts,
+                     Aggregation& aggregation);
+
+// In subquery.cc.
+std::optional<Expr> TranslateSubquery(Translator& query, const Node& node, const Place& place,
+                                      Facts& facts);
+
+// In duck_function.cc: a function that DuckDB has, and neither Spark nor Hive. Null if it lacks it.
+Result<const Function*> FindDuckFunction(Translator& query, const std::string& name);
+
+}  // namespace skep::query

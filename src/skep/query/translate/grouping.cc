@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/query/translate/relation.h"
+
+namespace skep::query {
+namespace {
+
+const Node& KeyNode(Translator& query, const Node& key, std::span<const Node> items) {
+  const bool has_star = std::ranges::contains(items, Node::Is::kStar, &Node::is);
+  if (const auto position = PositionOf(query, key, items.size()); position > 0U) {
+    if (!has_star) return items[*position - 1];
+    query.Report(key.at, "GROUP BY cannot count the items of a select list that has a *");
+  }
+  return key;
+}
+
+// The items that have a name of their own and no aggregate.
+std::vector<Column> PlainAliases(Translator& query, std::span<const Node> items, const Scope& scope) {
+  const auto obstacles = query.obstacles;
+  std::vector<Column> aliases;
+  for (const Node& item : items) {
+    if (item.is != Node::Is::kAlias || HasAggregate(query, item)) continue;
+    Facts facts;
+    const auto value = TranslateValue(query, item, {.scope = scope, .aliases = aliases}, facts);
+    if (value) aliases.push_back({.name = value->name, .value = *value, .is_volatile = facts.is_volatile});
+  }
+  query.obstacles = obstacles;
+  return aliases;
+}
+
+}  // namespace
+
+std::optional<std::size_t> PositionOf(Translator& query, const Node& node, std::size_t items) {
+  if (node.is != Node::Is::kLiteral || node.type.kind != Kind::kInt) return std::nullopt;
+  const std::int64_t position = *ParseInteger(node.text);
+  if (position >= 1 && std::cmp_less_equal(position, items)) return position;
+  query.Report(node.at, fmt::format("the select list has no item {}", position));
+  return 0;
+}
+
+std::string TranslateGroupBy(Translator& query, const GroupBy& group_by, std::span<const Node> items,
+                             const Scope& scope, Grouping& grouping) {
+  const std::vector<Column> aliases = PlainAliases(query, items, scope);
+  const Place place{.scope = scope, .clause = "GROUP BY", .aliases = aliases};
+  std::vector<std::string> keys;
+  const auto add = [&](const Node& node) {
+    Facts facts;
+    for (const Expr& key : TranslateValues(query, std::span(&node, 1), place, facts).value_or(std::vector{Expr::Null()})) {
+      if (facts.is_volatile || facts.has_subquery) {
+        query.Report(node.at, "a key of GROUP BY cannot be random or have a subquery", "give it a name in a subquery");
+      }
+      CheckOrderable(query, node.at, key.type, "GROUP BY");
+      if (!grouping.Has(key)) grouping.keys.push_back(key);
+      keys.push_back(key.sql);
+    }
+  };
+  for (const Node& item : items) {
+    if (group_by.is_all && !HasAggregate(query, item)) add(item);
+  }
+  for (const Node& key : group_by.keys) {
+    add(KeyNode(query, key, items));
+    keys.resize(&key - group_by.keys.data() + 1);
+  }
+  grouping.has_sets = !group_by.sets.empty();
+  if (!grouping.has_sets) return keys.empty() ? "()" : Join(keys, ", ");
+  std::vector<std::string> sets;
+  for (const GroupBy::Set& set : group_by.sets) {
+    std::vector<std::string> members;
+    members.reserve(set.size());
+    for (const std::size_t key : set) members.push_back(keys[key]);
+    sets.push_back("(" + Join(members, ", ") + ")");
+  }
+  return "GROUPING SETS (" + Join(sets, ", ") + ")";
+}
+
+}  // namespace skep::query
