@@ -63,12 +63,14 @@ Result<Expr> Query::State::Deliver(const Column& column, const Field* target) {
     return column.has_failed ? column.value : Assign(*translator, column.value, *target);
   }
   const SqlType type = Printable(column.value.type);
-  columns.push_back({.name = column.name.empty() ? fmt::format("_c{}", columns.size()) : column.name,
-                     .type = column.value.declared.value_or(*StoredType(type))});
+  columns.push_back(
+      {.name = column.name.empty() ? fmt::format("_c{}", columns.size()) : column.name,
+       .type = column.value.declared.value_or(*StoredType(type))});
   if (type != column.value.type && !column.has_failed && !unstorable) {
     unstorable = Refuse(fmt::format("the column {} is of the type {}, which no table holds",
                                     Quote(columns.back().name), ToString(column.value.type)),
-                        "cast it to another").error();
+                        "cast it to another")
+                     .error();
   }
   return Cast(*translator, column.value, type);
 }
@@ -80,14 +82,17 @@ void Query::State::Translate(const QueryNode& node, std::span<const Field> targe
   const Relation rows = TranslateQuery(query, node, nullptr, /*mixes_types=*/!targets.empty());
   if (rows.is_unknown) return;
   if (!targets.empty() && rows.columns.size() != targets.size()) {
-    const auto names = targets | std::views::transform(&Field::name) | std::ranges::to<std::vector>();
+    const auto names =
+        targets | std::views::transform(&Field::name) | std::ranges::to<std::vector>();
     return query.Report(node.at,
-                        fmt::format("the query gives {}, but the insert takes {}", Count(std::ssize(rows.columns), "column"), targets.size()),
+                        fmt::format("the query gives {}, but the insert takes {}",
+                                    Count(std::ssize(rows.columns), "column"), targets.size()),
                         "they match by position: " + Join(names, ", "));
   }
   std::vector<Expr> values;
   for (std::size_t i = 0; i < rows.columns.size(); ++i) {
-    const auto value = query.Note(node.at, Deliver(rows.columns[i], targets.empty() ? nullptr : &targets[i]));
+    const auto value =
+        query.Note(node.at, Deliver(rows.columns[i], targets.empty() ? nullptr : &targets[i]));
     values.push_back(value.value_or(Expr::Null()));
   }
   sql = Project(query, rows, values).sql;
@@ -104,19 +109,25 @@ Result<Query> Query::Bind(const Context& context, const Syntax& syntax, const Qu
     state.Translate(*syntax, targets);
     return {};
   };
-  const std::optional<ZoneChoice> given = rules.timezone.empty() ? rules.target_timezone : rules.timezone;
+  const std::optional<ZoneChoice> given =
+      rules.timezone.empty() ? rules.target_timezone : rules.timezone;
   SKEP_TRY(translate(given.value_or(rules.fallback_timezone)));
   // Which tables it has is known only now.
-  const auto zoned = std::ranges::find_if(state.translator->tables, [](const QueriedTable& table) { return !table.source.timezone.empty(); });
-  if (!given && zoned != state.translator->tables.end()) SKEP_TRY(translate(std::string(zoned->source.timezone)));
+  const auto zoned = std::ranges::find_if(state.translator->tables, [](const QueriedTable& table) {
+    return !table.source.timezone.empty();
+  });
+  if (!given && zoned != state.translator->tables.end())
+    SKEP_TRY(translate(std::string(zoned->source.timezone)));
 
   Translator& query = *state.translator;
   if (query.uses_zone) {
-    if (auto required = bound.timezone().Require(); !required) query.obstacles.emplace_back(0, std::move(required).error());
+    if (auto required = bound.timezone().Require(); !required)
+      query.obstacles.emplace_back(0, std::move(required).error());
   }
   if (query.obstacles.empty()) query.Note(syntax->at, query.engine->Describe(state.sql));
   SKEP_TRY(context.CheckStop());
-  std::ranges::stable_sort(query.obstacles, std::greater(), [](const auto& found) { return found.first; });
+  std::ranges::stable_sort(query.obstacles, std::greater(),
+                           [](const auto& found) { return found.first; });
   state.obstacles.assign_range(query.obstacles | std::views::values);
   return bound;
 }
@@ -137,7 +148,8 @@ Result<void> Query::CheckStorable() const {
 
 std::vector<Table> Query::tables() const {
   std::vector<Table> tables;
-  for (const QueriedTable& queried : state_->translator->tables) tables.push_back(queried.source.table);
+  for (const QueriedTable& queried : state_->translator->tables)
+    tables.push_back(queried.source.table);
   return tables;
 }
 

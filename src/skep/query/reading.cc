@@ -17,8 +17,10 @@ namespace {
 Result<std::vector<std::optional<std::string>>> Meeting(Engine& engine, const std::string& keys,
                                                         const Demand::Condition& condition) {
   std::string columns;
-  for (const auto& [column, key] : condition.keys) columns += fmt::format(", #{} AS {}", key + 2, column);
-  return engine.Texts(fmt::format("SELECT place FROM (SELECT #1 AS place{} FROM {}()) WHERE {}", columns, keys, condition.sql));
+  for (const auto& [column, key] : condition.keys)
+    columns += fmt::format(", #{} AS {}", key + 2, column);
+  return engine.Texts(fmt::format("SELECT place FROM (SELECT #1 AS place{} FROM {}()) WHERE {}",
+                                  columns, keys, condition.sql));
 }
 
 // The partitions whose rows no use needs. DuckDB judges them by the query's own conditions, which
@@ -33,7 +35,8 @@ Result<std::set<std::string>> FindNeedless(const Context& context, Translator& q
   }
   const Table& table = query.tables[index].source.table;
   SKEP_ASSIGN(const auto names, ListPartitionNames(*context.store, table));
-  const std::string keys = query.engine->Add(std::make_shared<Scan>(ScanKeys(table, names, values)));
+  const std::string keys =
+      query.engine->Add(std::make_shared<Scan>(ScanKeys(table, names, values)));
   std::set<std::string> needless(names.begin(), names.end());
   for (const Demand* demand : demands) {
     std::vector<int> conditions_met(names.size());
@@ -58,10 +61,11 @@ Result<Scan> ListTable(const Context& context, Translator& query, std::size_t in
   SKEP_TRY(CheckFilesAreRows(*context.store, table.location, sample));
   SKEP_ASSIGN(const TableSettings settings, LoadSettings(context, table));
   const bool has_own_zone = query.rules.timezone.empty() && !timezone.empty();
-  const ScanRules rules{.values = {.timezone = has_own_zone ? timezone : query.zones.front().choice(),
-                                   .truncate_times = query.rules.truncate_times},
-                        .zoneless = ZonelessTimesOf(table, settings),
-                        .exact = query.rules.exact};
+  const ScanRules rules{
+      .values = {.timezone = has_own_zone ? timezone : query.zones.front().choice(),
+                 .truncate_times = query.rules.truncate_times},
+      .zoneless = ZonelessTimesOf(table, settings),
+      .exact = query.rules.exact};
   SKEP_ASSIGN(const auto names, FindNeedless(context, query, index, rules.values));
   std::set<std::vector<PartitionValue>> needless;
   for (const std::string& name : names)

@@ -1,6 +1,8 @@
 #include "skep/query/engine/duckdb.h"
 
 #include <dlfcn.h>
+#include <array>
+#include <vector>
 
 namespace skep::query::duckdb {
 namespace {
@@ -36,6 +38,26 @@ Result<void> FromErrorData(ErrorData* error) {
   if (error == nullptr) return {};
   const Owned<ErrorData, &Api::destroy_error_data> owned(error);
   return Fail(ErrorCode::kBadInput, api().error_data_message(error));
+}
+
+OwnedType MakeType(const SqlType& type) {
+  // Those of enum DUCKDB_TYPE, by Kind.
+  constexpr auto kIds = std::to_array<int>({4, 1, 2, 3, 4, 5, 19, 10, 11, 17, 18, 13, 31, 4, 5});
+  if (type.kind == Kind::kDecimal)
+    return OwnedType(api().create_decimal_type(type.precision, type.scale));
+  if (!type.is_nested())
+    return OwnedType(api().create_logical_type(kIds.at(std::to_underlying(type.kind))));
+  std::vector<OwnedType> owned;
+  std::vector<LogicalType*> children;
+  children.reserve(type.children.size());
+  for (const SqlType& child : type.children)
+    children.push_back(owned.emplace_back(MakeType(child)).get());
+  if (type.kind == Kind::kArray) return OwnedType(api().create_list_type(children[0]));
+  if (type.kind == Kind::kMap) return OwnedType(api().create_map_type(children[0], children[1]));
+  std::vector<const char*> names;
+  names.reserve(type.names.size());
+  for (const std::string& name : type.names) names.push_back(name.c_str());
+  return OwnedType(api().create_struct_type(children.data(), names.data(), names.size()));
 }
 
 }  // namespace skep::query::duckdb

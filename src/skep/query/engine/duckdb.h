@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "skep/base/result.h"
+#include "skep/query/types/sql_type.h"
 
 struct ArrowArray;
 struct ArrowSchema;
@@ -22,6 +23,7 @@ struct ErrorData;
 struct Info;  // Of a bind, an init or a call.
 struct LogicalType;
 struct Prepared;
+struct ScalarFunction;
 struct TableFunction;
 struct Vector;
 
@@ -94,8 +96,39 @@ struct Api {
   SKEP_DUCKDB(data_chunk_get_vector, Vector*(Chunk*, Index));
   SKEP_DUCKDB(data_chunk_set_size, void(Chunk*, Index));
   SKEP_DUCKDB(vector_reference_vector, void(Vector*, Vector*));
-  SKEP_DUCKDB(vector_get_column_type, LogicalType*(Vector*));
+  SKEP_DUCKDB(data_chunk_get_size, Index(Chunk*));
+  SKEP_DUCKDB(vector_get_data, void*(Vector*));
+  SKEP_DUCKDB(vector_get_validity, std::uint64_t*(Vector*));
+  SKEP_DUCKDB(vector_ensure_validity_writable, void(Vector*));
+  SKEP_DUCKDB(unsafe_vector_assign_string_element_len, void(Vector*, Index, const char*, Index));
+  SKEP_DUCKDB(list_vector_get_child, Vector*(Vector*));
+  SKEP_DUCKDB(list_vector_get_size, Index(Vector*));
+  SKEP_DUCKDB(list_vector_set_size, State(Vector*, Index));
+  SKEP_DUCKDB(list_vector_reserve, State(Vector*, Index));
+  SKEP_DUCKDB(struct_vector_get_child, Vector*(Vector*, Index));
+  // duckdb::Vector::Flatten. The C interface flattens a function's arguments, but not the elements
+  // of a constant list, and has no call that would.
+  const Function<void(Vector*, Index)> flatten{library, "_ZN6duckdb6Vector7FlattenEm"};
+
+  SKEP_DUCKDB(create_logical_type, LogicalType*(int));
+  SKEP_DUCKDB(create_decimal_type, LogicalType*(std::uint8_t, std::uint8_t));
+  SKEP_DUCKDB(create_list_type, LogicalType*(LogicalType*));
+  SKEP_DUCKDB(create_map_type, LogicalType*(LogicalType*, LogicalType*));
+  SKEP_DUCKDB(create_struct_type, LogicalType*(LogicalType**, const char**, Index));
   SKEP_DUCKDB(destroy_logical_type, void(LogicalType**));
+
+  SKEP_DUCKDB(create_scalar_function, ScalarFunction*());
+  SKEP_DUCKDB(destroy_scalar_function, void(ScalarFunction**));
+  SKEP_DUCKDB(register_scalar_function, State(Connection*, ScalarFunction*));
+  SKEP_DUCKDB(scalar_function_set_name, void(ScalarFunction*, const char*));
+  SKEP_DUCKDB(scalar_function_add_parameter, void(ScalarFunction*, LogicalType*));
+  SKEP_DUCKDB(scalar_function_set_return_type, void(ScalarFunction*, LogicalType*));
+  SKEP_DUCKDB(scalar_function_set_special_handling, void(ScalarFunction*));
+  SKEP_DUCKDB(scalar_function_set_volatile, void(ScalarFunction*));
+  SKEP_DUCKDB(scalar_function_set_extra_info, void(ScalarFunction*, void*, Deleter));
+  SKEP_DUCKDB(scalar_function_set_function, void(ScalarFunction*, void (*)(Info*, Chunk*, Vector*)));
+  SKEP_DUCKDB(scalar_function_get_extra_info, void*(Info*));
+  SKEP_DUCKDB(scalar_function_set_error, void(Info*, const char*));
 
   SKEP_DUCKDB(create_table_function, TableFunction*());
   SKEP_DUCKDB(destroy_table_function, void(TableFunction**));
@@ -154,5 +187,8 @@ class Owned {
 
 using OwnedChunk = Owned<Chunk, &Api::destroy_data_chunk>;
 using OwnedType = Owned<LogicalType, &Api::destroy_logical_type>;
+
+// The type that DuckType names.
+OwnedType MakeType(const SqlType& type);
 
 }  // namespace skep::query::duckdb

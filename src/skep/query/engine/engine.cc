@@ -13,46 +13,20 @@
 
 #include "skep/base/text.h"
 #include "skep/format/arrow_status.h"
-#include "skep/schema/time.h"
 #include "skep/query/types/sql_type.h"
+#include "skep/schema/time.h"
 
 namespace skep::query {
 namespace {
 
 constexpr std::string_view kCannotTake = "cannot take rows from DuckDB";
 
-// The names must outlive the import of `schema`.
-Result<void> Rename(::ArrowSchema& schema, std::span<const Field> names, bool by_position) {
-  const std::span children(schema.children, schema.n_children);
-  const auto find = [&](const ::ArrowSchema* child) {
-    return std::ranges::find_if(
-        names, [&](const Field& field) { return EqualsIgnoreCase(field.name, child->name); });
-  };
-  by_position = by_position || std::ranges::any_of(children, [&](const ::ArrowSchema* child) {
-                  return find(child) == names.end();
-                });
-  if (children.size() != names.size()) {
-    return Fail(
-        ErrorCode::kBadInput,
-        fmt::format("the query gives {} for the struct {}, which has {}",
-                    Count(std::ssize(children), "field"), Quote(schema.name), names.size()));
-  }
-  for (std::size_t i = 0; i < children.size(); ++i) {
-    const Field& field = by_position ? names[i] : *find(children[i]);
-    ::ArrowSchema* inner = children[i];
-    inner->name = field.name.c_str();
-    const std::string_view format = inner->format;
-    const TypeKind kind = field.type.kind;
-    if (kind == TypeKind::kMap && format == "+m") {
-      inner = inner->children[0];
-    } else if (!(kind == TypeKind::kStruct && format == "+s") &&
-               !(kind == TypeKind::kArray && (format == "+l" || format.starts_with("+w:")))) {
-      continue;
-    }
-    SKEP_TRY(Rename(*inner, field.type.children, kind != TypeKind::kStruct));
-  }
-  return {};
-}
+constexpr std::string_view kAnsiHint =
+    "that is an error in Spark's ANSI mode too; for Hive's result, which is NULL or wraps around, "
+    "SET spark.sql.ansi.enabled=false, or use try_cast or another try_ function";
+
+std::string ScanName(std::size_t index) { return fmt::format("skep_scan_{}", index); }
+std::string KernelName(std::size_t index) { return fmt::format("skep_kernel_{}", index); }
 
 std::vector<std::string> SettingsFor(const Context& context) {
   std::error_code unusable;
@@ -67,10 +41,9 @@ std::vector<std::string> SettingsFor(const Context& context) {
           DuckString(unusable ? "" : (spill / ("skep-" + context.runtime->NewId())).string()),
       "TimeZone = 'UTC'",
       "Calendar = 'gregorian'",
-      // These two are as in Hive and Spark.
-      "default_null_order = 'nulls_first_on_asc_last_on_desc'",
-      "ieee_floating_point_ops = false",
       "enable_external_access = false",
+      // The parser keeps a query's own levels within bounds.
+      "max_expression_depth = 5000",
   };
 }
 
@@ -117,15 +90,13 @@ class Engine::Rows final : public BatchReader {
   duckdb::QueryResult result_{};
 };
 
-Result<std::shared_ptr<Engine>> Engine::Open(const Context& context) {
+Result<void> Engine::Start() {
   SKEP_TRY(duckdb::Load());
-  std::shared_ptr<Engine> engine(new Engine(context));
-  if (api().open(nullptr, engine->database_.out()) != 0 ||
-      api().connect(engine->database_.get(), engine->connection_.out()) != 0)
+  if (api().open(nullptr, database_.out()) != 0 ||
+      api().connect(database_.get(), connection_.out()) != 0)
     return Fail(ErrorCode::kIo, "DuckDB did not start");
-  for (const std::string& setting : SettingsFor(context))
-    SKEP_TRY(engine->Stream("SET GLOBAL " + setting));
-  engine->stop_watch_ = std::jthread([self = engine.get()](const std::stop_token& closing) {
+  for (const std::string& setting : SettingsFor(context_)) SKEP_TRY(Stream("SET " + setting));
+  stop_watch_ = std::jthread([self = this](const std::stop_token& closing) {
     constexpr Duration kPause{50};
     std::mutex mutex;
     std::unique_lock lock(mutex);
@@ -134,51 +105,54 @@ Result<std::shared_ptr<Engine>> Engine::Open(const Context& context) {
       if (self->context_.StopRequested()) api().interrupt(self->connection_.get());
     }
   });
-  return engine;
+  return {};
 }
 
-Result<void> Engine::UseTimeZone(const std::string& timezone) {
-  SKEP_ASSIGN(const TimeZone zone, TimeZone::Find(timezone));
-  zoneless_ = zone.name() == "UTC";
+Result<void> Engine::UseTimeZone(const TimeZone& zone) {
+  if (zone.name() == zone_) return {};
   std::string name = zone.name();
   // DuckDB knows an offset only in whole hours, under the name that has the opposite sign.
   const bool is_offset = name.starts_with('+') || name.starts_with('-');
   if (is_offset && name.substr(3) == ":00")
     name = fmt::format("Etc/GMT{}{}", name[0] == '+' ? '-' : '+', std::stoi(name.substr(1, 2)));
-  if ((!is_offset || name != zone.name()) && Stream("SET GLOBAL TimeZone = " + DuckString(name)))
-    return {};
-  return Fail(ErrorCode::kUsage, "a query cannot run in the time zone " + Quote(timezone),
-              "name a place, such as Asia/Shanghai");
+  if ((is_offset && name == zone.name()) || !Stream("SET TimeZone = " + DuckString(name))) {
+    return Fail(ErrorCode::kUsage, "DuckDB lacks the time zone " + Quote(zone.name()),
+                "name a place, such as Asia/Shanghai, or use a function of Spark's");
+  }
+  zone_ = zone.name();
+  return {};
 }
 
-Result<std::string> Engine::Add(Scan scan) {
-  const std::string name = fmt::format("skep_scan_{}", scans_.size());
-  SKEP_ASSIGN(auto function,
-              ScanFunction::Register(connection_.get(), name, std::move(scan), zoneless_));
-  scans_.push_back(std::move(function));
-  return name + "()";
+std::string Engine::Add(std::shared_ptr<const Scan> scan) {
+  scans_.push_back(std::move(scan));
+  return ScanName(scans_.size() - 1);
+}
+
+std::string Engine::Add(KernelFunction::Definition kernel) {
+  kernels_.emplace_back(std::move(kernel));
+  return KernelName(kernels_.size() - 1);
 }
 
 Result<void> Engine::CheckScans() const {
   SKEP_TRY(context_.CheckStop());
-  for (const auto& scan : scans_) {
-    if (auto failure = scan->failure()) return Failure(*std::move(failure));
+  for (const ScanFunction& scan : scan_functions_) {
+    if (auto failure = scan.failure()) return Failure(*std::move(failure));
   }
   return {};
 }
 
 Failure Engine::Explain(std::string message) const {
   if (auto checked = CheckScans(); !checked) return Failure(std::move(checked).error());
-  // It goes on to show the query as it was respelled.
-  message.resize(std::min(message.find("\n\n"), message.size()));
-  std::string hint;
-  if (message.starts_with("Out of Memory")) {
-    hint = "raise --memory; a query gets half of it";
-  } else if (const auto line = message.find('\n'); line != std::string::npos) {
-    hint = message.substr(line + 1, message.find('\n', line + 1) - line - 1);
+  if (auto fault = KernelFunction::FaultIn(message)) {
+    return Fail(ErrorCode::kBadInput, std::move(fault->message),
+                fault->only_in_ansi ? std::string(kAnsiHint) : "");
   }
-  if (hint.ends_with(':')) hint = "functions and their arguments are DuckDB's, not Hive's";
-  return Fail(ErrorCode::kBadInput, message.substr(0, message.find('\n')), std::string(Trim(hint)));
+  // It goes on to show the query as it was translated.
+  message.resize(std::min(message.find('\n'), message.size()));
+  std::string hint;
+  if (message.starts_with("Out of Memory")) hint = "raise --memory; a query gets half of it";
+  if (message.starts_with("Out of Range Error: Overflow")) hint = kAnsiHint;
+  return Fail(ErrorCode::kBadInput, std::move(message), std::move(hint));
 }
 
 Engine::ArrowOptions Engine::OptionsForArrow() const {
@@ -188,6 +162,11 @@ Engine::ArrowOptions Engine::OptionsForArrow() const {
 }
 
 Result<Engine::Prepared> Engine::Prepare(const std::string& sql) {
+  if (connection_.get() == nullptr) SKEP_TRY(Start());
+  for (std::size_t i = scan_functions_.size(); i < scans_.size(); ++i)
+    SKEP_TRY(scan_functions_.emplace_back(*scans_[i]).Register(connection_.get(), ScanName(i)));
+  for (std::size_t& i = registered_kernels_; i < kernels_.size(); ++i)
+    SKEP_TRY(kernels_[i].Register(connection_.get(), KernelName(i)));
   Prepared prepared;
   if (api().prepare(connection_.get(), sql.c_str(), prepared.out()) == 0) return prepared;
   return Explain(api().prepare_error(prepared.get()));
@@ -204,15 +183,12 @@ Result<std::shared_ptr<arrow::Schema>> Engine::SchemaOf(const Prepared& prepared
     owned_types.emplace_back(api().prepared_statement_column_logical_type(prepared.get(), i));
     owned_names.emplace_back(api().prepared_statement_column_name(prepared.get(), i), api().free);
     types.push_back(owned_types.back().get());
-    given.push_back(owned_names.back().get());
+    given.push_back(i < names.size() ? names[i].name.c_str() : owned_names.back().get());
   }
   ::ArrowSchema schema{};
   SKEP_TRY(duckdb::FromErrorData(
       api().to_arrow_schema(OptionsForArrow().get(), types.data(), given.data(), count, &schema)));
-  const auto renamed = names.empty() ? Result<void>() : Rename(schema, names, /*by_position=*/true);
-  auto imported = FromArrow(arrow::ImportSchema(&schema), ErrorCode::kBadInput, kCannotTake);
-  SKEP_TRY(renamed);
-  return imported;
+  return FromArrow(arrow::ImportSchema(&schema), ErrorCode::kBadInput, kCannotTake);
 }
 
 Result<std::shared_ptr<arrow::Schema>> Engine::Describe(const std::string& sql) {
@@ -229,14 +205,15 @@ Result<std::unique_ptr<BatchReader>> Engine::Stream(const std::string& sql,
   return rows;
 }
 
-Result<std::vector<std::string>> Engine::Texts(const std::string& sql) {
+Result<std::vector<std::optional<std::string>>> Engine::Texts(const std::string& sql) {
   SKEP_ASSIGN(const auto rows, Stream(fmt::format("SELECT CAST(#1 AS VARCHAR) FROM ({})", sql)));
-  std::vector<std::string> texts;
+  std::vector<std::optional<std::string>> texts;
   while (true) {
     SKEP_ASSIGN(const auto batch, rows->Next());
     if (!batch) return texts;
     const auto& column = static_cast<const arrow::StringArray&>(*batch->column(0));
-    for (std::int64_t row = 0; row < column.length(); ++row) texts.push_back(column.GetString(row));
+    for (std::int64_t row = 0; row < column.length(); ++row) 
+      texts.push_back(column.IsNull(row) ? std::nullopt : std::optional(column.GetString(row)));
   }
 }
 

@@ -50,11 +50,14 @@ void Slot::SetUncheckedBytes(std::string_view bytes) const {
 void Slot::Set(Cell from) const {
   if (from.is_null()) return SetNull();
   switch (type().kind) {
-    case Kind::kDecimal: return SetUnscaled(from.Unscaled());
+    case Kind::kDecimal:
+      return SetUnscaled(from.Unscaled());
     case Kind::kFloat:
-    case Kind::kDouble: return SetReal(from.Real());
+    case Kind::kDouble:
+      return SetReal(from.Real());
     case Kind::kString:
-    case Kind::kBinary: return SetText(from.Text());
+    case Kind::kBinary:
+      return SetText(from.Text());
     case Kind::kArray:
       Begin();
       for (std::size_t i = 0; i < from.size(); ++i) Append().Set(from.element(i));
@@ -70,7 +73,8 @@ void Slot::Set(Cell from) const {
     case Kind::kStruct:
       for (std::size_t i = 0; i < vector_->children.size(); ++i) field(i).Set(from.field(i));
       return;
-    default: return SetInteger(from.Integer());
+    default:
+      return SetInteger(from.Integer());
   }
 }
 

@@ -16,15 +16,19 @@ bool IsList(const SqlType& type) { return type.kind == Kind::kArray || type.kind
 std::size_t WidthOf(const SqlType& type) {
   switch (type.kind) {
     case Kind::kBoolean:
-    case Kind::kTinyInt: return 1;
-    case Kind::kSmallInt: return 2;
+    case Kind::kTinyInt:
+      return 1;
+    case Kind::kSmallInt:
+      return 2;
     case Kind::kBigInt:
     case Kind::kDouble:
     case Kind::kTimestamp:
-    case Kind::kDayTime: return 8;
+    case Kind::kDayTime:
+      return 8;
     case Kind::kDecimal:
       return type.precision <= 4 ? 2 : type.precision <= 9 ? 4 : type.precision <= 18 ? 8 : 16;
-    default: return 4;
+    default:
+      return 4;
   }
 }
 
@@ -66,7 +70,8 @@ Result<void> KernelFunction::Register(duckdb::Connection* connection, const std:
   api().scalar_function_set_extra_info(function.get(), this, nullptr);
   api().scalar_function_set_function(function.get(), Call);
   if (api().register_scalar_function(connection, function.get()) == 0) return {};
-  return Fail(ErrorCode::kIo, "DuckDB does not take a function for " + ToString(definition_.result));
+  return Fail(ErrorCode::kIo,
+              "DuckDB does not take a function for " + ToString(definition_.result));
 }
 
 std::optional<KernelFault> KernelFunction::FaultIn(std::string_view message) {

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <string_view>
 
-#include <arrow/array/util.h>
 #include <arrow/c/bridge.h>
 #include <arrow/c/helpers.h>
 #include <arrow/record_batch.h>
@@ -18,11 +17,6 @@ namespace {
 using duckdb::api;
 
 constexpr std::string_view kCannotHandOver = "cannot hand rows to DuckDB";
-
-void DropZones(::ArrowSchema& schema) {
-  if (std::string_view(schema.format).starts_with("tsu:")) schema.format = "tsu:";
-  for (::ArrowSchema* child : std::span(schema.children, schema.n_children)) DropZones(*child);
-}
 
 template <typename T>
 void SetState(duckdb::Info* info, std::unique_ptr<T> state) {
@@ -46,28 +40,12 @@ struct ScanFunction::Cursor {
   duckdb::OwnedChunk chunk;  // The output refers to it until the next call.
 };
 
-Result<std::unique_ptr<ScanFunction>> ScanFunction::Register(duckdb::Connection* connection,
-                                                             const std::string& name, Scan scan,
-                                                             bool zoneless) {
-  std::unique_ptr<ScanFunction> self(new ScanFunction(connection, std::move(scan), zoneless));
-  // The types are those that DuckDB itself gives to a row of NULL.
-  const auto schema = ArrowSchema(self->scan_.fields);
-  arrow::ArrayVector nulls;
-  for (const auto& field : schema->fields()) {
-    SKEP_ASSIGN(nulls.emplace_back(), FromArrow(arrow::MakeArrayOfNull(field->type(), 1),
-                                                ErrorCode::kIo, kCannotHandOver));
-  }
-  Cursor sample;
-  SKEP_TRY(self->Convert(*arrow::RecordBatch::Make(schema, 1, nulls), sample));
-  for (std::size_t i = 0; i < nulls.size(); ++i) {
-    self->types_.emplace_back(
-        api().vector_get_column_type(api().data_chunk_get_vector(sample.chunk.get(), i)));
-  }
-
+Result<void> ScanFunction::Register(duckdb::Connection* connection, const std::string& name) {
+  connection_ = connection;
   const duckdb::Owned<duckdb::TableFunction, &duckdb::Api::destroy_table_function> function(
       api().create_table_function());
   api().table_function_set_name(function.get(), name.c_str());
-  api().table_function_set_extra_info(function.get(), self.get(), nullptr);
+  api().table_function_set_extra_info(function.get(), this, nullptr);
   api().table_function_set_bind(function.get(), Bind);
   api().table_function_set_init(function.get(), Begin);
   api().table_function_set_local_init(
@@ -76,7 +54,7 @@ Result<std::unique_ptr<ScanFunction>> ScanFunction::Register(duckdb::Connection*
   api().table_function_supports_projection_pushdown(function.get(), true);
   if (api().register_table_function(connection, function.get()) != 0)
     return Fail(ErrorCode::kIo, "DuckDB does not take the scan " + name);
-  return self;
+  return {};
 }
 
 std::optional<Error> ScanFunction::failure() const {
@@ -86,8 +64,10 @@ std::optional<Error> ScanFunction::failure() const {
 
 void ScanFunction::Bind(duckdb::Info* info) {
   const auto& self = *static_cast<ScanFunction*>(api().bind_get_extra_info(info));
-  for (std::size_t i = 0; i < self.types_.size(); ++i)
-    api().bind_add_result_column(info, self.scan_.fields[i].name.c_str(), self.types_[i].get());
+  for (const Field& field : self.scan_.fields) {
+    api().bind_add_result_column(info, field.name.c_str(),
+                                 duckdb::MakeType(SqlType::Of(field.type)).get());
+  }
   api().bind_set_cardinality(info, self.scan_.likely_rows, /*exact=*/false);
 }
 
@@ -97,7 +77,7 @@ void ScanFunction::Begin(duckdb::Info* info) {
   for (duckdb::Index output = 0; output < api().init_get_column_count(info); ++output) {
     const duckdb::Index column = api().init_get_column_index(info, output);
     // A query that needs no column asks for one that does not exist.
-    if (column >= self.types_.size()) continue;
+    if (column >= self.scan_.fields.size()) continue;
     pass->columns.push_back(static_cast<int>(column));
     pass->outputs.push_back(output);
   }
@@ -122,7 +102,6 @@ Result<void> ScanFunction::Convert(const arrow::RecordBatch& batch, Cursor& curs
     ::ArrowSchema schema{};
     SKEP_TRY(
         FromArrow(arrow::ExportSchema(*batch.schema(), &schema), ErrorCode::kIo, kCannotHandOver));
-    if (zoneless_) DropZones(schema);
     duckdb::ErrorData* const error =
         api().schema_from_arrow(connection_, &schema, cursor.schema.out());
     ArrowSchemaRelease(&schema);

@@ -81,13 +81,14 @@ Result<Expr> TranslateDuckFunction(Call& call) {
     }
     has_time = has_time || arg.type.Has(Kind::kTimestamp);
     arguments.push_back(AsDuckArgument(arg, arg.sql, in_utc));
-    samples.push_back(AsDuckArgument(arg, arg.is_constant ? arg.sql : fmt::format("a{}", i), in_utc));
+    samples.push_back(
+        AsDuckArgument(arg, arg.is_constant ? arg.sql : fmt::format("a{}", i), in_utc));
     columns += fmt::format(", {} AS a{}", Expr::Null(arg.type).sql, i);
   }
   const std::string function = DuckName(call.name);
   SKEP_ASSIGN(const auto schema,
-              query.engine->Describe(fmt::format("SELECT {}({}) AS result FROM (SELECT {})", function,
-                                                 Join(samples, ", "), columns)));
+              query.engine->Describe(fmt::format("SELECT {}({}) AS result FROM (SELECT {})",
+                                                 function, Join(samples, ", "), columns)));
   SKEP_ASSIGN(const auto fields, HiveFields(*schema));
   SqlType type = SqlType::Of(fields[0].type);
   if (has_time || type.Has(Kind::kTimestamp)) {
@@ -96,9 +97,10 @@ Result<Expr> TranslateDuckFunction(Call& call) {
     SKEP_TRY(query.engine->UseTimeZone(query.Zone()));
   }
   call.args = {{.sql = Join(arguments, ", ")}};
-  const Expr value = kind == 'a' ? call.Aggregate(type, function, "{0}")
-                                 : call.Sql(type, function + "({0})");
-  return Expr{.sql = fmt::format("CAST({} AS {})", value.sql, DuckType(type)), .type = std::move(type)};
+  const Expr value =
+      kind == 'a' ? call.Aggregate(type, function, "{0}") : call.Sql(type, function + "({0})");
+  return Expr{.sql = fmt::format("CAST({} AS {})", value.sql, DuckType(type)),
+              .type = std::move(type)};
 }
 
 }  // namespace

@@ -15,9 +15,12 @@ using Is = Node::Is;
 
 Expr LiteralOf(const Node& node) {
   switch (node.type.kind) {
-    case Kind::kNull: return Expr::Null();
-    case Kind::kBoolean: return Expr::Boolean(node.text == "true");
-    case Kind::kString: return Expr::String(node.text);
+    case Kind::kNull:
+      return Expr::Null();
+    case Kind::kBoolean:
+      return Expr::Boolean(node.text == "true");
+    case Kind::kString:
+      return Expr::String(node.text);
     case Kind::kBinary:
       return {.sql = fmt::format("unhex('{}')", node.text), .type = node.type, .is_constant = true};
     default:
@@ -34,7 +37,8 @@ struct Found {
 };
 
 Result<Found> Resolve(const Node& node, const Place& place) {
-  for (auto parameter = place.parameters.rbegin(); parameter != place.parameters.rend(); ++parameter) {
+  for (auto parameter = place.parameters.rbegin(); parameter != place.parameters.rend();
+       ++parameter) {
     if (EqualsIgnoreCase(parameter->name, node.names.front()))
       return Found{{&*parameter, std::span(node.names).subspan(1)}};
   }
@@ -54,9 +58,9 @@ Result<Found> Resolve(const Node& node, const Place& place) {
 
 std::optional<Expr> TranslateUnknownName(Translator& query, const Node& node, const Place& place,
                                          Facts& facts) {
-  constexpr auto kWithoutParentheses = std::to_array<std::string_view>(
-      {"current_date", "current_time", "current_timestamp", "current_user", "grouping__id",
-       "session_user"});
+  constexpr auto kWithoutParentheses =
+      std::to_array<std::string_view>({"current_date", "current_time", "current_timestamp",
+                                       "current_user", "grouping__id", "session_user"});
   const std::string name = ToLower(Join(node.names, "."));
   if (std::ranges::contains(kWithoutParentheses, name)) {
     const Node call{.at = node.at, .text = name == "grouping__id" ? "grouping_id" : name};
@@ -104,10 +108,10 @@ std::optional<Expr> TranslateCast(Translator& query, const Node& node, const Pla
   const auto operand = TranslateValue(query, node.args[0], place, facts);
   if (!operand) return std::nullopt;
   const bool is_try = node.is == Is::kTryCast;
-  auto cast = query.Note(
-      node.at, query.Once(fmt::format("cast {} {} {} {}", is_try, ToString(node.type),
-                                      ToString(operand->type), operand->sql),
-                          [&] { return Cast(query, *operand, node.type, is_try); }));
+  auto cast =
+      query.Note(node.at, query.Once(fmt::format("cast {} {} {} {}", is_try, ToString(node.type),
+                                                 ToString(operand->type), operand->sql),
+                                     [&] { return Cast(query, *operand, node.type, is_try); }));
   if (!cast) return std::nullopt;
   return Expr{.sql = cast->sql, .type = cast->type, .is_constant = operand->is_constant};
 }
@@ -115,23 +119,30 @@ std::optional<Expr> TranslateCast(Translator& query, const Node& node, const Pla
 std::optional<Expr> TranslateNode(Translator& query, const Node& node, const Place& place,
                                   Facts& facts) {
   switch (node.is) {
-    case Is::kLiteral: return LiteralOf(node);
-    case Is::kName: return TranslateName(query, node, place, facts);
-    case Is::kCall: return TranslateCall(query, node, place, facts);
+    case Is::kLiteral:
+      return LiteralOf(node);
+    case Is::kName:
+      return TranslateName(query, node, place, facts);
+    case Is::kCall:
+      return TranslateCall(query, node, place, facts);
     case Is::kCast:
-    case Is::kTryCast: return TranslateCast(query, node, place, facts);
+    case Is::kTryCast:
+      return TranslateCast(query, node, place, facts);
     case Is::kSubquery:
     case Is::kExists:
-    case Is::kInQuery: return TranslateSubquery(query, node, place, facts);
+    case Is::kInQuery:
+      return TranslateSubquery(query, node, place, facts);
     case Is::kAlias: {
       auto value = TranslateValue(query, node.args[0], place, facts);
       if (value) value->name = node.names.front();
       return value;
     }
     case Is::kStar:
-    case Is::kLambda: break;
+    case Is::kLambda:
+      break;
   }
-  query.Report(node.at, fmt::format("a {} cannot stand here", node.is == Is::kStar ? "*" : "lambda"));
+  query.Report(node.at,
+               fmt::format("a {} cannot stand here", node.is == Is::kStar ? "*" : "lambda"));
   return std::nullopt;
 }
 
@@ -156,7 +167,9 @@ std::optional<std::vector<Column>> FieldsOf(Translator& query, const Node& star,
 
 }  // namespace
 
-bool Grouping::Has(const Expr& value) const { return std::ranges::contains(keys, value.sql, &Expr::sql); }
+bool Grouping::Has(const Expr& value) const {
+  return std::ranges::contains(keys, value.sql, &Expr::sql);
+}
 
 void Facts::Add(const Facts& part) {
   ungrouped.append_range(part.ungrouped);

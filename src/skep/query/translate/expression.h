@@ -21,9 +21,9 @@ struct Grouping {
 // Where an expression stands.
 struct Place {
   const Scope& scope;
-  std::string_view clause;              // For messages.
-  const Grouping* grouping = nullptr;   // Where aggregates may stand.
-  const Select* windows_of = nullptr;   // Where window functions may.
+  std::string_view clause;             // For messages.
+  const Grouping* grouping = nullptr;  // Where aggregates may stand.
+  const Select* windows_of = nullptr;  // Where window functions may.
   bool in_aggregate = false;
   // Items of the select list, for a name that is no column. In ORDER BY they come first, and so
   // they do for the names in `means_alias`.
@@ -62,7 +62,8 @@ std::optional<std::int64_t> TranslateCount(Translator& query, const Node& node,
 std::optional<std::vector<Column>> ExpandStar(Translator& query, const Node& star,
                                               const Place& place);
 // Maps have no order, and DuckDB's equality of them is not Spark's.
-bool CheckOrderable(Translator& query, const Lexer& at, const SqlType& type, std::string_view clause);
+bool CheckOrderable(Translator& query, const Lexer& at, const SqlType& type,
+                    std::string_view clause);
 
 // In function_call.cc. A generator is a call like any other if `as_generator`, and else refused.
 std::optional<Expr> TranslateCall(Translator& query, const Node& node, const Place& place,

@@ -14,7 +14,8 @@ using enum FromItem::Join;
 constexpr std::string_view kOneRow = "(SELECT 1 AS one)";
 
 void AddConjuncts(const Node& node, std::vector<const Node*>& conjuncts) {
-  if (!node.IsCall("and") || node.args.size() != 2 || node.clauses) return conjuncts.push_back(&node);
+  if (!node.IsCall("and") || node.args.size() != 2 || node.clauses)
+    return conjuncts.push_back(&node);
   for (const Node& side : node.args) AddConjuncts(side, conjuncts);
 }
 
@@ -44,20 +45,22 @@ std::vector<std::string> SharedNames(const Relation& left, const Relation& right
     const auto is_same = [&](const Column& other) {
       return !other.needs_table && EqualsIgnoreCase(other.name, column.name);
     };
-    if (!column.needs_table && std::ranges::any_of(right.columns, is_same)) names.push_back(column.name);
+    if (!column.needs_table && std::ranges::any_of(right.columns, is_same))
+      names.push_back(column.name);
   }
   return names;
 }
 
 // Adds the condition on one column of a USING, hides it on both sides, and returns the one column
 // that stands for them.
-Result<Column> Share(Translator& query, FromItem::Join join, const std::string& name, Relation& left,
-                     Relation& right, std::vector<std::string>& conditions) {
+Result<Column> Share(Translator& query, FromItem::Join join, const std::string& name,
+                     Relation& left, Relation& right, std::vector<std::string>& conditions) {
   std::vector<Column> sides;
   for (Relation* side : {&left, &right}) {
     SKEP_ASSIGN(const Match match, FindColumn(side->columns, std::span(&name, 1)));
     if (match.column == nullptr)
-      return Refuse(fmt::format("the {} side of the join has no column {}", side == &left ? "left" : "right", Quote(name)));
+      return Refuse(fmt::format("the {} side of the join has no column {}",
+                                side == &left ? "left" : "right", Quote(name)));
     sides.push_back(*match.column);
     side->columns[match.column - side->columns.data()].needs_table = true;
   }
@@ -75,7 +78,8 @@ Result<Column> Share(Translator& query, FromItem::Join join, const std::string& 
 
 Relation JoinRelations(Translator& query, const FromItem& item, Relation left, Relation right,
                        const Scope* outer) {
-  constexpr auto kWords = std::to_array<std::string_view>({"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"});
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"});
   const FromItem::Join join = item.join;
   Relation joined{.is_unknown = left.is_unknown || right.is_unknown};
   std::vector<std::string> conditions;
@@ -94,7 +98,8 @@ Relation JoinRelations(Translator& query, const FromItem& item, Relation left, R
     std::vector<Reach> reaches;
     if (join == kInner || join == kRight || join == kSemi) reaches = left.reaches;
     if (join != kRight && join != kFull) reaches.append_range(right.reaches);
-    conditions.push_back(TranslateFilter(query, *item.on, {.scope = {joined, outer}, .clause = "ON"}, reaches));
+    conditions.push_back(
+        TranslateFilter(query, *item.on, {.scope = {joined, outer}, .clause = "ON"}, reaches));
   }
   if (join == kSemi || join == kAnti) joined.columns.resize(kept);
   // Nor does a later filter about one that it fills with NULL.
@@ -105,15 +110,16 @@ Relation JoinRelations(Translator& query, const FromItem& item, Relation left, R
   if (conditions.empty() && join == kInner) {
     joined.sql += fmt::format(" CROSS JOIN {}{}", lateral, right.sql);
   } else {
-    joined.sql += fmt::format(" {} JOIN {}{} ON {}", kWords.at(std::to_underlying(join)), lateral, right.sql,
-                              conditions.empty() ? "true" : Join(conditions, " AND "));
+    joined.sql += fmt::format(" {} JOIN {}{} ON {}", kWords.at(std::to_underlying(join)), lateral,
+                              right.sql, conditions.empty() ? "true" : Join(conditions, " AND "));
   }
   return joined;
 }
 
 bool IsPlainJoinOfGenerator(const FromItem& item) {
   const auto* call = std::get_if<Node>(&item.source);
-  return call != nullptr && IsGenerator(*call) && item.join == kInner && !item.on && item.shared.empty() && !item.is_natural;
+  return call != nullptr && IsGenerator(*call) && item.join == kInner && !item.on &&
+         item.shared.empty() && !item.is_natural;
 }
 
 }  // namespace
@@ -149,7 +155,8 @@ std::string TranslateFilter(Translator& query, const Node& condition, const Plac
     parts.push_back(value->sql);
     if (facts.is_volatile || facts.has_subquery) continue;
     for (const Reach& reach : reaches) {
-      if (std::ranges::all_of(facts.columns, [&](const auto& column) { return reach.keys.contains(column); }))
+      if (std::ranges::all_of(facts.columns,
+                              [&](const auto& column) { return reach.keys.contains(column); }))
         query.demands[reach.demand].conditions.push_back({value->sql, reach.keys});
     }
   }

@@ -38,11 +38,13 @@ std::string KeyOf(const Call& call) {
   for (const Expr& arg : call.args) {
     add(arg.sql);
     add(ToString(arg.type));
-    add(fmt::format("{:d}{:d}{:d}", arg.is_constant, arg.literal.has_value(), arg.declared.has_value()));
+    add(fmt::format("{:d}{:d}{:d}", arg.is_constant, arg.literal.has_value(),
+                    arg.declared.has_value()));
     if (call.name == "struct" || call.name == "arrays_zip") add(arg.name);
   }
   const Aggregation& how = call.aggregation;
-  add(fmt::format("{} {}", how.distinct, how.ignores_nulls.transform([](bool b) { return b ? 1 : 2; }).value_or(0)));
+  add(fmt::format("{} {}", how.distinct,
+                  how.ignores_nulls.transform([](bool b) { return b ? 1 : 2; }).value_or(0)));
   add(how.filter);
   add(how.over);
   for (const OrderKey& order : how.within_group) add(order.Sql());
@@ -51,9 +53,10 @@ std::string KeyOf(const Call& call) {
 
 // A lambda's text, with the SQL of what it uses from outside.
 std::string Fingerprint(const Node& node) {
-  std::string text = fmt::format("({} {}:{} {} {} {}", std::to_underlying(node.is), node.text.size(),
-                                 node.text, ToLower(Join(node.names, "\n")), ToString(node.type),
-                                 node.query || node.clauses ? fmt::ptr(&node) : nullptr);
+  std::string text =
+      fmt::format("({} {}:{} {} {} {}", std::to_underlying(node.is), node.text.size(), node.text,
+                  ToLower(Join(node.names, "\n")), ToString(node.type),
+                  node.query || node.clauses ? fmt::ptr(&node) : nullptr);
   for (const Node& arg : node.args) text += Fingerprint(arg);
   return text + ")";
 }
@@ -64,11 +67,13 @@ Result<Expr> Invoke(const Function& function, Call& call) {
       is_scalar && call.lambdas.empty() && std::ranges::all_of(call.args, &Expr::is_constant);
   const bool is_duck = FindTranslated(call.name) == nullptr;
   auto value = Translate(function, call);
-  if (value && call.aggregation.ignores_nulls) value = Refuse("it takes no IGNORE or RESPECT NULLS");
+  if (value && call.aggregation.ignores_nulls)
+    value = Refuse("it takes no IGNORE or RESPECT NULLS");
   if (value && !call.aggregation.within_group.empty()) value = Refuse("it takes no WITHIN GROUP");
   if (!value) {
     if (!value.error().message.empty())
-      value.error().message = fmt::format("{}: {}", call.name == "when" ? "CASE" : call.name, value.error().message);
+      value.error().message =
+          fmt::format("{}: {}", call.name == "when" ? "CASE" : call.name, value.error().message);
     return value;
   }
   value->is_constant = is_constant || (is_scalar && !is_duck && value->literal);
@@ -124,13 +129,16 @@ class CallTranslation {
   bool CheckPlace(bool as_generator) {
     const Role role = function_->role;
     if (role == Role::kGenerator && !as_generator)
-      return Reject("makes rows, and cannot stand here", "make it a whole item of the select list, or use LATERAL VIEW");
+      return Reject("makes rows, and cannot stand here",
+                    "make it a whole item of the select list, or use LATERAL VIEW");
     if (role != Role::kGenerator && as_generator) return Reject("makes no rows");
     if (role == Role::kWindow && !is_windowed()) return Reject("needs OVER");
     if (node_.clauses && role != Role::kAggregate && role != Role::kWindow)
       return Reject("is no aggregate, and takes no DISTINCT, FILTER or OVER");
-    if ((is_windowed() && place_.windows_of == nullptr) || (is_aggregate() && place_.grouping == nullptr))
-      return Reject(fmt::format("cannot stand in {}", place_.clause), "give it a name in a subquery");
+    if ((is_windowed() && place_.windows_of == nullptr) ||
+        (is_aggregate() && place_.grouping == nullptr))
+      return Reject(fmt::format("cannot stand in {}", place_.clause),
+                    "give it a name in a subquery");
     return true;
   }
 
@@ -195,7 +203,8 @@ class CallTranslation {
       if (how.distinct && !CheckOrderable(query_, node_.at, arg.type, "DISTINCT")) return false;
     }
     if (!clauses.over) return true;
-    return place_.windows_of != nullptr && TranslateWindow(query_, *clauses.over, place_, facts_, how);
+    return place_.windows_of != nullptr &&
+           TranslateWindow(query_, *clauses.over, place_, facts_, how);
   }
 
   bool CheckGroupingKeys() {
@@ -204,7 +213,8 @@ class CallTranslation {
       return Reject("needs ROLLUP, CUBE or GROUPING SETS");
     const std::vector<Expr>& keys = place_.grouping->keys;
     if (node_.text == "grouping_id" && call_.args.empty()) call_.args = keys;
-    if (node_.text == "grouping_id" && !std::ranges::equal(call_.args, keys, {}, &Expr::sql, &Expr::sql))
+    if (node_.text == "grouping_id" &&
+        !std::ranges::equal(call_.args, keys, {}, &Expr::sql, &Expr::sql))
       return Reject("takes all keys of the GROUP BY, in their order");
     return call_.args.empty() || place_.grouping->Has(call_.args[0]) ||
            Reject("takes a key of the GROUP BY");

@@ -10,7 +10,8 @@ namespace {
 // range([start, ]end[, step[, tasks]])
 Result<Relation> RangeOf(Translator& query, std::vector<Expr> arguments) {
   constexpr std::size_t kMostArguments = 4;
-  if (arguments.empty() || arguments.size() > kMostArguments) return Refuse("range takes 1 to 4 arguments");
+  if (arguments.empty() || arguments.size() > kMostArguments)
+    return Refuse("range takes 1 to 4 arguments");
   Call call(query, "range", std::move(arguments));
   std::vector<std::string> numbers;
   for (std::size_t i = 0; i < std::min<std::size_t>(call.size(), 3); ++i) {
@@ -20,7 +21,8 @@ Result<Relation> RangeOf(Translator& query, std::vector<Expr> arguments) {
     numbers.push_back(Expr::Integer(*number, Kind::kBigInt).sql);
   }
   Relation range{.columns = {query.NewColumn("id", {.type = Kind::kBigInt})}};
-  range.sql = fmt::format("range({}) AS {}({})", Join(numbers, ", "), query.FreshName(), range.SelectList());
+  range.sql = fmt::format("range({}) AS {}({})", Join(numbers, ", "), query.FreshName(),
+                          range.SelectList());
   return range;
 }
 
@@ -32,7 +34,8 @@ std::vector<Column> Generate(Translator& query, const Node& call, const Expr& ar
   if (is_outer || call.text.ends_with("_outer")) {
     const std::string name = query.FreshName();
     rows.sql = fmt::format("(SELECT *, {} AS {} FROM {})", list, name, rows.sql);
-    list = fmt::format("CASE WHEN len({0}) > 0 THEN {0} ELSE CAST([NULL] AS {1}) END", name, DuckType(array.type));
+    list = fmt::format("CASE WHEN len({0}) > 0 THEN {0} ELSE CAST([NULL] AS {1}) END", name,
+                       DuckType(array.type));
   }
   const Column element = query.NewColumn(array.name, {.type = array.type.children[0]});
   rows.sql = fmt::format("(SELECT *, unnest({}) AS {} FROM {})", list, element.value.sql, rows.sql);
@@ -42,7 +45,8 @@ std::vector<Column> Generate(Translator& query, const Node& call, const Expr& ar
   std::string items;
   for (std::size_t i = 0; i < type.names.size(); ++i) {
     columns.push_back(query.NewColumn(type.names[i], {.type = type.children[i]}));
-    items += fmt::format(", struct_extract({}, {}) AS {}", element.value.sql, DuckString(type.names[i]), columns.back().value.sql);
+    items += fmt::format(", struct_extract({}, {}) AS {}", element.value.sql,
+                         DuckString(type.names[i]), columns.back().value.sql);
   }
   rows.sql = fmt::format("(SELECT *{} FROM {})", items, rows.sql);
   return columns;
@@ -60,7 +64,9 @@ void JoinFunction(Translator& query, const FromItem& item, const Scope* outer, R
     rows.sql = made.sql;
   } else if (!IsGenerator(call)) {
     query.Report(call.at, Quote(call.text) + " is no function that makes rows",
-                 fmt::format("those are explode, posexplode, inline, stack and json_tuple, and after FROM range; if it is a UDTF, {}", kRunInSpark));
+                 fmt::format("those are explode, posexplode, inline, stack and json_tuple, and "
+                             "after FROM range; if it is a UDTF, {}",
+                             kRunInSpark));
   } else if (const auto array = TranslateCall(query, call, place, facts, /*as_generator=*/true)) {
     made = {.columns = Generate(query, call, *array, item.is_outer, rows)};
   }

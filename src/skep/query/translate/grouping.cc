@@ -18,14 +18,16 @@ const Node& KeyNode(Translator& query, const Node& key, std::span<const Node> it
 }
 
 // The items that have a name of their own and no aggregate.
-std::vector<Column> PlainAliases(Translator& query, std::span<const Node> items, const Scope& scope) {
+std::vector<Column> PlainAliases(Translator& query, std::span<const Node> items,
+                                 const Scope& scope) {
   const auto obstacles = query.obstacles;
   std::vector<Column> aliases;
   for (const Node& item : items) {
     if (item.is != Node::Is::kAlias || HasAggregate(query, item)) continue;
     Facts facts;
     const auto value = TranslateValue(query, item, {.scope = scope, .aliases = aliases}, facts);
-    if (value) aliases.push_back({.name = value->name, .value = *value, .is_volatile = facts.is_volatile});
+    if (value)
+      aliases.push_back({.name = value->name, .value = *value, .is_volatile = facts.is_volatile});
   }
   query.obstacles = obstacles;
   return aliases;
@@ -41,16 +43,18 @@ std::optional<std::size_t> PositionOf(Translator& query, const Node& node, std::
   return 0;
 }
 
-std::string TranslateGroupBy(Translator& query, const GroupBy& group_by, std::span<const Node> items,
-                             const Scope& scope, Grouping& grouping) {
+std::string TranslateGroupBy(Translator& query, const GroupBy& group_by,
+                             std::span<const Node> items, const Scope& scope, Grouping& grouping) {
   const std::vector<Column> aliases = PlainAliases(query, items, scope);
   const Place place{.scope = scope, .clause = "GROUP BY", .aliases = aliases};
   std::vector<std::string> keys;
   const auto add = [&](const Node& node) {
     Facts facts;
-    for (const Expr& key : TranslateValues(query, std::span(&node, 1), place, facts).value_or(std::vector{Expr::Null()})) {
+    for (const Expr& key : TranslateValues(query, std::span(&node, 1), place, facts)
+                               .value_or(std::vector{Expr::Null()})) {
       if (facts.is_volatile || facts.has_subquery) {
-        query.Report(node.at, "a key of GROUP BY cannot be random or have a subquery", "give it a name in a subquery");
+        query.Report(node.at, "a key of GROUP BY cannot be random or have a subquery",
+                     "give it a name in a subquery");
       }
       CheckOrderable(query, node.at, key.type, "GROUP BY");
       if (!grouping.Has(key)) grouping.keys.push_back(key);

@@ -13,12 +13,16 @@ namespace {
 class SelectTranslation {
  public:
   SelectTranslation(Translator& query, const Select& select, const Scope* outer)
-      : query_(query), select_(select), from_(TranslateFrom(query, select.from, outer)), scope_{from_, outer} {}
+      : query_(query),
+        select_(select),
+        from_(TranslateFrom(query, select.from, outer)),
+        scope_{from_, outer} {}
 
   Relation Run(std::span<const SortItem> order) && {
     std::string clauses = " FROM " + from_.sql;
     if (select_.where)
-      clauses += " WHERE " + TranslateFilter(query_, *select_.where, {.scope = scope_, .clause = "WHERE"}, from_.reaches);
+      clauses += " WHERE " + TranslateFilter(query_, *select_.where,
+                                             {.scope = scope_, .clause = "WHERE"}, from_.reaches);
     clauses += Group(order);
     for (const Node& item : select_.items) AddItem(item);
     clauses += Having();
@@ -29,7 +33,8 @@ class SelectTranslation {
     Relation rows{.sql = computed, .is_unknown = is_unknown_};
     for (const Item& item : items_) AddColumns(item, rows);
     const std::string order_by = OrderBy(order, rows);
-    rows.sql.replace(rows.sql.rfind(computed), computed.size(), fmt::format("(SELECT {}{})", Join(computed_, ", "), clauses));
+    rows.sql.replace(rows.sql.rfind(computed), computed.size(),
+                     fmt::format("(SELECT {}{})", Join(computed_, ", "), clauses));
     if (!has_window_ && (!grouping_ || (!grouping_->has_sets && !grouping_->keys.empty()))) {
       std::vector<std::string> sources;
       std::vector<Column> outputs;
@@ -40,9 +45,11 @@ class SelectTranslation {
       rows.reaches = Renamed(from_.reaches, sources, outputs);
     }
     for (const Column& column : rows.columns) {
-      if (select_.distinct) CheckOrderable(query_, select_.items.front().at, column.value.type, "DISTINCT");
+      if (select_.distinct)
+        CheckOrderable(query_, select_.items.front().at, column.value.type, "DISTINCT");
     }
-    rows.sql = fmt::format("SELECT {}{} FROM {}{}", select_.distinct ? "DISTINCT " : "", rows.SelectList(), rows.sql, order_by);
+    rows.sql = fmt::format("SELECT {}{} FROM {}{}", select_.distinct ? "DISTINCT " : "",
+                           rows.SelectList(), rows.sql, order_by);
     return rows;
   }
 
@@ -54,16 +61,22 @@ class SelectTranslation {
   };
 
   Place PlaceFor(std::string_view clause) const {
-    return {.scope = scope_, .clause = clause, .grouping = grouping_ ? &*grouping_ : nullptr, .windows_of = &select_, .aliases = aliases_};
+    return {.scope = scope_,
+            .clause = clause,
+            .grouping = grouping_ ? &*grouping_ : nullptr,
+            .windows_of = &select_,
+            .aliases = aliases_};
   }
 
   std::string Group(std::span<const SortItem> order) {
     const auto has_aggregate = [&](const Node& node) { return HasAggregate(query_, node); };
-    if (!select_.group_by && !select_.having && std::ranges::none_of(select_.items, has_aggregate) &&
+    if (!select_.group_by && !select_.having &&
+        std::ranges::none_of(select_.items, has_aggregate) &&
         !std::ranges::any_of(order, has_aggregate, &SortItem::value))
       return {};
     const std::size_t obstacles = query_.obstacles.size();
-    const std::string keys = TranslateGroupBy(query_, select_.group_by.value_or(GroupBy()), select_.items, scope_, grouping_.emplace());
+    const std::string keys = TranslateGroupBy(query_, select_.group_by.value_or(GroupBy()),
+                                              select_.items, scope_, grouping_.emplace());
     knows_keys_ = query_.obstacles.size() == obstacles && !from_.is_unknown;
     return " GROUP BY " + keys;
   }
@@ -72,7 +85,10 @@ class SelectTranslation {
     has_window_ = has_window_ || facts.has_window;
     if (!grouping_ || !knows_keys_ || facts.ungrouped.empty()) return;
     const Node& node = *facts.ungrouped.front();
-    query_.Report(node.at, fmt::format("{} is neither in GROUP BY nor in an aggregate", node.is == Node::Is::kStar ? "a column of the *" : Quote(Join(node.names, "."))),
+    query_.Report(node.at,
+                  fmt::format("{} is neither in GROUP BY nor in an aggregate",
+                              node.is == Node::Is::kStar ? "a column of the *"
+                                                         : Quote(Join(node.names, "."))),
                   "group by it, or take any_value or max of it");
   }
 
@@ -105,10 +121,15 @@ class SelectTranslation {
                                  : TranslateValue(query_, node, place, facts);
     Check(facts);
     is_unknown_ = is_unknown_ || (generates && !value);
-    if (has_alias && item.names.size() > 1 && !generates) query_.Report(item.at, "only a function that makes rows has several names");
-    if (node.IsCall("unnest") && std::ranges::any_of(items_, [](const Item& other) { return other.generator != nullptr; }))
-      query_.Report(item.at, "unnest cannot stand beside another function that makes rows", "use inline(arrays_zip(a, b))");
-    Column named{.name = has_alias ? item.names.front() : NameOf(node, value), .value = value.value_or(Expr::Null()), .has_failed = !value};
+    if (has_alias && item.names.size() > 1 && !generates)
+      query_.Report(item.at, "only a function that makes rows has several names");
+    if (node.IsCall("unnest") &&
+        std::ranges::any_of(items_, [](const Item& other) { return other.generator != nullptr; }))
+      query_.Report(item.at, "unnest cannot stand beside another function that makes rows",
+                    "use inline(arrays_zip(a, b))");
+    Column named{.name = has_alias ? item.names.front() : NameOf(node, value),
+                 .value = value.value_or(Expr::Null()),
+                 .has_failed = !value};
     items_.push_back({named, Compute(named), generates && value ? &item : nullptr});
     named.is_volatile = facts.is_volatile;
     if (has_alias && !generates) aliases_.push_back(std::move(named));
@@ -117,7 +138,8 @@ class SelectTranslation {
   // As in Spark, a cast keeps the name of its column.
   static std::string NameOf(const Node& node, const std::optional<Expr>& value) {
     if (node.is == Node::Is::kName) return node.names.back();
-    if (node.is == Node::Is::kCast || node.is == Node::Is::kTryCast) return NameOf(node.args[0], std::nullopt);
+    if (node.is == Node::Is::kCast || node.is == Node::Is::kTryCast)
+      return NameOf(node.args[0], std::nullopt);
     return value ? value->name : "";
   }
 
@@ -127,7 +149,8 @@ class SelectTranslation {
     const bool has_alias = node.is == Node::Is::kAlias;
     Expr array = item.output.value;
     array.name = item.named.value.name;
-    Relation made{.columns = Generate(query_, has_alias ? node.args[0] : node, array, /*is_outer=*/false, rows)};
+    Relation made{.columns = Generate(query_, has_alias ? node.args[0] : node, array,
+                                      /*is_outer=*/false, rows)};
     if (has_alias) ApplyAlias(query_, node.at, {.columns = node.names}, made);
     rows.columns.append_range(made.columns);
     rows.is_unknown = rows.is_unknown || made.is_unknown;
@@ -172,8 +195,10 @@ class SelectTranslation {
     for (const SortItem& item : order) {
       if (const auto position = PositionOf(query_, item.value, outputs.columns.size())) {
         if (*position > 0) add(item, outputs.columns[*position - 1].value);
-      } else if (order.size() == 1 && item.value.is == Node::Is::kName && EqualsIgnoreCase(Join(item.value.names, "."), "all") &&
-                 FindColumn(outputs.columns, item.value.names).value_or(Match()).column == nullptr) {
+      } else if (order.size() == 1 && item.value.is == Node::Is::kName &&
+                 EqualsIgnoreCase(Join(item.value.names, "."), "all") &&
+                 FindColumn(outputs.columns, item.value.names).value_or(Match()).column ==
+                     nullptr) {
         for (const Column& column : outputs.columns) add(item, column.value);
       } else {
         add(item, SortValue(item.value, outputs));
@@ -186,7 +211,10 @@ class SelectTranslation {
   std::optional<Expr> SortValue(const Node& node, const Relation& outputs) {
     const auto obstacles = query_.obstacles;
     Facts facts;
-    if (auto value = TranslateValue(query_, node, {.scope = {outputs}, .clause = "ORDER BY"}, facts); value && !facts.has_subquery) return value;
+    if (auto value =
+            TranslateValue(query_, node, {.scope = {outputs}, .clause = "ORDER BY"}, facts);
+        value && !facts.has_subquery)
+      return value;
     query_.obstacles = obstacles;
     Place place = PlaceFor("ORDER BY");
     place.prefers_aliases = true;

@@ -18,8 +18,9 @@ bool Widen(Translator& query, const Lexer& at, Relation& left, Relation& right) 
     Column& column = left.columns[i];
     column.has_failed = column.has_failed || right.columns[i].has_failed;
     if (!column.has_failed && !Unify(query, pair)) {
-      query.Report(at, fmt::format("column {} is {} here, which does not go with {}", i + 1,
-                                   ToString(right.columns[i].value.type), ToString(column.value.type)),
+      query.Report(at,
+                   fmt::format("column {} is {} here, which does not go with {}", i + 1,
+                               ToString(right.columns[i].value.type), ToString(column.value.type)),
                    "cast one of them");
       return false;
     }
@@ -29,8 +30,10 @@ bool Widen(Translator& query, const Lexer& at, Relation& left, Relation& right) 
     rights.push_back(std::move(pair[1]));
   }
   const auto sql_of = [](const Column& column) { return column.value.sql; };
-  if (!std::ranges::equal(lefts, left.columns, {}, &Expr::sql, sql_of)) left = Project(query, left, lefts).Enclose();
-  if (!std::ranges::equal(rights, right.columns, {}, &Expr::sql, sql_of)) right = Project(query, right, rights);
+  if (!std::ranges::equal(lefts, left.columns, {}, &Expr::sql, sql_of))
+    left = Project(query, left, lefts).Enclose();
+  if (!std::ranges::equal(rights, right.columns, {}, &Expr::sql, sql_of))
+    right = Project(query, right, rights);
   return true;
 }
 
@@ -54,14 +57,16 @@ Relation TranslateSetOperations(Translator& query, const SetOperations& operatio
     Relation right = TranslateQuery(query, *operand, outer);
     if (rows.is_unknown || right.is_unknown) continue;
     if (right.columns.size() != rows.columns.size()) {
-      query.Report(operand->at, fmt::format("this side of {} has {}, and the other {}", operation,
-                                            Count(std::ssize(right.columns), "column"), rows.columns.size()));
+      query.Report(operand->at,
+                   fmt::format("this side of {} has {}, and the other {}", operation,
+                               Count(std::ssize(right.columns), "column"), rows.columns.size()));
       continue;
     }
     if (!Widen(query, operand->at, rows, right)) continue;
     std::vector<std::string> sources;
     for (const Column& column : right.columns) {
-      if (operation != "UNION ALL") CheckOrderable(query, operand->at, column.value.type, operation);
+      if (operation != "UNION ALL")
+        CheckOrderable(query, operand->at, column.value.type, operation);
       sources.push_back(column.value.sql);
     }
     rows.reaches.append_range(Renamed(right.reaches, sources, rows.columns));
@@ -83,7 +88,8 @@ Relation TranslateRows(Translator& query, const Lexer& at, const Values& values,
     if (!translated) return Relation::Unknown();
     if (translated->size() != cells.size()) {
       query.Report(row.empty() ? at : row.front().at,
-                   fmt::format("this row has {}, and the first {}", Count(std::ssize(row), "value"), cells.size()));
+                   fmt::format("this row has {}, and the first {}", Count(std::ssize(row), "value"),
+                               cells.size()));
       return Relation::Unknown();
     }
     for (std::size_t i = 0; i < cells.size(); ++i) cells[i].push_back(std::move((*translated)[i]));
@@ -94,12 +100,14 @@ Relation TranslateRows(Translator& query, const Lexer& at, const Values& values,
     const auto type = query.Note(first.at, UnifyCells(query, cells[i], mixes_types));
     if (!type) return Relation::Unknown();
     rows.columns.push_back(query.NewColumn(
-        first.is == Node::Is::kAlias ? first.names.front() : fmt::format("col{}", i + 1), {.type = *type}));
+        first.is == Node::Is::kAlias ? first.names.front() : fmt::format("col{}", i + 1),
+        {.type = *type}));
   }
   rows.sql = "FROM (VALUES ";
   for (std::size_t row = 0; row < values.rows.size(); ++row) {
     rows.sql += row == 0 ? "(" : ", (";
-    for (const auto& column : cells) rows.sql += (&column == cells.data() ? "" : ", ") + column[row].sql;
+    for (const auto& column : cells)
+      rows.sql += (&column == cells.data() ? "" : ", ") + column[row].sql;
     rows.sql += ")";
   }
   rows.sql += fmt::format(") AS {}({})", query.FreshName(), rows.SelectList());

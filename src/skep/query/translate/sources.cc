@@ -17,7 +17,8 @@ bool HasLength(const Type& type) {
 }
 
 Expr ValueOfType(const Type& type) {
-  return {.type = SqlType::Of(type), .declared = HasLength(type) ? std::optional(type) : std::nullopt};
+  return {.type = SqlType::Of(type),
+          .declared = HasLength(type) ? std::optional(type) : std::nullopt};
 }
 
 Relation UseNamedQuery(Translator& query, const Relation& named) {
@@ -41,9 +42,11 @@ Relation UseNamedQuery(Translator& query, const Relation& named) {
 Result<Relation> UseTable(Translator& query, SourceTable source) {
   const TableDefinition definition = source.table.definition;
   if (definition.columns.empty())
-    return Fail(ErrorCode::kRefused, "the files of " + source.table.label() + " do not show its columns");
+    return Fail(ErrorCode::kRefused,
+                "the files of " + source.table.label() + " do not show its columns");
   auto queried = std::ranges::find_if(query.tables, [&](const QueriedTable& known) {
-    return known.source.table.name == source.table.name && known.source.table.location == source.table.location;
+    return known.source.table.name == source.table.name &&
+           known.source.table.location == source.table.location;
   });
   if (queried == query.tables.end()) {
     const auto scan = std::make_shared<Scan>(definition.columns);
@@ -56,7 +59,8 @@ Result<Relation> UseTable(Translator& query, SourceTable source) {
   const std::size_t stored = queried->source.table.definition.columns.size();
   for (const Field& field : queried->scan->fields) {
     use.columns.push_back(query.NewColumn(field.name, ValueOfType(field.type)));
-    if (use.columns.size() > stored) reach.keys[use.columns.back().value.sql] = use.columns.size() - stored - 1;
+    if (use.columns.size() > stored)
+      reach.keys[use.columns.back().value.sql] = use.columns.size() - stored - 1;
   }
   if (!reach.keys.empty()) use.reaches = {std::move(reach)};
   use.sql = fmt::format("{}() AS {}({})", queried->function, query.FreshName(), use.SelectList());
@@ -76,25 +80,33 @@ bool LosesNothing(const SqlType& from, const SqlType& to) {
 Result<Relation> FitToView(Translator& query, const View& view, Relation rows) {
   if (view.columns.empty()) return rows;
   if (view.query_columns.empty() && rows.columns.size() != view.columns.size()) {
-    return Refuse(fmt::format("it has {}, but its query now gives {}", Count(std::ssize(view.columns), "column"), rows.columns.size()));
+    return Refuse(fmt::format("it has {}, but its query now gives {}",
+                              Count(std::ssize(view.columns), "column"), rows.columns.size()));
   }
   const std::vector<Column> given = std::exchange(rows.columns, {});
   std::vector<Expr> values;
   for (std::size_t i = 0; i < view.columns.size(); ++i) {
     const Column* source = i < given.size() ? &given[i] : nullptr;
     // A column without a name has one in Spark that only its position shows.
-    if (i < view.query_columns.size() && (source == nullptr || !source->name.empty() || given.size() != view.columns.size())) {
-      const auto is_named = [&](const std::string& name) { return EqualsIgnoreCase(name, view.query_columns[i]); };
+    if (i < view.query_columns.size() &&
+        (source == nullptr || !source->name.empty() || given.size() != view.columns.size())) {
+      const auto is_named = [&](const std::string& name) {
+        return EqualsIgnoreCase(name, view.query_columns[i]);
+      };
       auto repeats = std::ranges::count_if(std::span(view.query_columns).first(i), is_named);
-      const auto found = std::ranges::find_if(given, [&](const Column& column) { return is_named(column.name) && repeats-- == 0; });
+      const auto found = std::ranges::find_if(
+          given, [&](const Column& column) { return is_named(column.name) && repeats-- == 0; });
       source = found == given.end() ? nullptr : &*found;
     }
     const Field& field = view.columns[i];
-    if (source == nullptr) return Refuse("its query no longer gives the column " + Quote(field.name));
+    if (source == nullptr)
+      return Refuse("its query no longer gives the column " + Quote(field.name));
     const Expr wanted = ValueOfType(field.type);
     if (!LosesNothing(source->value.type, wanted.type)) {
-      return Refuse(fmt::format("its column {} is {}, but its query now gives {}", Quote(field.name),
-                                ToString(wanted.type), ToString(source->value.type)), "create the view again");
+      return Refuse(
+          fmt::format("its column {} is {}, but its query now gives {}", Quote(field.name),
+                      ToString(wanted.type), ToString(source->value.type)),
+          "create the view again");
     }
     SKEP_ASSIGN(values.emplace_back(), Cast(query, source->value, wanted.type));
     rows.columns.push_back({.name = field.name});
@@ -122,10 +134,15 @@ Result<Relation> ReadView(Translator& query, const View& view) {
 Result<Relation> UseView(Translator& query, const std::string& name, const View& view) {
   constexpr int kMostDepth = 20;
   const int depth = query.environment.depth + 1;
-  if (depth > kMostDepth) return Refuse(fmt::format("views are nested more than {} deep, or name each other", kMostDepth));
+  if (depth > kMostDepth)
+    return Refuse(
+        fmt::format("views are nested more than {} deep, or name each other", kMostDepth));
   const bool ansi = query.ansi;
   auto obstacles = std::exchange(query.obstacles, {});
-  auto environment = std::exchange(query.environment, {.database = view.database, .sees_temporary = view.is_temporary, .zone = query.environment.zone, .depth = depth});
+  auto environment = std::exchange(query.environment, {.database = view.database,
+                                                       .sees_temporary = view.is_temporary,
+                                                       .zone = query.environment.zone,
+                                                       .depth = depth});
   auto rows = ReadView(query, view);
   query.environment = std::move(environment);
   query.obstacles = std::move(obstacles);
@@ -141,8 +158,10 @@ Result<Relation> UseSource(Translator& query, const TableName& name) {
   const TableName full{name.database.empty() ? here.database : name.database, name.table};
   SKEP_ASSIGN(Source source, query.rules.find(name, here.database, here.sees_temporary));
   const auto* view = std::get_if<View>(&source);
-  SKEP_ASSIGN(Relation relation, view != nullptr ? UseView(query, view->is_temporary ? name.table : full.ToString(), *view)
-                                                 : UseTable(query, std::get<SourceTable>(std::move(source))));
+  SKEP_ASSIGN(Relation relation,
+              view != nullptr
+                  ? UseView(query, view->is_temporary ? name.table : full.ToString(), *view)
+                  : UseTable(query, std::get<SourceTable>(std::move(source))));
   for (Column& column : relation.columns) column.table = full;
   return relation;
 }
@@ -151,7 +170,8 @@ Result<Relation> UseSource(Translator& query, const TableName& name) {
 
 Relation TranslateNamed(Translator& query, const Lexer& at, const TableName& name) {
   for (const Translator::Named& named : query.environment.named | std::views::reverse) {
-    if (name.database.empty() && named.name == name.table) return UseNamedQuery(query, named.relation);
+    if (name.database.empty() && named.name == name.table)
+      return UseNamedQuery(query, named.relation);
   }
   return query.Note(at, UseSource(query, name)).value_or(Relation::Unknown());
 }

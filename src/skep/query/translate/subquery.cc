@@ -9,7 +9,8 @@
 namespace skep::query {
 namespace {
 
-Result<std::string> MembershipSql(Translator& query, std::vector<Expr> values, const Relation& rows) {
+Result<std::string> MembershipSql(Translator& query, std::vector<Expr> values,
+                                  const Relation& rows) {
   if (values.size() != rows.columns.size()) {
     return Refuse(fmt::format("IN has {} before it, and its query gives {}",
                               Count(std::ssize(values), "value"), rows.columns.size()));

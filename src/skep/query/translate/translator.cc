@@ -24,7 +24,9 @@ const TimeZone& Translator::Zone() {
   return *environment.zone;
 }
 
-std::string Translator::Mode() const { return fmt::format("{} {} ", ansi, environment.zone->name()); }
+std::string Translator::Mode() const {
+  return fmt::format("{} {} ", ansi, environment.zone->name());
+}
 
 Result<Expr> Translator::Run(std::span<const Expr> arguments, SqlType result, bool is_lenient,
                              Kernel kernel, KernelOptions options) {

@@ -40,7 +40,8 @@ void Sort(Translator& query, std::span<const SortItem> order, const Scope* outer
     if (const auto position = PositionOf(query, item.value, rows.columns.size())) {
       if (*position > 0) value = rows.columns[*position - 1].value;
     } else {
-      value = TranslateValue(query, item.value, {.scope = {rows, outer}, .clause = "ORDER BY"}, facts);
+      value =
+          TranslateValue(query, item.value, {.scope = {rows, outer}, .clause = "ORDER BY"}, facts);
     }
     if (value && CheckOrderable(query, item.value.at, value->type, "ORDER BY"))
       keys.push_back(OrderKey{*value, item.descending, item.nulls_first}.Sql());
@@ -48,7 +49,8 @@ void Sort(Translator& query, std::span<const SortItem> order, const Scope* outer
   rows.sql = fmt::format("FROM ({}) ORDER BY {}", rows.sql, Join(keys, ", "));
 }
 
-Relation TranslateBody(Translator& query, const QueryNode& node, const Scope* outer, bool mixes_types) {
+Relation TranslateBody(Translator& query, const QueryNode& node, const Scope* outer,
+                       bool mixes_types) {
   if (const auto* select = std::get_if<Select>(&node.body))
     return TranslateSelect(query, *select, node.order, outer);
   Relation rows;
@@ -75,8 +77,11 @@ Relation TranslateQuery(Translator& query, const QueryNode& node, const Scope* o
     if (node.order.empty()) rows.sql = "FROM (" + rows.sql + ")";
     rows.reaches.clear();
   }
-  if (node.limit) rows.sql += fmt::format(" LIMIT {}", TranslateCount(query, *node.limit, "LIMIT").value_or(0));
-  if (node.offset) rows.sql += fmt::format(" OFFSET {}", TranslateCount(query, *node.offset, "OFFSET").value_or(0));
+  if (node.limit)
+    rows.sql += fmt::format(" LIMIT {}", TranslateCount(query, *node.limit, "LIMIT").value_or(0));
+  if (node.offset)
+    rows.sql +=
+        fmt::format(" OFFSET {}", TranslateCount(query, *node.offset, "OFFSET").value_or(0));
   if (!with.empty()) rows.sql = with + "FROM (" + rows.sql + ")";
   query.environment.named.resize(outer_names);
   return rows;
@@ -87,7 +92,8 @@ Relation Project(Translator& query, const Relation& rows, std::span<const Expr> 
   std::vector<std::string> sources;
   std::vector<std::string> items;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    Column& column = projected.columns.emplace_back(query.NewColumn(rows.columns[i].name, values[i]));
+    Column& column =
+        projected.columns.emplace_back(query.NewColumn(rows.columns[i].name, values[i]));
     column.has_failed = rows.columns[i].has_failed;
     sources.push_back(values[i].sql);
     items.push_back(values[i].sql + " AS " + column.value.sql);
@@ -103,12 +109,14 @@ void ApplyAlias(Translator& query, const Lexer& at, const Alias& alias, Relation
   for (Column& column : relation.columns) column.table = {.table = alias.name};
   if (alias.columns.empty() || relation.is_unknown) return;
   if (alias.columns.size() != relation.columns.size()) {
-    query.Report(at, fmt::format("this has {}, but gets {}", Count(std::ssize(relation.columns), "column"),
-                                 Count(std::ssize(alias.columns), "name")));
+    query.Report(
+        at, fmt::format("this has {}, but gets {}", Count(std::ssize(relation.columns), "column"),
+                        Count(std::ssize(alias.columns), "name")));
     relation = Relation::Unknown();
     return;
   }
-  for (std::size_t i = 0; i < alias.columns.size(); ++i) relation.columns[i].name = alias.columns[i];
+  for (std::size_t i = 0; i < alias.columns.size(); ++i)
+    relation.columns[i].name = alias.columns[i];
 }
 
 }  // namespace skep::query

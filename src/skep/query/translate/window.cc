@@ -30,8 +30,10 @@ Result<Expr> RangeDistance(Translator& query, OrderKey& key, const SqlType& type
   const bool in_days = distance.type.kind == Kind::kDayTime && distance.type.last == TimeUnit::kDay;
   if (!distance.is_constant) return Refuse("the distance of a RANGE must be constant");
   if (type.kind == Kind::kDate && (distance.type.is_integral() || in_days)) {
-    if (key.value.type == type) key.value = {fmt::format("({} - DATE '1970-01-01')", key.value.sql), Kind::kBigInt};
-    return Expr{fmt::format("({} // {})", distance.sql, in_days ? kMicrosPerDay : 1), Kind::kBigInt};
+    if (key.value.type == type)
+      key.value = {fmt::format("({} - DATE '1970-01-01')", key.value.sql), Kind::kBigInt};
+    return Expr{fmt::format("({} // {})", distance.sql, in_days ? kMicrosPerDay : 1),
+                Kind::kBigInt};
   }
   if (type.kind == Kind::kTimestamp && distance.type.kind == Kind::kDayTime) {
     SKEP_ASSIGN(const auto micros, query.Evaluate({distance.sql, Kind::kBigInt}));
@@ -39,11 +41,14 @@ Result<Expr> RangeDistance(Translator& query, OrderKey& key, const SqlType& type
     if (micros.and_then(ParseInteger) >= kMicrosPerDay && query.Zone().name().contains('/'))
       return Refuse("a RANGE of days over a TIMESTAMP needs a zone without summer time",
                     "order by unix_timestamp(t), or by to_date(t)");
-    if (key.value.type == type) key.value = {fmt::format("epoch_us({})", key.value.sql), Kind::kBigInt};
+    if (key.value.type == type)
+      key.value = {fmt::format("epoch_us({})", key.value.sql), Kind::kBigInt};
     return distance;
   }
-  if (!type.is_numeric() || !distance.type.is_numeric() || (type.is_integral() && !distance.type.is_integral())) {
-    return Refuse(fmt::format("a RANGE over {} cannot have a distance of {}", ToString(type), ToString(distance.type)),
+  if (!type.is_numeric() || !distance.type.is_numeric() ||
+      (type.is_integral() && !distance.type.is_integral())) {
+    return Refuse(fmt::format("a RANGE over {} cannot have a distance of {}", ToString(type),
+                              ToString(distance.type)),
                   "order by a number");
   }
   return Cast(query, std::move(distance), type);
@@ -64,8 +69,10 @@ std::optional<std::string> TranslateBound(Translator& query, const Window& windo
   }
   const Relation nothing;
   Facts facts;
-  auto distance = TranslateValue(query, *bound.offset, {.scope = {nothing}, .clause = "RANGE"}, facts);
-  if (distance) distance = query.Note(bound.offset->at, RangeDistance(query, order[0], order_type, *distance));
+  auto distance =
+      TranslateValue(query, *bound.offset, {.scope = {nothing}, .clause = "RANGE"}, facts);
+  if (distance)
+    distance = query.Note(bound.offset->at, RangeDistance(query, order[0], order_type, *distance));
   return distance.transform([&](const Expr& value) { return value.sql + " " + bound.words; });
 }
 
@@ -81,7 +88,10 @@ bool TranslateWindow(Translator& query, const Window& window, const Place& place
   const auto partition = TranslateValues(query, found->partition, inner, facts);
   auto order = TranslateOrder(query, found->order, inner, facts);
   if (!partition || !order) return false;
-  if (found->is_range && order->empty() && !std::ranges::all_of(found->frame, [](const FrameBound& bound) { return bound.words.starts_with("UNBOUNDED"); })) {
+  if (found->is_range && order->empty() &&
+      !std::ranges::all_of(found->frame, [](const FrameBound& bound) {
+        return bound.words.starts_with("UNBOUNDED");
+      })) {
     query.Report(found->at, "a RANGE needs ORDER BY");
     return false;
   }
@@ -97,9 +107,11 @@ bool TranslateWindow(Translator& query, const Window& window, const Place& place
     if (!CheckOrderable(query, found->at, key.type, "PARTITION BY")) return false;
     sql += (&key == partition->data() ? "PARTITION BY " : ", ") + key.sql;
   }
-  for (const OrderKey& key : *order) sql += (&key == order->data() ? " ORDER BY " : ", ") + key.Sql();
+  for (const OrderKey& key : *order)
+    sql += (&key == order->data() ? " ORDER BY " : ", ") + key.Sql();
   if (!bounds.empty())
-    sql += fmt::format(" {} BETWEEN {} AND {}", found->is_range ? "RANGE" : "ROWS", bounds[0], bounds[1]);
+    sql += fmt::format(" {} BETWEEN {} AND {}", found->is_range ? "RANGE" : "ROWS", bounds[0],
+                       bounds[1]);
   aggregation.over = "OVER (" + sql + ")";
   aggregation.has_order = !order->empty();
   aggregation.has_frame = !bounds.empty();
