@@ -49,7 +49,7 @@ Result<std::string> ParsePropertyText(Lexer& lexer, std::string_view what) {
 // Empty for NULL. An expression is none: it would be taken for its own text.
 Result<std::string> ParsePartitionValue(Lexer& lexer) {
   if (!lexer.Accept("DATE")) lexer.Accept("TIMESTAMP");
-  if (lexer.AtString()) return ReadValueString(lexer, "a value");
+  if (lexer.AtString()) return lexer.String("a value");
   if (lexer.Accept("NULL")) return "";
   const Lexer start = lexer;
   std::string text = ToLower(lexer.Bare(",()"));
@@ -74,7 +74,7 @@ Result<TableName> ParseTableName(Lexer& lexer) {
 
 Result<std::string> ParseLocation(Lexer& lexer) {
   const Lexer start = lexer;
-  SKEP_ASSIGN(std::string location, ReadValueString(lexer, "a location"));
+  SKEP_ASSIGN(std::string location, lexer.String("a location"));
   if (location.empty()) return start.Reject("the location is empty");
   if (location.contains('\0')) return start.Reject("the location has a NUL character in it");
   return location;

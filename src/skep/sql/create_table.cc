@@ -192,8 +192,8 @@ Result<CreateTableStatement> ParseCreateTable(Lexer& lexer, bool external) {
     if (statement.like || !table.definition.columns.empty())
       return lexer.Reject("a table that is made AS a query takes its columns from that alone");
     lexer.Accept("AS");
-    if (!AtQuery(lexer)) return lexer.Expected("a query");
-    SKEP_TRY(ReadQuery(lexer, statement.query.emplace()));
+    if (!query::AtQuery(lexer)) return lexer.Expected("a query");
+    SKEP_ASSIGN(statement.query, query::ParseQuery(lexer));
   }
   if (statement.like || statement.query) return statement;
   if (table.definition.columns.empty() && !after_name.At("("))

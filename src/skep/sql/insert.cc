@@ -34,17 +34,17 @@ Result<std::vector<PartitionTerm>> ParseTargetPartition(Lexer& lexer) {
 
 }  // namespace
 
-Result<InsertStatement> ParseInsert(Lexer& lexer, QueryText with) {
-  InsertStatement statement{.overwrite = lexer.Accept("OVERWRITE"), .query = std::move(with)};
+Result<InsertStatement> ParseInsert(Lexer& lexer, const query::Prelude& prelude) {
+  InsertStatement statement{.overwrite = lexer.Accept("OVERWRITE")};
   if (!statement.overwrite && !lexer.Accept("INTO")) return lexer.Expected("INTO or OVERWRITE");
   if (!lexer.Accept("TABLE")) SKEP_TRY(RefuseAny(lexer, kUnsupportedTargets));
   SKEP_ASSIGN(statement.name, ParseTableName(lexer));
   SKEP_ASSIGN(statement.partition, ParseTargetPartition(lexer));
-  if (lexer.At("(") && !AtQuery(lexer)) {
+  if (lexer.At("(") && !query::AtQuery(lexer)) {
     SKEP_ASSIGN(statement.columns, ParseNameList(lexer));
   }
-  if (!AtQuery(lexer)) return lexer.Expected("SELECT or VALUES");
-  SKEP_TRY(ReadQuery(lexer, statement.query));
+  if (!query::AtQuery(lexer)) return lexer.Expected("SELECT or VALUES");
+  SKEP_ASSIGN(statement.query, query::ParseQuery(lexer, prelude));
   return statement;
 }
 

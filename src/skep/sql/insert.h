@@ -6,8 +6,8 @@
 
 namespace skep {
 
-// Parses what follows INSERT. `with` is the WITH that came before it, or empty.
-Result<InsertStatement> ParseInsert(Lexer& lexer, QueryText with);
+// Parses what follows INSERT.
+Result<InsertStatement> ParseInsert(Lexer& lexer, const query::Prelude& prelude);
 
 // Parses what follows LOAD DATA.
 Result<LoadStatement> ParseLoad(Lexer& lexer);

@@ -21,7 +21,6 @@ constexpr std::string_view kStatements =
     "ALTER TABLE, DROP TABLE, UNDROP TABLE, MSCK REPAIR TABLE, SHOW, DESCRIBE and SET";
 
 constexpr auto kUnsupportedStatements = std::to_array<UnsupportedPhrase>({
-    {"FROM", "write one INSERT ... SELECT ... FROM for each table"},
     {"DROP DATABASE", "drop its tables; the engine that owns the catalog drops the database"},
     {"DROP VIEW", "skep has no views"},
     {"TRUNCATE", "use ALTER TABLE ... DROP PARTITION, or an INSERT OVERWRITE with --allow-empty"},
@@ -73,13 +72,13 @@ Result<UndropTableStatement> ParseUndropTable(Lexer& lexer) {
 
 // Hive puts the WITH of an INSERT before it.
 Result<void> ParseQueryOrInsert(Lexer& lexer, Statement& statement) {
-  const bool may_lead = lexer.At("WITH") || lexer.At("INSERT");
-  QueryText query;
-  SKEP_TRY(ReadQuery(lexer, query));
-  if (may_lead && lexer.Accept("INSERT")) {
-    SKEP_ASSIGN(statement.body, ParseInsert(lexer, std::move(query)));
+  Lexer ahead = lexer;
+  if (const auto prelude = query::ParsePrelude(ahead); prelude && ahead.Accept("INSERT")) {
+    lexer = ahead;
+    SKEP_ASSIGN(statement.body, ParseInsert(lexer, *prelude));
   } else {
-    statement.body = SelectStatement{.query = std::move(query)};
+    SKEP_ASSIGN(query::Syntax syntax, query::ParseQuery(lexer));
+    statement.body = SelectStatement{.query = std::move(syntax)};
   }
   return {};
 }
@@ -119,7 +118,7 @@ Result<Statement> ParseStatement(Lexer& lexer, bool follows_set) {
   } else if (lexer.Accept("USE")) {
     SKEP_ASSIGN(std::string database, ParseDatabaseName(lexer));
     statement.body = UseStatement{.database = std::move(database)};
-  } else if (lexer.At("INSERT") || AtQuery(lexer)) {
+  } else if (lexer.At("INSERT") || query::AtQuery(lexer)) {
     SKEP_TRY(ParseQueryOrInsert(lexer, statement));
   } else if (lexer.Accept("LOAD DATA")) {
     SKEP_ASSIGN(statement.body, ParseLoad(lexer));
@@ -142,13 +141,6 @@ Result<Statement> ParseStatement(Lexer& lexer, bool follows_set) {
 }
 
 }  // namespace
-
-const QueryText* Statement::query() const {
-  if (const auto* select = std::get_if<SelectStatement>(&body)) return &select->query;
-  if (const auto* insert = std::get_if<InsertStatement>(&body)) return &insert->query;
-  const auto* create = std::get_if<CreateTableStatement>(&body);
-  return create != nullptr && create->query ? &*create->query : nullptr;
-}
 
 Result<std::vector<Statement>> ParseScript(std::string_view script) {
   Lexer lexer(script, ErrorCode::kBadInput);

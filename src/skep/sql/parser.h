@@ -10,7 +10,7 @@
 #include "skep/base/result.h"
 #include "skep/catalog/catalog.h"
 #include "skep/ops/partitions.h"
-#include "skep/sql/query/text.h"
+#include "skep/query/syntax/parser.h"
 
 // In every statement, a table's database is empty unless the text names one, and a location is as
 // it was typed.
@@ -31,7 +31,7 @@ struct CreateTableStatement {
   bool if_not_exists = false;
   // With either of these, `table` has no columns yet.
   std::optional<TableName> like;
-  std::optional<QueryText> query;
+  query::Syntax query;
   bool states_format = false;
   std::vector<std::string> key_names;  // Those of the query's columns that become keys.
 };
@@ -53,7 +53,7 @@ struct InsertStatement {
   bool overwrite = false;
   std::vector<PartitionTerm> partition;
   std::vector<std::string> columns;  // Empty for all.
-  QueryText query;
+  query::Syntax query;
 };
 
 struct LoadStatement {
@@ -96,7 +96,7 @@ struct UndropTableStatement {
 };
 
 struct SelectStatement {
-  QueryText query;
+  query::Syntax query;
 };
 
 struct ShowStatement {
@@ -128,12 +128,9 @@ struct Statement {
                AddPartitionsStatement, DropPartitionsStatement, DropTableStatement,
                UndropTableStatement, SelectStatement, ShowStatement, SetStatement>
       body;
-
-  // Null if it has none.
-  const QueryText* query() const;
 };
 
-// Parses a whole HiveQL script, which must outlive the result. Of a query it reads only the tokens.
+// Parses a whole HiveQL script, which must outlive the result.
 // Fails with kBadInput, giving the line, the column and a caret.
 Result<std::vector<Statement>> ParseScript(std::string_view script);
 

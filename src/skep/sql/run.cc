@@ -6,20 +6,9 @@
 
 #include "skep/base/text.h"
 #include "skep/sql/execute/session.h"
-#include "skep/sql/query/outline.h"
 
 namespace skep {
 namespace {
-
-Result<void> CheckQueriesOf(const Context& context, std::span<const Statement> statements) {
-  std::vector<const QueryText*> queries;
-  for (const Statement& statement : statements) {
-    if (statement.query() != nullptr) queries.push_back(statement.query());
-  }
-  if (queries.empty()) return {};
-  SKEP_ASSIGN(const auto engine, Engine::Open(context));
-  return CheckQueries(*engine, queries);
-}
 
 void NoteIdleSettings(const Context& context, std::span<const Statement> statements) {
   std::vector<std::string> idle;
@@ -39,7 +28,6 @@ Result<void> RunSql(const Context& context, std::string_view script,
                     const std::function<void(const StatementResult&)>& on_statement,
                     const SqlOptions& options) {
   SKEP_ASSIGN(const auto statements, ParseScript(script));
-  SKEP_TRY(CheckQueriesOf(context, statements));
   NoteIdleSettings(context, statements);
   SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
   Session session{.context = context,

@@ -83,6 +83,7 @@ std::map<std::string, Setter> Setters() {
       {"hive.merge.smallfiles.avgsize", Bytes(&S::small_average_bytes)},
       {"mapred.output.compression.codec", SetCodec},
       {"mapreduce.output.fileoutputformat.compress.codec", SetCodec},
+      {"spark.sql.ansi.enabled", Choice(&S::ansi)},
       {"spark.sql.session.timezone", SetZone},
       {"spark.sql.sources.partitionoverwritemode", Choice(&S::drops_missing, "static", "dynamic")},
   };
@@ -91,7 +92,7 @@ std::map<std::string, Setter> Setters() {
 // Hive takes the rest of the statement as it is. A value that runs into the next line has lost its
 // semicolon, and would swallow a statement.
 Result<std::string> ParseSettingValue(Lexer& lexer) {
-  if (lexer.AtString()) return ReadValueString(lexer, "a value");
+  if (lexer.AtString()) return lexer.String("a value");
   std::string_view value = lexer.rest().substr(0, lexer.rest().find_first_of(";\r\n"));
   value = value.substr(0, value.find(" --"));
   lexer.Advance(value.size());

@@ -32,6 +32,7 @@ struct ScriptSettings {
   std::string staging_directory;
   bool makes_parents = true;
   std::string timezone;
+  bool ansi = true;
   bool prints_header = false;
 };
 

@@ -145,18 +145,12 @@ TEST(Parser, RefusesByName) {
            {"create table other.db.t (a int)", "catalog"},
            {"create view v as select 1", "CREATE view is not"},
            {"UPDATE t SET a = 1", "UPDATE is not"},
-           {"from s insert into t select a", "FROM is not"},
            {"insert overwrite directory '/x' select 1", "DIRECTORY is not"},
            {"insert overwrite table t partition (p=1) if not exists select 1",
             "IF NOT EXISTS is not"},
-           {"insert into t partition (p='${day}') select 1", "variables"},
            {"insert into t partition (p=current_date) select 1", "a value in quotes"},
            {"insert into t partition (p=1, P=2) select 1", "twice"},
-           {"select a from t lateral view explode(b) x as c", "LATERAL VIEW is not"},
-           {"select 1.5D", "letters"},
-           {"select 1 limit 1, 2", "two numbers"},
-           {"select $$a;$$", "more of the query"},
-           {"select 1) union (select 2", "closes none"},
+           {"select 1) union (select 2", R"(expected ";")"},
            {"alter table t drop partition ()", "a partition key"},
            {"alter table t rename to u", "CONCATENATE"},
            {"alter table t set tblproperties ('transactional'='true')", "cannot be set"},
@@ -166,19 +160,6 @@ TEST(Parser, RefusesByName) {
            {"use a use b", R"(expected ";")"},
        }) {
     EXPECT_TRUE(FailsWith(ParseScript(script), ErrorCode::kBadInput, cause)) << script;
-  }
-}
-
-TEST(Parser, RespellsAQueryForDuckDB) {
-  for (const auto& [hive, duckdb] : std::vector<std::pair<std::string, std::string>>{
-           {R"(select "it's;", `a"b` -- c;)", R"(select 'it''s;' , "a""b" )"},
-           {R"(select '\'\\', 1.5e3<=a/**/-/**/-b)", R"(select '''\' , 1.5e3<=a - -b)"},
-           {"select e'a', array(1) from default.t",
-            R"(select e 'a' , list_value(1) from "default".t)"},
-           {"select a from (select a from t distribute by f(a), b) distribute by a sort by a",
-            "select a from (select a from t )  ORDER BY a"},
-       }) {
-    EXPECT_EQ(Must(ParseScript(hive)).at(0).query()->sql, duckdb);
   }
 }
 

@@ -55,15 +55,13 @@ Result<void> CopyDefinition(const Session& session, const CreateTableStatement& 
 }
 
 // Returns the query's columns, under the names that they get in the table.
-Result<std::vector<Field>> DefineFromQuery(const Query& query,
+Result<std::vector<Field>> DefineFromQuery(const query::Query& query,
                                            const CreateTableStatement& statement,
                                            TableDefinition& definition) {
-  SKEP_ASSIGN(std::vector<Field> columns, query.Columns());
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    // As in Hive, where DuckDB would name a column by its expression.
-    std::string& name = columns[i].name;
-    name = name.find_first_of("()',") == std::string::npos ? ToLower(name) : fmt::format("_c{}", i);
-  }
+  SKEP_TRY(query.Check());
+  SKEP_TRY(query.CheckStorable());
+  std::vector<Field> columns = query.columns();
+  for (Field& column : columns) column.name = ToLower(column.name);
   definition.columns = columns;
   for (const std::string& key : statement.key_names) {
     const auto column = std::ranges::find(definition.columns, key, &Field::name);
@@ -92,13 +90,13 @@ Result<void> CheckUnused(const Session& session, const CatalogTable& table) {
 }
 
 // Takes the new table away again if its rows fail, unless another writer has been quicker.
-Result<WriteSummary> Fill(const Session& session, const CatalogTable& created, const Query& query,
-                          const std::vector<Field>& columns) {
+Result<WriteSummary> Fill(const Session& session, const CatalogTable& created,
+                          const query::Query& query, const std::vector<Field>& columns) {
   const auto log = Mark(session, created);
   const auto write = [&]() -> Result<WriteSummary> {
     if (!log) return Failure(log.error());
     if (HasTimestamp(columns)) SKEP_TRY(query.timezone().Require());
-    AppendOptions append{.input = {.rows = [&] { return query.Run(columns); }}};
+    AppendOptions append{.input = {.rows = [&] { return query.Run(); }}};
     SKEP_ASSIGN(append.write,
                 WriteOptionsFor(session, created.name.ToString(), created.definition.format));
     append.write.session_timezone = query.timezone().name();
@@ -160,13 +158,13 @@ Result<StatementResult> Execute(Session& session, const CreateTableStatement& st
   }
   if (context.dry_run) session.rehearsed.insert(result.name);
   if (statement.like) SKEP_TRY(CopyDefinition(session, statement, table.definition));
-  Query query;
+  query::Query query;
   std::vector<Field> columns;
   if (statement.query) {
-    QueryRules rules = session.RulesForQuery();
+    query::QueryRules rules = session.RulesForQuery();
     rules.exact = true;
     rules.fallback_timezone = ZoneOfNewTable();
-    SKEP_ASSIGN(query, Query::Plan(context, *statement.query, rules));
+    SKEP_ASSIGN(query, query::Query::Bind(context, statement.query, rules));
     SKEP_ASSIGN(columns, DefineFromQuery(query, statement, table.definition));
     if (!session.rehearsed_drops.contains(result.name)) SKEP_TRY(CheckUnused(session, table));
   }

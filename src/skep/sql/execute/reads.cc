@@ -7,6 +7,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include <fmt/format.h>
 #include "skep/base/text.h"
 #include "skep/format/convert/batches.h"
 #include "skep/format/json/printer.h"
@@ -103,6 +104,40 @@ Result<Listing> ListAboutTable(const Session& session, const ShowStatement& stat
   return listing;
 }
 
+// Calls the columns as `fields` are called, by position.
+class RenamedBatches final : public BatchReader {
+ public:
+  RenamedBatches(std::unique_ptr<BatchReader> batches, const std::vector<Field>& fields)
+      : batches_(std::move(batches)) {
+    arrow::FieldVector renamed = batches_->schema()->fields();
+    for (std::size_t i = 0; i < renamed.size(); ++i)
+      renamed[i] = renamed[i]->WithName(fields.at(i).name);
+    schema_ = arrow::schema(std::move(renamed));
+  }
+
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+  Result<std::shared_ptr<arrow::RecordBatch>> Next() override {
+    SKEP_ASSIGN(const auto batch, batches_->Next());
+    if (!batch) return nullptr;
+    return arrow::RecordBatch::Make(schema_, batch->num_rows(), batch->columns());
+  }
+
+ private:
+  std::unique_ptr<BatchReader> batches_;
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+// A name that came before, in any letter case, gets _1, _2 and so on.
+std::vector<Field> WithDistinctNames(std::vector<Field> columns) {
+  std::set<std::string> taken;
+  for (Field& column : columns) {
+    const std::string name = column.name;
+    for (int i = 1; !taken.insert(ToLower(column.name)).second; ++i)
+      column.name = fmt::format("{}_{}", name, i);
+  }
+  return columns;
+}
+
 Result<std::vector<std::vector<std::string>>> ToJsonRows(const arrow::RecordBatch& batch,
                                                          const std::vector<Field>& columns,
                                                          const TimeZone& zone) {
@@ -120,11 +155,13 @@ Result<std::vector<std::vector<std::string>>> ToJsonRows(const arrow::RecordBatc
 }  // namespace
 
 Result<StatementResult> Execute(Session& session, const SelectStatement& statement) {
-  SKEP_ASSIGN(const Query query,
-              Query::Plan(session.context, statement.query, session.RulesForQuery()));
-  SKEP_ASSIGN(const auto columns, query.Columns());
+  SKEP_ASSIGN(const auto query,
+              query::Query::Bind(session.context, statement.query, session.RulesForQuery()));
+  SKEP_TRY(query.Check());
+  const std::vector<Field> columns = WithDistinctNames(query.columns());
   SKEP_ASSIGN(const TimeZone zone, TimeZone::Find(query.timezone()));
-  SKEP_ASSIGN(auto batches, query.Run(columns));
+  SKEP_ASSIGN(auto batches, query.Run());
+  batches = std::make_unique<RenamedBatches>(std::move(batches), columns);
   SKEP_ASSIGN(const auto chunks, ReadBatches(std::move(batches), "the result", columns,
                                              {.timezone = query.timezone(), .truncate_times = true},
                                              ZonelessTimes::kLocal));

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "skep/ops/append.h"
+#include "skep/query/query.h"
 #include "skep/sql/parser.h"
-#include "skep/sql/query/query.h"
 #include "skep/sql/run.h"
 #include "skep/sql/settings.h"
 
@@ -26,7 +26,7 @@ struct Session {
 
   TableName Resolve(TableName name) const;
   StatementResult Begin(std::string statement, std::string name) const;
-  QueryRules RulesForQuery() const;
+  query::QueryRules RulesForQuery() const;
   Result<void> Print(const ResultRows& rows) const;
 };
 

@@ -151,21 +151,20 @@ Result<StatementResult> Execute(Session& session, const InsertStatement& stateme
   SKEP_ASSIGN(const auto dynamic, DynamicKeys(session.settings, table, statement.partition));
   SKEP_ASSIGN(const auto targets, Targets(table, dynamic, statement.columns));
   SKEP_ASSIGN(const TableSettings settings, LoadSettings(session.context, table));
-  QueryRules rules = session.RulesForQuery();
+  query::QueryRules rules = session.RulesForQuery();
   rules.target_timezone = ZoneOfTable(table, settings);
   rules.exact = true;
+  SKEP_ASSIGN(const auto query,
+              query::Query::Bind(session.context, statement.query, rules, targets));
+  SKEP_TRY(query.Check());
 
   AppendOptions append;
   SKEP_ASSIGN(append.write, WriteOptionsFor(session, result.name, table.definition.format));
   append.write.partition = FixedValues(statement.partition);
   // The query has a value for each target, and a list of columns says that the others are NULL.
   append.input.allow_missing_columns = true;
-  // Planned this late, it lists its tables after an overwrite has noted what it may replace.
-  append.input.rows = [&]() -> Result<std::unique_ptr<BatchReader>> {
-    SKEP_ASSIGN(const Query query,
-                Query::Plan(session.context, TypeValues(statement.query, targets), rules));
-    return query.Run(targets);
-  };
+  // Run this late, it lists its tables after an overwrite has noted what it may replace.
+  append.input.rows = [&] { return query.Run(); };
   SKEP_ASSIGN(result.write,
               AppendOrOverwrite(session, std::move(append), statement.overwrite, !dynamic.empty()));
   result.location = table.location;
