@@ -9,6 +9,7 @@
 
 #include "skep/query/functions/casts/cast_rules.h"
 #include "skep/query/functions/casts/cell_order.h"
+#include "skep/query/functions/times/time_literals.h"
 #include "skep/query/functions/times/time_text.h"
 
 namespace skep::query {
@@ -119,6 +120,9 @@ Result<Expr> Convert(Translation& query, Expr value, const SqlType& to, Conversi
 Result<Expr> Cast(Translation& query, Expr value, const SqlType& to, bool is_try) {
   if (value.type == to) return value;
   SKEP_TRY(CheckCast(value.type, to, query.ansi, is_try));
+  if (value.literal && value.type.kind == Kind::kString && to.is_time()) {
+    if (auto special = SpecialTime(query, *value.literal, to.kind)) return *std::move(special);
+  }
   return Convert(query, std::move(value), to, {.is_strict = query.ansi || is_try},
                  /*is_lenient=*/!query.ansi || is_try);
 }

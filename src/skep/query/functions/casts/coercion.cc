@@ -6,6 +6,7 @@
 #include "skep/base/text.h"
 #include "skep/query/functions/casts/cast.h"
 #include "skep/query/functions/casts/cast_rules.h"
+#include "skep/query/functions/text/characters.h"
 
 // The casts that a function's argument, or an inserted value, gets unasked.
 namespace skep::query {
@@ -50,9 +51,9 @@ bool HasBoundedText(const Type& type) {
 }
 
 std::string_view WithoutExtraSpaces(std::string_view text, int length) {
-  auto characters =
-      std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
-  for (; characters > length && text.ends_with(' '); --characters) text.remove_suffix(1);
+  if (!text.ends_with(' ')) return text;
+  for (auto count = CountCharacters(text); count > length && text.ends_with(' '); --count)
+    text.remove_suffix(1);
   return text;
 }
 

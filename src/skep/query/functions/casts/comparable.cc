@@ -6,6 +6,7 @@
 
 #include "skep/query/functions/casts/cast.h"
 #include "skep/query/functions/casts/cast_rules.h"
+#include "skep/query/functions/text/characters.h"
 
 namespace skep::query {
 namespace {
@@ -32,10 +33,8 @@ Result<void> PadToLongest(Translation& query, std::span<Expr> values) {
       SKEP_ASSIGN(const auto text, value.literal ? value.literal : query.Evaluate(value));
       value = text ? Expr::String(*text) : Expr::Null(Kind::kString);
     }
-    const auto starts_character = [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; };
-    lengths.push_back(value.declared
-                          ? value.declared->length
-                          : std::ranges::count_if(value.literal.value_or(""), starts_character));
+    lengths.push_back(value.declared ? value.declared->length
+                                     : CountCharacters(value.literal.value_or("")));
   }
   const std::int64_t longest = std::ranges::max(lengths);
   for (std::size_t i = 0; i < values.size(); ++i) {

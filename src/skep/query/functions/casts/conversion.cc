@@ -9,6 +9,7 @@
 
 #include "skep/base/text.h"
 #include "skep/query/functions/casts/number_text.h"
+#include "skep/query/functions/numbers/exact.h"
 #include "skep/query/functions/times/calendar.h"
 #include "skep/query/functions/times/time_text.h"
 
@@ -20,11 +21,6 @@ int BitsOfKind(Kind kind) {
   if (kind == Kind::kTinyInt) return 8;
   if (kind == Kind::kSmallInt) return 16;
   return kind == Kind::kInt || kind == Kind::kYearMonth ? 32 : 64;
-}
-
-bool FitsKind(Int128 value, Kind kind) {
-  const Int128 bound = Int128{1} << (BitsOfKind(kind) - 1);
-  return value >= -bound && value < bound;
 }
 
 // As Java narrows a double.
@@ -44,22 +40,20 @@ bool RealFitsKind(double value, Kind kind) {
 
 // Rounds half up. None if it does not fit.
 std::optional<Int128> RescaledTo(Int128 unscaled, int scale, const SqlType& to) {
-  Int128 size = unscaled < 0 ? -unscaled : unscaled;
-  if (to.scale >= scale) {
-    if (size >= PowerOfTen(to.precision - to.scale + scale)) return std::nullopt;
-    return unscaled * PowerOfTen(to.scale - scale);
+  Int128 value = 0;
+  if (to.scale < scale) {
+    value = DropDigits(unscaled, scale - to.scale, Rounding::kHalfUp);
+  } else if (__builtin_mul_overflow(unscaled, PowerOfTen(to.scale - scale), &value)) {
+    return std::nullopt;
   }
-  const Int128 unit = PowerOfTen(scale - to.scale);
-  size = (size + (unit / 2)) / unit;
-  if (size >= PowerOfTen(to.precision)) return std::nullopt;
-  return unscaled < 0 ? -size : size;
+  return Holds(to, value) ? std::optional(value) : std::nullopt;
 }
 
 double SecondsOfCell(Cell in) { return static_cast<double>(in.Integer()) / kMicrosPerSecond; }
 
 void SetIntegerOrReject(std::optional<std::int64_t> value, Cell in, Slot out,
                         const Conversion& how) {
-  if (!value || !FitsKind(*value, out.type().kind)) return how.Reject(in, out);
+  if (!value || !Holds(out.type(), *value)) return how.Reject(in, out);
   out.SetInteger(*value);
 }
 
@@ -131,7 +125,7 @@ void ConvertFromExact(Cell in, Slot out, const Conversion& how) {
       return out.SetReal(DecimalToDouble(value, scale));
     default:
       const Int128 whole = scale == 0 ? value : value / PowerOfTen(scale);
-      if (how.is_strict && !FitsKind(whole, out.type().kind)) return how.Reject(in, out);
+      if (how.is_strict && !Holds(out.type(), whole)) return how.Reject(in, out);
       return out.SetInteger(static_cast<std::int64_t>(whole));
   }
 }
@@ -201,7 +195,7 @@ void ConvertFromInterval(Cell in, Slot out, const Conversion& how) {
   }
   const std::int64_t count = in.Integer() / LengthOfUnit(in.type().last);
   if (to.is_integral())
-    return FitsKind(count, to.kind) ? out.SetInteger(count) : how.RejectInAnyMode(in, out);
+    return Holds(to, count) ? out.SetInteger(count) : how.RejectInAnyMode(in, out);
   const auto value = in.type().last == TimeUnit::kSecond ? RescaledTo(in.Integer(), 6, to)
                                                          : RescaledTo(count, 0, to);
   return value ? out.SetUnscaled(*value) : how.RejectInAnyMode(in, out);
@@ -214,8 +208,8 @@ void ConvertExactToInterval(Cell in, Slot out, const Conversion& how) {
   Int128 product = 0;
   if (__builtin_mul_overflow(count, LengthOfUnit(out.type().last), &product))
     return how.RejectInAnyMode(in, out);
-  const auto value = RescaledTo(product, scale, SqlType::Decimal(kMostDigits, 0));
-  if (!value || !FitsKind(*value, out.type().kind)) return how.RejectInAnyMode(in, out);
+  const auto value = RescaledTo(product, scale, out.type());
+  if (!value) return how.RejectInAnyMode(in, out);
   out.SetInteger(static_cast<std::int64_t>(*value));
 }
 

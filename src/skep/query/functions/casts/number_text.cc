@@ -37,7 +37,7 @@ bool DropSign(std::string_view& text) {
   return is_negative;
 }
 
-std::string_view DropDigits(std::string_view& text) {
+std::string_view TakeDigitRun(std::string_view& text) {
   const std::string_view digits(text.begin(), std::ranges::find_if_not(text, IsDecimalDigit));
   text.remove_prefix(digits.size());
   return digits;
@@ -108,11 +108,11 @@ std::string WithAsciiDigits(std::string_view text) {
 
 std::optional<Int128> ReadAsciiDecimal(std::string_view text, int precision, int scale) {
   const bool is_negative = DropSign(text);
-  const std::string_view whole = DropDigits(text);
+  const std::string_view whole = TakeDigitRun(text);
   std::string_view fraction;
   if (text.starts_with('.')) {
     text.remove_prefix(1);
-    fraction = DropDigits(text);
+    fraction = TakeDigitRun(text);
   }
   std::optional<std::int64_t> exponent = 0;
   if (!text.empty())
@@ -164,14 +164,14 @@ std::optional<std::int64_t> ParseWholeNumber(std::string_view text, bool cuts_fr
   const bool is_negative = DropSign(text);
   if (text.empty()) return std::nullopt;
   std::int64_t value = 0;
-  for (const char c : DropDigits(text)) {
+  for (const char c : TakeDigitRun(text)) {
     if (__builtin_mul_overflow(value, 10, &value) ||
         __builtin_add_overflow(value, is_negative ? '0' - c : c - '0', &value))
       return std::nullopt;
   }
   if (cuts_fraction && text.starts_with('.')) {
     text.remove_prefix(1);
-    DropDigits(text);
+    TakeDigitRun(text);
   }
   return text.empty() ? std::optional(value) : std::nullopt;
 }

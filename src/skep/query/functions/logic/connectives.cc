@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,8 +12,12 @@ namespace {
 // Guards repeat their operands, which doubles the text at each level of nesting.
 constexpr std::size_t kLongestGuardedText = 1 << 18;
 
+// By a kernel, or by one of DuckDB's functions that overflow.
 bool OperandMayFail(const Expr& operand) {
-  return !operand.is_constant && (operand.sql.contains("skep_") || operand.sql.contains("error("));
+  constexpr auto kMarks = std::to_array<std::string_view>(
+      {"skep_kernel_", "error(", "add(", "subtract(", "multiply(", "abs(", "(- "});
+  return !operand.is_constant &&
+         std::ranges::any_of(kMarks, [&](auto mark) { return operand.sql.contains(mark); });
 }
 
 // Spark stops at the operand that decides, so `n <> 0 AND 1 / n > 1` does not fail. DuckDB does so
