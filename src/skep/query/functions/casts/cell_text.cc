@@ -29,10 +29,6 @@ std::string ScalarCellText(Cell cell, const Conversion& how) {
     case Kind::kString:
     case Kind::kBinary:
       return std::string(cell.Text());
-    case Kind::kDate:
-      return DateText(cell.Integer());
-    case Kind::kTimestamp:
-      return TimestampText(cell.Integer(), how.zone);
     case Kind::kYearMonth:
     case Kind::kDayTime:
       return IntervalText(cell.Integer(), type);
@@ -44,11 +40,14 @@ std::string ScalarCellText(Cell cell, const Conversion& how) {
 }  // namespace
 
 void AppendCellText(Cell cell, const Conversion& how, std::string& text) {
+  const Kind kind = cell.type().kind;
+  if (kind == Kind::kDate && !cell.is_null()) return AppendDateText(cell.Integer(), text);
+  if (kind == Kind::kTimestamp && !cell.is_null())
+    return AppendTimestampText(cell.Integer(), how.zone, text);
   if (cell.is_null() || !cell.type().is_nested()) {
     text += cell.is_null() ? "null" : ScalarCellText(cell, how);
     return;
   }
-  const Kind kind = cell.type().kind;
   const std::size_t count = kind == Kind::kStruct ? cell.type().children.size() : cell.size();
   text += kind == Kind::kArray ? '[' : '{';
   for (std::size_t i = 0; i < count; ++i) {

@@ -63,7 +63,8 @@ void SetDecimalOrReject(std::optional<Int128> value, Cell in, Slot out, const Co
 }
 
 void ConvertToText(Cell in, Slot out, const Conversion& how) {
-  std::string text;
+  thread_local std::string text;
+  text.clear();
   AppendCellText(in, how, text);
   if (in.type().Has(Kind::kBinary)) return out.SetUncheckedBytes(text);
   out.SetText(text);

@@ -12,12 +12,13 @@ namespace {
 
 Result<void> TakeDayCount(Call& call, std::size_t i) {
   const Kind kind = call.type(i).kind;
+  if (kind == Kind::kString && call.query.ansi) return call.Take(i, Kind::kInt);
   if (kind == Kind::kString && call.args[i].is_constant) {
-    SKEP_ASSIGN(const Expr number, Cast(call.query, call.args[i], Kind::kInt, /*is_try=*/true));
     SKEP_ASSIGN(const auto text, call.ConstantText(i));
-    SKEP_ASSIGN(const auto digits, call.query.Evaluate(number));
-    if (text && !digits) return Refuse(fmt::format("{} is not a number of days", Quote(*text)));
-    call.args[i] = number;
+    SKEP_ASSIGN(call.args[i], Cast(call.query, call.args[i], Kind::kInt, /*is_try=*/true));
+    SKEP_ASSIGN(const auto digits, call.query.Evaluate(call.args[i]));
+    if (!digits)
+      return Refuse(fmt::format("{} is not a number of days", text ? Quote(*text) : "NULL"));
   } else if (kind != Kind::kNull && (kind < Kind::kTinyInt || kind > Kind::kInt)) {
     return Refuse(fmt::format("the number of days is {}, but must be int", ToString(call.type(i))),
                   "write CAST(... AS INT) around it, as Spark requires too");

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "skep/query/functions/casts/cast.h"
-#include "skep/query/functions/casts/number_text.h"
+#include "skep/query/functions/numbers/exact.h"
 #include "skep/query/functions/times/calendar.h"
 #include "skep/query/functions/times/time_calls.h"
 
@@ -94,24 +94,23 @@ Result<Expr> AddOrSubtractTimes(Call& call) {
   const int sign = call.name == "+" ? 1 : -1;
   const auto is = [&](std::size_t i, Kind kind) { return call.type(i).kind == kind; };
   if (call.type(0).is_interval() && is(1, Kind::kNull)) call.args[1] = Expr::Null(call.type(0));
-  if (sign > 0 && !call.type(1).is_interval() && (call.type(0).is_interval() || is(1, Kind::kDate)))
+  if (sign > 0 && !call.type(1).is_interval() &&
+      (call.type(0).is_interval() || call.type(1).is_time()))
     std::swap(call.args[0], call.args[1]);
+  if (call.type(0).is_time() && is(1, Kind::kNull)) {
+    call.args[1] =
+        Expr::Null(sign > 0 ? SqlType::Interval(TimeUnit::kDay, TimeUnit::kSecond) : call.type(0));
+  }
   if (call.type(1).is_interval()) return AddInterval(call, sign);
-  if (sign < 0) {
+  // Outside ANSI mode, Spark takes a text for a number, unless a date is subtracted from it.
+  const bool has_text_as_number =
+      !call.query.ansi && !is(1, Kind::kDate) && (is(0, Kind::kString) || is(1, Kind::kString));
+  if (sign < 0 && !has_text_as_number) {
     if (is(0, Kind::kTimestamp) || is(1, Kind::kTimestamp)) return SubtractTimestamps(call);
-    if (is(1, Kind::kDate) || (is(0, Kind::kDate) && is(1, Kind::kString) && call.query.ansi))
-      return SubtractDates(call);
+    if (is(1, Kind::kDate) || is(1, Kind::kString)) return SubtractDates(call);
   }
   if (!is(0, Kind::kDate) || is(1, Kind::kString)) return NoTimeOperator(call);
   return call.Apply(sign > 0 ? "date_add" : "date_sub", call.args);
-}
-
-// To the nearest, and a half away from zero.
-Int128 NearestQuotient(Int128 dividend, Int128 divisor) {
-  const auto size = [](Int128 value) { return value < 0 ? -value : value; };
-  const Int128 rest = size(dividend % divisor);
-  const int away = (dividend < 0) == (divisor < 0) ? 1 : -1;
-  return (dividend / divisor) + (rest >= size(divisor) - rest ? away : 0);
 }
 
 void ScaleIntervalBy(bool divides, Row in, Slot out) {
@@ -125,14 +124,9 @@ void ScaleIntervalBy(bool divides, Row in, Slot out) {
       return SetTimeOrFail(out, static_cast<std::int64_t>(scaled));
     return SetTimeOrFail(out, std::nullopt);
   }
-  Int128 factor = in[1].Unscaled();
-  Int128 divisor = PowerOfTen(in[1].type().scale);
-  for (; divisor > 1 && factor % 10 == 0; divisor /= 10) factor /= 10;
-  if (divides) std::swap(factor, divisor);
-  Int128 product = 0;
-  if (__builtin_mul_overflow(in[0].Unscaled(), factor, &product))
-    return out.Fail("the interval and the decimal have more than 38 digits together");
-  SetTimeOrFail(out, AsInt64(NearestQuotient(product, divisor)));
+  const auto scaled =
+      (divides ? ExactQuotient : ExactProduct)(Exact::Of(in[0]), Exact::Of(in[1]), /*scale=*/0);
+  SetTimeOrFail(out, scaled.and_then(AsInt64));
 }
 
 Result<Expr> ScaleInterval(Call& call) {

@@ -112,10 +112,10 @@ Result<Expr> MakeTimestamp(Call& call) {
       MakeTimestampIn(zone, in, out);
     });
   }
-  if (!call.is_lenient) SKEP_TRY(CheckZoneArgument(call, 6));
+  SKEP_TRY(CheckZoneArgument(call, 6));
   return call.Run(Kind::kTimestamp, [](Row in, Slot out) {
     const TimeZone* const zone = FindZoneId(in[6].Text());
-    if (zone == nullptr) return out.Invalid([&] { return UnknownZoneMessage(in[6].Text()); });
+    if (zone == nullptr) return out.Fail(UnknownZoneMessage(in[6].Text()));
     MakeTimestampIn(*zone, in, out);
   });
 }
