@@ -111,6 +111,8 @@ def test_a_number_in_another_unit_is_bad_and_the_hint_names_it(meant, table):
     ("number", "given", "meant"),
     [
         (-157_770_001, "epoch_ms", "epoch_s"),
+        (20 * 86_400_000, "epoch_ms", "epoch_s"),
+        (20 * 86_400_000_000, "epoch_us", "epoch_ms"),
         (189_302_400_000, "epoch_s", "epoch_ms"),
         (20458, "epoch_ms", "epoch_day"),
     ],
@@ -123,7 +125,7 @@ def test_so_is_one_that_a_key_is_derived_from(number, given, meant, skep):
 
 def test_real_early_and_late_times_load(table):
     day = 86_400_000
-    numbers = [-62_135_596_800_000, -14_182_940_000, -10 * day, -1, 0, 1000, 14 * day, 60 * day + 1]
+    numbers = [-62_135_596_800_000, -14_182_940_000, -day, -1, 0, 1000, day, 60 * day + 1]
     numbers += [4_102_444_800_000, 253_402_300_799_000]
     lines = [json.dumps({"id": i, "ts": number}) for i, number in enumerate(numbers)]
     table.append(lines, *flags("epoch_ms"))

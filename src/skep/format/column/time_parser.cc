@@ -166,17 +166,15 @@ ValueFault TimeParser::ReadEpoch(std::string_view text, std::int64_t& instant) c
 }
 
 // Too fine a unit puts the times of this era within weeks of 1970, and too coarse a one beyond the
-// year 5000. Real times are there too: dates at midnight, and the year 9999 for "never".
+// year 5000. The year 9999 is real, for "never". A midnight proves nothing: some seconds of this
+// era are one too, if they are taken for milliseconds.
 bool TimeParser::IsLikelyOtherUnit(std::string_view text, std::int64_t instant) const {
   constexpr std::int64_t kWeeks = 48 * kMicrosPerDay;
   constexpr std::int64_t kYear5000 = 1'106'685 * kMicrosPerDay;
   constexpr std::int64_t kYear9999 = 2'932'532 * kMicrosPerDay;
   const bool is_near = instant > -kWeeks && instant < kWeeks;
   if (!is_near && (instant < kYear5000 || instant >= kYear9999)) return false;
-  if (takes_any_epoch_ || PlausibleEpochUnit(text) == nullptr) return false;
-  if (!is_near) return true;
-  return instant % kMicrosPerDay != 0 &&
-         (zone_.choice().is_missing() || zone_.ToLocal(instant) % kMicrosPerDay != 0);
+  return !takes_any_epoch_ && PlausibleEpochUnit(text) != nullptr;
 }
 
 ValueFault TimeParser::ReadDayNumber(std::string_view text, std::int64_t& local) const {
