@@ -58,10 +58,12 @@ void DeclareFieldFlags(Arguments& arguments, CsvOptions& csv) {
                  "A point or a comma, in CSV numbers");
 }
 
-void DeclareEnvelopeFlags(Arguments& arguments, std::string& envelope,
+void DeclareEnvelopeFlags(Arguments& arguments, std::string& envelope, std::string& source_table,
                           std::string& decimal_format) {
   arguments.Text("--envelope", "NAME", envelope,
                  "The rows are wrapped by connect, debezium, canal or maxwell");
+  arguments.Text("--source-table", "NAMES", source_table,
+                 "Load only these tables' changes, as in shop.orders or 'orders_*'");
   arguments.Text("--decimal-format", "base64|text", decimal_format,
                  "How JSON without a schema spells decimals");
 }
@@ -116,7 +118,8 @@ void DeclareLoadArguments(Arguments& arguments, AppendOptions& options) {
   arguments.Number("--skip-lines", csv.skip_lines, "Lines above the CSV header");
   arguments.Switch("--no-header", csv.no_header, "CSV fields go by position");
   DeclareFieldFlags(arguments, csv);
-  DeclareEnvelopeFlags(arguments, options.input.envelope, options.input.decimal_format);
+  DeclareEnvelopeFlags(arguments, options.input.envelope, options.input.source_table,
+                       options.input.decimal_format);
   arguments.List("--column", "NAME=@SOURCE", options.input.column,
                  "Fill a column from a change stream's @op or @change_time");
 }

@@ -20,7 +20,8 @@ void DeclareScopeFlags(Arguments& arguments, std::string& where, std::optional<D
                        std::int64_t& target_bytes);
 // How a delimited field spells quotes and numbers.
 void DeclareFieldFlags(Arguments& arguments, CsvOptions& csv);
-void DeclareEnvelopeFlags(Arguments& arguments, std::string& envelope, std::string& decimal_format);
+void DeclareEnvelopeFlags(Arguments& arguments, std::string& envelope, std::string& source_table,
+                          std::string& decimal_format);
 void DeclareTruncateTimes(Arguments& arguments, bool& truncate_times);
 void DeclareNotBucketed(Arguments& arguments, bool& not_bucketed);
 void DeclareRetain(Arguments& arguments, std::optional<Duration>& retain);

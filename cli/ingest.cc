@@ -116,7 +116,7 @@ class IngestCommand final : public Command {
     RecordOptions& records = options_.records;
     arguments.List("--column", "NAME=@SOURCE", records.column,
                    "From @key, @timestamp, @topic, @partition, @offset, @op or @change_time");
-    DeclareEnvelopeFlags(arguments, records.envelope, records.decimal_format);
+    DeclareEnvelopeFlags(arguments, records.envelope, records.source_table, records.decimal_format);
     arguments.List("--fields", "NAME,...", fields_,
                    "The fields of a delimited record (default: the table's)");
     arguments.Text("--delimiter", "CHARACTER", records.csv.delimiter, "Between those fields");

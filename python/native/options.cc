@@ -48,6 +48,7 @@ void ReadInput(const nb::dict& options, AppendOptions& append) {
   Read(options, "no_header", csv.no_header);
   Read(options, "decimal_mark", csv.decimal_mark);
   Read(options, "envelope", append.input.envelope);
+  Read(options, "source_table", append.input.source_table);
   Read(options, "decimal_format", append.input.decimal_format);
   Read(options, "column", append.input.column);
   ReadChoice(options, "bad_records", {{"stop", kStop}, {"reject", kReject}},

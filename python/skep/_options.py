@@ -42,6 +42,7 @@ class Input(DryRun, total=False):
     no_header: bool
     decimal_mark: Literal[".", ","]
     envelope: Literal["connect", "debezium", "canal", "maxwell"]
+    source_table: str
     decimal_format: Literal["base64", "text"]
     column: Mapping[str, str]
     bad_records: Literal["stop", "reject"]

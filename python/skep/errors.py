@@ -7,8 +7,8 @@ _FLAGS = re.compile(
     r"--(adopt|allow-empty|allow-missing-columns|bad-records|codec|column|decimal-format"
     r"|decimal-mark|delimiter|derive|drop-missing|encoding|envelope|escape|force|idempotency-key"
     r"|input-format|max-reject-rate|memory|metastore|min-age|no-header|not-bucketed|null-text"
-    r"|older-than|partition|quote|retain|skip-lines|target-size|time-format|timezone"
-    r"|truncate-times|warehouse)\b"
+    r"|older-than|partition|quote|retain|skip-lines|source-table|target-size|time-format"
+    r"|timezone|truncate-times|warehouse)\b"
 )
 
 

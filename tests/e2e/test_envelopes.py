@@ -519,7 +519,103 @@ def test_a_change_of_another_table_is_a_bad_record(skep, load):
         change("orders_1", {"id": "3"}),
     ]
     table = skep.create("(id BIGINT, item STRING, cost INT)")
-    load(table, lines, "--envelope", "canal", status=1).says("another table's", "email")
-    load(table, lines, "--envelope", "canal", "--bad-records", "reject")
+    flags = ["--envelope", "canal", "--source-table", "*"]
+    load(table, lines, *flags, status=1).says("another table's", "email")
+    load(table, lines, *flags, "--bad-records", "reject")
     assert table.ids() == [1, 3]
     assert [reject["value"] for reject in table.rejects()] == [lines[1]]
+
+
+@pytest.mark.parametrize(
+    "kind", ["avro", "parquet", "csv", "avro-topic", "csv-topic", "text-topic"]
+)
+@pytest.mark.parametrize(
+    ("key", "insert", "change"),
+    [("__deleted", "false", "true"), ("__deleted", False, True), ("__op", "c", "u")],
+)
+def test_so_does_one_in_any_format(kind, key, insert, change, skep, new_topic, tmp_path):
+    rows = [{"id": 1, key: insert}, {"id": 2, key: change}]
+    schema = record(id="long", **{key: ["null", "boolean" if change is True else "string"]})
+    lines = [f"{row['id']},{row[key]}" for row in rows]
+    command = ["append", path := tmp_path / f"in.{kind}"]
+    if kind == "avro":
+        with path.open("wb") as file:
+            fastavro.writer(file, schema, rows)
+    elif kind == "parquet":
+        plain = pa.Table.from_pylist(rows)
+        pq.write_table(
+            plain.set_column(1, key, plain[key].dictionary_encode()) if key == "__op" else plain,
+            path,
+        )
+    elif kind == "csv":
+        path.write_text("\n".join([f"id,{key}", *lines]))
+    else:
+        topic = new_topic()
+        command = ["ingest", *topic.flags, "--until-end", "--input-format", kind.split("-")[0]]
+        if kind == "avro-topic":
+            path.write_text(json.dumps(schema))
+            for row in rows:
+                fastavro.schemaless_writer(message := io.BytesIO(), schema, row)
+                topic.produce([message.getvalue()])
+            command += ["--avro-schema", path]
+        else:
+            topic.produce(lines)
+            command += ["--fields", f"id,{key}", "--delimiter", ","]
+
+    table = skep.create("(id BIGINT)")
+    table.run(*command, status=1).says(key, "cannot apply")
+    table.run(*command, "--bad-records", "reject", "--max-reject-rate", "50%")
+    assert table.ids() == [1]
+    marked = skep.create(f"(id BIGINT, `{key}` STRING)", "marked")
+    marked.run(*command)
+    assert marked.ids() == [1, 2]
+
+
+def change_of(envelope, name, number, truncates=False):
+    database, _, table = name.partition(".")
+    if envelope == "debezium":
+        source = {"db": database, "schema": "public", "table": table}
+        return json.dumps(
+            {"op": "t" if truncates else "c", "after": {"id": number}, "source": source}
+        )
+    head = {"database": database, "table": table, "type": "truncate" if truncates else "insert"}
+    return json.dumps(head | {"data": [{"id": number}] if envelope == "canal" else {"id": number}})
+
+
+@pytest.mark.parametrize("envelope", ["debezium", "canal", "maxwell"])
+def test_changes_of_several_tables_need_a_choice(envelope, skep, load):
+    names = ["shop.orders_0", "shop.old_orders_0", "shop.Orders_1", "test.orders_0"]
+    lines = [change_of(envelope, name, i) for i, name in enumerate(names)]
+    table = skep.create("(id BIGINT)")
+    for more in [], ["--bad-records", "reject"]:
+        load(table, lines, "--envelope", envelope, *more, status=1).says(
+            "several tables", "old_orders_0", "--source-table"
+        )
+    assert table.ids() == []
+
+    lines.append(change_of(envelope, "shop.users", 9, truncates=True))
+    shop = "shop.public" if envelope == "debezium" else "shop"
+    chosen = ["--source-table", f"{shop}.orders_0, orders_[1-9]*"]
+    load(table, lines, "--envelope", envelope, *chosen).says("skipping", "users")
+    assert table.ids() == [0, 2]
+
+
+def test_a_restart_remembers_whose_changes_a_topic_had(skep, topic):
+    table = skep.create("(id BIGINT)")
+    topic.produce([change_of("maxwell", "shop.orders", 1)])
+    table.ingest(topic, "--envelope", "maxwell")
+    table.ingest(topic)
+    topic.produce([change_of("maxwell", "shop.refunds", 2)])
+    table.ingest(topic, status=1).says("shop.orders", "shop.refunds", "--source-table")
+    table.ingest(topic, "--source-table", "orders")
+    topic.produce([change_of("maxwell", "shop.refunds", 3), change_of("maxwell", "shop.orders", 4)])
+    table.ingest(topic)
+    assert table.ids() == [1, 4]
+
+
+def test_a_choice_of_tables_needs_their_names(skep):
+    table = skep.create("(id BIGINT)")
+    lines = [debezium("c", after={"id": 1})]
+    table.append(lines, "--source-table", "t", status=2).says("--envelope")
+    table.append(lines, "--envelope", "debezium", "--source-table", "t,", status=2).says("empty")
+    table.append(lines, "--envelope", "debezium", "--source-table", "t", status=1).says("name its")

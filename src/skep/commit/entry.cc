@@ -89,6 +89,7 @@ void Describe(TopicFeed& value, auto&& field) {
   field("flags", value.flags);
   field("zone", value.zone);
   field("has_rows", value.has_rows);
+  field("source_table", value.source_table);
 }
 
 void Describe(TopicPosition& value, auto&& field) {

@@ -25,8 +25,9 @@ struct StreamTarget {
   RecordRoute route;
   // Runs in every commit's plan, and fails if the table is no longer fit for these rows.
   std::function<Result<void>(TableState&)> confirm;
-  // Runs last in a batch's plan, and fails if the table must not get these files.
-  std::function<Result<void>(const Entry&)> admit = [](const Entry&) { return Result<void>(); };
+  // Runs last in a batch's plan, and fails if the table must not get these files. It may add to the
+  // feeds.
+  std::function<Result<void>(Entry&)> admit = [](Entry&) { return Result<void>(); };
   // For a table that has gained columns. No batch is open meanwhile.
   std::function<Result<RecordRoute>(const std::vector<Field>& columns)> reroute;
 

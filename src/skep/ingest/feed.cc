@@ -83,8 +83,10 @@ Result<void> PlanFeed(const TopicFeed& feed, FeedChange allowed, TopicPosition& 
   }
   // A topic from before flags were remembered has only its witnesses to show for its rows.
   const bool has_rows = logged.has_rows || !position.witnesses.empty();
-  position.feed = feed;
-  position.feed.has_rows = has_rows;
+  position.feed = {.flags = feed.flags,
+                   .zone = feed.zone,
+                   .has_rows = has_rows,
+                   .source_table = logged.source_table};
   return {};
 }
 

@@ -38,8 +38,8 @@ Result<RecordFormat> RecordFormat::Make(const std::string& input_format, RecordO
   SKEP_TRY(format.Choose(ToLower(input_format)));
   std::vector<std::string>& fields = format.options_.fields;
   SKEP_ASSIGN(format.shape_,
-              RecordShape::Parse(format.options_.envelope, format.options_.decimal_format,
-                                 format.options_.column));
+              RecordShape::Parse(format.options_.envelope, format.options_.source_table,
+                                 format.options_.decimal_format, format.options_.column));
   std::set<std::string> seen;
   for (const std::string& name : fields) {
     if (name.empty() || format.IsFromKafka(name) || !seen.insert(ToLower(name)).second) {

@@ -22,6 +22,8 @@ class RecordFormat {
                                    std::shared_ptr<Runtime> runtime);
 
   bool uses_keys() const;
+  // Null unless the records are changes.
+  SourceTables* source_tables() const { return shape_.sources.get(); }
 
   // Its rows have `fields`, of which the first `stored` are the table's columns and keys, and the
   // rest are needed to derive keys. Fails with kUsage.

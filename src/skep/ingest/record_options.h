@@ -15,6 +15,7 @@ struct RecordOptions {
   std::string schema_registry;
   std::string avro_schema;  // The text, not a file's name.
   std::string envelope;
+  std::string source_table;
   std::string decimal_format;
 };
 

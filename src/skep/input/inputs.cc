@@ -13,6 +13,7 @@
 #include "skep/format/convert/batches.h"
 #include "skep/format/csv/decoder.h"
 #include "skep/format/envelope/outline.h"
+#include "skep/format/envelope/source_tables.h"
 #include "skep/format/json/decoder.h"
 #include "skep/input/column_check.h"
 #include "skep/input/directory_keys.h"
@@ -178,6 +179,7 @@ class SourceInputs final : public Inputs {
     writer_ = nullptr;
     SKEP_TRY(std::move(read));
     SKEP_ASSIGN(WrittenRows written, writer->Finish());
+    if (shape_.sources) std::ranges::for_each(shape_.sources->TakeNotices(), context_.notify);
     Report();
     if (options.most_reject_rate) {
       SKEP_TRY(CheckRejectRate(written.rejects, written.good_records(), *options.most_reject_rate));
@@ -320,8 +322,8 @@ Result<std::unique_ptr<Inputs>> Inputs::Open(const Context& context,
                                              const std::string& format,
                                              const InputOptions& options) {
   SKEP_ASSIGN(const auto parsed_format, ParseInputFormat(format));
-  SKEP_ASSIGN(const RecordShape shape,
-              RecordShape::Parse(options.envelope, options.decimal_format, options.column));
+  SKEP_ASSIGN(const RecordShape shape, RecordShape::Parse(options.envelope, options.source_table,
+                                                          options.decimal_format, options.column));
   if (const auto rule = std::ranges::find_if(shape.rules, &ColumnRule::is_kafkas);
       rule != shape.rules.end()) {
     return Fail(ErrorCode::kUsage,

@@ -16,6 +16,7 @@ struct InputOptions {
   std::string encoding;  // Empty for UTF-8.
   CsvOptions csv;
   std::string envelope;
+  std::string source_table;
   std::string decimal_format;
   std::vector<std::string> column;  // "op=@op".
   // Otherwise `rows`, and the files of an overwrite that declare their columns, must have them all.

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "skep/format/envelope/source_tables.h"
 #include "skep/ingest/kafka_group.h"
 #include "skep/ingest/kafka_source.h"
 #include "skep/ingest/survey.h"
@@ -183,9 +184,12 @@ class Ingestion {
       if (options_.write.not_bucketed) state.settings[setting::kNotBucketed] = "true";
       return ConfirmTable(context_, table_, state);
     };
-    const auto admit = [this](const Entry& next) -> Result<void> {
-      for (const std::string& topic : stream_.topics)
-        SKEP_TRY(CheckFeed(stream_.feed, *FindPosition(next.table, {.topic = topic})));
+    const auto admit = [this](Entry& next) -> Result<void> {
+      for (const std::string& topic : stream_.topics) {
+        TopicPosition& position = *FindPosition(next.table, {.topic = topic});
+        SKEP_TRY(CheckFeed(stream_.feed, position));
+        SKEP_TRY(RememberSourceTable(position.feed));
+      }
       SKEP_TRY(CheckNoSummaryOver(*context_.store, table_, next));
       return CheckOneSpelling(*context_.store, table_, next, /*replaces=*/false);
     };
@@ -199,7 +203,18 @@ class Ingestion {
         stream_);
   }
 
+  // Otherwise a restart would take whichever table's change comes next for the only one.
+  Result<void> RememberSourceTable(TopicFeed& feed) const {
+    SourceTables* const sources = format_.source_tables();
+    if (sources == nullptr) return {};
+    if (!sources->has_patterns()) SKEP_TRY(sources->Takes(feed.source_table));
+    feed.source_table = sources->only_table();
+    return {};
+  }
+
   void Report(const CommittedBatch& batch) {
+    if (SourceTables* const sources = format_.source_tables())
+      std::ranges::for_each(sources->TakeNotices(), context_.notify);
     IngestSummary commit{.write = Summarize(table_, batch.entry),
                          .commits = 1,
                          .tombstones = batch.entry.tombstones,

@@ -10,6 +10,7 @@
 #include "skep/format/avro/datum.h"
 #include "skep/format/avro/datum_cursor.h"
 #include "skep/format/avro/json_datum.h"
+#include "skep/format/column/flattened_marks.h"
 #include "skep/format/convert/copier.h"
 #include "skep/format/envelope/outline.h"
 #include "skep/format/json/record_reader.h"
@@ -66,6 +67,7 @@ class Strand {
   // Called for each message in turn, after the last Add. `to` is a struct of the fields.
   Result<void> CopyNext(ColumnBuilder& to) {
     if (!batch_) SKEP_TRY(Prepare(to.type()));
+    SKEP_TRY(CheckMarks(*batch_, marks_, copied_));
     for (std::size_t i = 0; i < members_.size(); ++i) {
       if (const auto& [stored, copy] = members_[i]; copy) {
         SKEP_TRY(copy(columns_[stored], copied_, to.children()[i]));
@@ -84,6 +86,7 @@ class Strand {
  private:
   Result<void> Prepare(const Type& row) {
     batch_ = builder_.Finish();
+    marks_ = FindLostMarks(*batch_->schema(), row.children);
     for (const auto& column : batch_->column_data()) columns_.emplace_back(*column);
     SKEP_ASSIGN(members_, MakeMemberCopiers(schema_->type->fields(), {row, conversion_}));
     return {};
@@ -95,6 +98,7 @@ class Strand {
   std::shared_ptr<arrow::RecordBatch> batch_;
   std::vector<arrow::ArraySpan> columns_;
   std::vector<MemberCopier> members_;
+  std::vector<int> marks_;
   std::int64_t copied_ = 0;
 };
 

@@ -12,6 +12,7 @@
 #include <ranges>
 #include "skep/base/text.h"
 #include "skep/base/units.h"
+#include "skep/format/column/flattened_marks.h"
 #include "skep/format/column/text_window.h"
 #include "skep/format/convert/copier.h"
 
@@ -28,6 +29,7 @@ struct Plan {
   Type row;  // A struct of the fields to decode.
   Conversion conversion;
   std::vector<MemberCopier> columns;
+  std::vector<int> marks;  // From FindLostMarks.
 };
 
 struct Piece {
@@ -74,6 +76,12 @@ class BatchChunk final : public RowChunk {
   Result<void> Copy(const Piece& piece, ColumnBuilder& builder) const {
     Result<void> outcome;
     std::int64_t rows = piece.rows;
+    for (std::int64_t row = 0; row < rows && !plan_->marks.empty(); ++row) {
+      if (outcome = CheckMarks(*piece.batch, plan_->marks, piece.begin + row); !outcome) {
+        outcome.error().at = Locate(builder.length() + row);
+        rows = row;
+      }
+    }
     for (std::size_t i = 0; i < plan_->columns.size(); ++i) {
       const auto& [stored, copy] = plan_->columns[i];
       ColumnBuilder& column = builder.children()[i];
@@ -226,6 +234,7 @@ Result<std::unique_ptr<ChunkReader>> ReadBatches(std::unique_ptr<BatchReader> ba
   SKEP_ASSIGN(const auto plan,
               MakePlan(batches->schema()->fields(), std::move(name), fields, values, zoneless));
   plan->conversion.round_numbers = round_numbers;
+  plan->marks = FindLostMarks(*batches->schema(), fields);
   return std::make_unique<BatchChunker>(std::move(batches), plan, kMostChunkRows);
 }
 

@@ -9,6 +9,7 @@
 
 #include "skep/base/text.h"
 #include "skep/format/column/column_builder.h"
+#include "skep/format/column/flattened_marks.h"
 #include "skep/format/column/names.h"
 #include "skep/format/column/numbers.h"
 #include "skep/format/column/text_records.h"
@@ -61,8 +62,12 @@ class RowBuilder {
         column.family = Family::kEpoch;
       column.builder.Reserve(expected_rows);
     }
-    for (const int target : file.targets) {
-      if (target == NameMatcher::kNone) continue;
+    for (std::size_t i = 0; i < file.targets.size(); ++i) {
+      const int target = file.targets[i];
+      if (target == NameMatcher::kNone) {
+        if (IsLostMark(file.layout.names[i], file.fields)) marks_.push_back(i);
+        continue;
+      }
       Column& column = columns_[target];
       column.in_file = true;
       if (column.family != Family::kNested) continue;
@@ -82,6 +87,11 @@ class RowBuilder {
     if (RepeatsHeader(cells)) {
       return BadCsv(file_.name, line, "the header is repeated, as where files were joined",
                     "pass the files separately, or remove the line");
+    }
+    for (const std::size_t i : marks_) {
+      if (auto marked = CheckMark(layout.names[i], cells[i].Value(layout.syntax, unquoted_));
+          !marked)
+        return BadCsv(file_.name, line, marked.error().message, marked.error().hint);
     }
     for (std::size_t i = 0; i < width; ++i) {
       const int target = file_.targets[i];
@@ -277,6 +287,7 @@ class RowBuilder {
   const CsvFile& file_;
   std::vector<Column> columns_;
   std::vector<std::int64_t> unknown_;  // For each field of the file.
+  std::vector<std::size_t> marks_;
   std::int64_t rows_ = 0;
   std::string unquoted_;
   std::string with_hyphen_;

@@ -160,19 +160,26 @@ const ConnectType* RowSchemaIn(Envelope envelope, const ConnectType& record) {
   return rows->children.empty() ? nullptr : &rows->children.front();
 }
 
-Result<void> CheckFlattenedMark(std::string_view key, JsonView value, const Type& row) {
-  if (key != "__deleted" && key != "__op") return {};
-  const std::string mark = value.String();
-  const bool is_delete = mark == (key == "__op" ? "d" : "true");
-  const auto takes_a_mark = [](const Field& field) {
-    return field.name == "__deleted" || field.name == "__op";
-  };
-  if ((!is_delete && mark != "u") || std::ranges::any_of(row.children, takes_a_mark)) return {};
-  return Fail(
-      ErrorCode::kBadInput,
-      fmt::format("by its field {} the record is {}, which a plain table cannot apply", key,
-                  is_delete ? "a delete" : "an update"),
-      fmt::format("to keep each change as a row, give the table a STRING column `{}`", key));
+std::string SourceTableOf(Envelope envelope, JsonView record) {
+  if (!record.is_object()) return {};
+  const auto holder = envelope == Envelope::kDebezium ? record.Find("source") : record;
+  if (!holder || !holder->is_object()) return {};
+  std::string database;
+  std::string schema;
+  std::string table;
+  holder->ForEachMember([&](std::string_view key, JsonView value) {
+    if (value.is_null()) return true;
+    if (key == "table" || key == "collection") {
+      table = value.String();
+    } else if (key == "db" || key == "database") {
+      database = value.String();
+    } else if (key == "schema" || key == "keyspace") {
+      schema = value.String();
+    }
+    return true;
+  });
+  if (table.empty()) return {};
+  return (database.empty() ? "" : database + ".") + (schema.empty() ? "" : schema + ".") + table;
 }
 
 Result<Change> ReadChange(Envelope envelope, JsonView record) {

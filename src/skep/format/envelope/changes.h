@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include <string>
 #include "skep/base/result.h"
 #include "skep/format/envelope/connect_type.h"
 #include "skep/format/envelope/record_shape.h"
@@ -32,9 +33,9 @@ struct ConnectRecord {
 // The part of a record's schema that describes a new row. Null if it has none.
 const ConnectType* RowSchemaIn(Envelope envelope, const ConnectType& record);
 
-// Debezium's flattening transform marks a change with a field of the row. Fails with kBadInput if
-// this field, which `row` lacks, marks an update or a delete, and no column takes another mark.
-Result<void> CheckFlattenedMark(std::string_view key, JsonView value, const Type& row);
+// The table that a record is about, as "database.schema.table", with the parts that it gives. Empty
+// if it names no table. `record` is without Connect's wrapping.
+std::string SourceTableOf(Envelope envelope, JsonView record);
 
 // `record` is without Connect's wrapping. A notice must have more of its envelope's members than
 // its kind, lest a plain record be skipped as one. Fails with kBadInput.

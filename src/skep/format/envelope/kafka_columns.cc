@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/format/column/flattened_marks.h"
 #include "skep/format/convert/copier.h"
 
 namespace skep {
@@ -58,12 +59,17 @@ struct Decoder {
   MessageDecoder decode;
   std::vector<Column> columns;
   std::vector<std::string> surplus;  // Decoded fields that no column wants.
+  std::vector<int> marks;            // Among them, from FindLostMarks.
   std::shared_ptr<arrow::Schema> schema;
   TimeParser times;
 
   Result<DecodedRows> operator()(MessageBlock& block) const {
     SKEP_ASSIGN(DecodedRows rows, decode(block));
     const std::int64_t count = rows.batch->num_rows();
+    for (std::int64_t row = 0; row < count && !marks.empty(); ++row) {
+      if (const auto marked = CheckMarks(*rows.batch, marks, row); !marked)
+        return block.Refuse(rows.sources.RecordOf(row), marked.error());
+    }
     std::vector<std::shared_ptr<arrow::ArrayData>> arrays;
     for (const Column& column : columns) {
       if (column.decoded >= 0) {
@@ -111,7 +117,9 @@ Result<MessageDecoder> AddKafkaColumns(MessageDecoder decode, const std::vector<
                                        const RecordShape& shape, const std::vector<Field>& fields,
                                        const ValueOptions& values) {
   if (decoded == fields) return decode;
-  Decoder decoder{.decode = std::move(decode), .schema = ArrowSchema(fields)};
+  Decoder decoder{.decode = std::move(decode),
+                  .marks = FindLostMarks(*ArrowSchema(decoded), fields),
+                  .schema = ArrowSchema(fields)};
   SKEP_ASSIGN(decoder.times, TimeParser::Make(values));
   for (const Field& field : fields) {
     Column& column = decoder.columns.emplace_back(field);

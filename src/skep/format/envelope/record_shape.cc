@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/format/envelope/source_tables.h"
 #include "skep/schema/table_definition.h"
 
 namespace skep {
@@ -24,6 +25,16 @@ bool Choose(std::span<const std::string_view> names, std::string_view name, Choi
   const auto found = std::ranges::find(names, ToLower(Trim(name)));
   if (found != names.end()) choice = static_cast<Choice>(found - names.begin());
   return found != names.end();
+}
+
+Result<std::vector<std::string>> ParseTablePatterns(std::string_view text) {
+  std::vector<std::string> patterns;
+  if (text.empty()) return patterns;
+  for (const std::string_view pattern : Split(text, ',')) {
+    if (patterns.emplace_back(Trim(pattern)).empty())
+      return Fail(ErrorCode::kUsage, "--source-table: " + Quote(text) + " has an empty name");
+  }
+  return patterns;
 }
 
 bool HasDecimal(const Field& field) {
@@ -45,12 +56,20 @@ std::string_view NameOf(ColumnRule::Source source) {
   return kSourceNames[std::to_underlying(source)];
 }
 
-Result<RecordShape> RecordShape::Parse(std::string_view envelope, std::string_view decimal_format,
+Result<RecordShape> RecordShape::Parse(std::string_view envelope, std::string_view source_tables,
+                                       std::string_view decimal_format,
                                        const std::vector<std::string>& rules) {
   RecordShape shape;
   if (!Choose(kEnvelopeNames, envelope, shape.envelope)) {
     return Fail(ErrorCode::kUsage, "--envelope cannot be " + Quote(envelope),
                 "use connect, debezium, canal or maxwell");
+  }
+  if (shape.envelope > Envelope::kConnect) {
+    SKEP_ASSIGN(auto patterns, ParseTablePatterns(source_tables));
+    shape.sources = std::make_shared<SourceTables>(std::move(patterns));
+  } else if (!source_tables.empty()) {
+    return Fail(ErrorCode::kUsage, "--source-table is for a change stream",
+                "pass --envelope debezium, canal or maxwell");
   }
   if (!Choose(kDecimalFormatNames, decimal_format, shape.decimals)) {
     return Fail(ErrorCode::kUsage, "--decimal-format cannot be " + Quote(decimal_format),

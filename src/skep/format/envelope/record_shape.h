@@ -11,6 +11,7 @@
 
 namespace skep {
 
+class SourceTables;
 struct ConnectType;
 struct TableDefinition;
 
@@ -43,8 +44,9 @@ std::string_view NameOf(ColumnRule::Source source);
 
 // Where a record has its rows, and what else it gives them.
 struct RecordShape {
-  // From --envelope, --decimal-format and --column. Fails with kUsage.
-  static Result<RecordShape> Parse(std::string_view envelope, std::string_view decimal_format,
+  // From --envelope, --source-table, --decimal-format and --column. Fails with kUsage.
+  static Result<RecordShape> Parse(std::string_view envelope, std::string_view source_tables,
+                                   std::string_view decimal_format,
                                    const std::vector<std::string>& rules);
 
   // For rows of `fields`, which begin with the table's data columns. Fails with kUsage for a flag
@@ -61,6 +63,7 @@ struct RecordShape {
   Envelope envelope = Envelope::kNone;
   DecimalFormat decimals = DecimalFormat::kUnstated;
   std::vector<ColumnRule> rules;
+  std::shared_ptr<SourceTables> sources;  // Null unless the envelope is a change stream's.
   // How many of the first fields to decode are data columns, not counting those that Kafka fills.
   // A record with fields must name one that has no rule, if there is any.
   std::size_t data_columns = 0;

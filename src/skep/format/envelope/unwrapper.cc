@@ -7,6 +7,7 @@
 #include "skep/base/text.h"
 #include "skep/format/column/names.h"
 #include "skep/format/envelope/logical_values.h"
+#include "skep/format/envelope/source_tables.h"
 #include "skep/format/json/scalar_text.h"
 
 namespace skep {
@@ -43,7 +44,7 @@ Failure ForeignRow(JsonView row) {
               fmt::format("the row {} seems to be another table's: it lacks most of the columns, "
                           "and most of its fields are no columns",
                           Quote(row.Text())),
-              "give each source table a topic of its own, or add the row's fields to the table");
+              "name the right table with --source-table, or add the row's fields to the table");
 }
 
 }  // namespace
@@ -68,8 +69,15 @@ Result<void> Unwrapper::Unwrap(JsonView record, const ConnectType* schema, std::
       record = wrapped->payload;
     }
   }
-  SKEP_ASSIGN(const Change change, ReadChange(envelope, record));
-  if (!change.rows) return {};
+  const Result<Change> read = ReadChange(envelope, record);
+  if (read && !read->rows) return {};
+  // What is wrong with another table's change, such as a TRUNCATE, does not matter.
+  if (shape_.sources && (read || shape_.sources->has_patterns())) {
+    const Result<bool> takes = TakesTable(SourceTableOf(envelope, record));
+    if (takes && !*takes) return {};
+    if (!takes && read) return Failure(takes.error());
+  }
+  SKEP_ASSIGN(const Change change, read);
   SKEP_ASSIGN(const std::string added, SpellRules(change));
   if (std::size_t guess = 0; schema != nullptr && !change.key.empty())
     schema = schema->FindField(change.key, guess);
@@ -101,6 +109,13 @@ const ConnectType* Unwrapper::SchemaIn(const ConnectRecord& record) {
     schema_ = ConnectType::Parse(record.schema);
   }
   return &schema_;
+}
+
+Result<bool> Unwrapper::TakesTable(std::string table) {
+  if (!table.empty() && table == taken_table_) return true;
+  SKEP_ASSIGN(const bool takes, shape_.sources->Takes(table));
+  if (takes) taken_table_ = std::move(table);
+  return takes;
 }
 
 Result<std::string> Unwrapper::SpellRules(const Change& change) const {

@@ -21,6 +21,7 @@ class Unwrapper {
 
  private:
   const ConnectType* SchemaIn(const ConnectRecord& record);
+  Result<bool> TakesTable(std::string table);
   // The members that the rules add to each row of `change`, each followed by a comma.
   Result<std::string> SpellRules(const Change& change) const;
 
@@ -30,6 +31,7 @@ class Unwrapper {
   // The last one seen, since most records repeat it.
   std::string schema_text_;
   ConnectType schema_;
+  std::string taken_table_;  // The same.
 };
 
 // The fields of `row`, by dotted name, that neither a rule nor the rows of `shape.schema` fill.

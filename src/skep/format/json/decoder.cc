@@ -37,6 +37,10 @@ Result<DecodedRows> DecodeMessages(const JsonSchema& schema, MessageBlock& block
     // The parser must not take the next message's first byte for the end of this one.
     const char next = std::exchange(text[end], ' ');
     if (reader->Read(TrimRecord(value)) != RecordReader::Outcome::kRow) {
+      if (Error error = reader->error(); error.code == ErrorCode::kRefused) {
+        error.at = block.Locate(i);
+        return Failure(std::move(error));
+      }
       return block.Refuse(i, Explain(value, *reader));
     }
     text[end] = next;

@@ -6,6 +6,7 @@
 
 #include <optional>
 #include "skep/base/text.h"
+#include "skep/format/column/flattened_marks.h"
 #include "skep/format/column/short_bytes.h"
 #include "skep/format/envelope/changes.h"
 #include "skep/format/envelope/outline.h"
@@ -129,9 +130,8 @@ class TokenReader final : public RecordReader {
 
   [[gnu::noinline]] bool ValidateMark(std::string_view key) {
     const JsonView value(tokens_);
-    return Validate(1) && (!has_data_columns_ || Looking([&] {
-             return CheckFlattenedMark(key, value, builder_.type());
-           }));
+    return Validate(1) && (!has_data_columns_ || !IsLostMark(key, builder_.type().children) ||
+                           Looking([&] { return CheckMark(key, value.String()); }));
   }
 
   // Lets `look` move the cursor over what has been read.

@@ -124,6 +124,7 @@ Result<void> CheckAdoptionFlags(const AppendOptions& options) {
         {"--input-format", !write.input_format.empty()},
         {"--allow-missing-columns", options.input.allow_missing_columns},
         {"--envelope", !options.input.envelope.empty()},
+        {"--source-table", !options.input.source_table.empty()},
         {"--decimal-format", !options.input.decimal_format.empty()},
         {"--column", !options.input.column.empty()},
         {"--encoding", !options.input.encoding.empty()},

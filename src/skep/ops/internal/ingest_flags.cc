@@ -31,6 +31,7 @@ auto TextFlags(auto& options) {
                     std::pair("envelope", &options.records.envelope),
                     std::pair("escape", &options.records.csv.escape),
                     std::pair("quote", &options.records.csv.quote),
+                    std::pair("source-table", &options.records.source_table),
                     std::pair(kFormatFlag, &options.write.input_format),
                     std::pair(kZoneFlag, &options.write.timezone)};
 }

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "skep/base/result.h"
+#include "skep/schema/type.h"
+
+namespace arrow {
+class RecordBatch;
+class Schema;
+}  // namespace arrow
+
+// Debezium's flattening transform marks a change with a field of the row, in any format. If no
+// column keeps the mark, an update or a delete would pass for a new row.
+namespace skep {
+
+// Whether the input's field `name` is such a mark, and none of the `kept` fields is one.
+bool IsLostMark(std::string_view name, std::span<const Field> kept);
+// Fails with kBadInput if this value of a mark stands for an update or a delete.
+Result<void> CheckMark(std::string_view name, std::string_view value);
+
+// The same two for batches, by the positions of the marks.
+std::vector<int> FindLostMarks(const arrow::Schema& schema, std::span<const Field> kept);
+Result<void> CheckMarks(const arrow::RecordBatch& batch, std::span<const int> marks,
+                        std::int64_t row);
+
+}  // namespace skep
