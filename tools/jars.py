@@ -14,18 +14,20 @@ COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy
 
 @dataclass(frozen=True)
 class Artifact:
-    coordinates: str  # group:name:version
+    coordinates: str  # group:name:version[:classifier]
     without_groups: tuple[str, ...] = ()
 
     def xml(self) -> str:
-        group, name, version = self.coordinates.split(":")
+        group, name, version, *classifiers = self.coordinates.split(":")
+        classifier = "".join(f"<classifier>{each}</classifier>" for each in classifiers)
         exclusions = "".join(
             f"<exclusion><groupId>{excluded}</groupId><artifactId>*</artifactId></exclusion>"
             for excluded in self.without_groups
         )
         return (
             f"<dependency><groupId>{group}</groupId><artifactId>{name}</artifactId>"
-            f"<version>{version}</version><exclusions>{exclusions}</exclusions></dependency>"
+            f"<version>{version}</version>{classifier}"
+            f"<exclusions>{exclusions}</exclusions></dependency>"
         )
 
 

@@ -8,6 +8,10 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Java's mathematical functions and C's may differ in the last two bits.
+FUNCTION_TOLERANCE = {"rel_tol": 1e-15, "abs_tol": 2e-323}
+# Sums differ by the order of their terms.
+SUM_TOLERANCE = {"rel_tol": 1e-9, "abs_tol": 1e-12}
 
 
 @dataclass
@@ -98,12 +102,12 @@ def exact_atom(value, shape, printed):
     return EPOCH + timedelta(microseconds=int(value)) if shape == "timestamp" else value
 
 
-def same(ours, theirs, approximately):
+def same(ours, theirs, tolerance):
     if isinstance(ours, tuple) and isinstance(theirs, tuple):
         pairs = zip(ours, theirs, strict=False)
-        return len(ours) == len(theirs) and all(same(*pair, approximately) for pair in pairs)
+        return len(ours) == len(theirs) and all(same(*pair, tolerance) for pair in pairs)
     if isinstance(ours, float) and isinstance(theirs, float):
-        near = approximately and math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-12)
+        near = tolerance and math.isclose(ours, theirs, **tolerance)
         return near or repr(ours) == repr(theirs)  # Which tells -0.0 from 0.0, and equates NaNs.
     return ours == theirs
 
@@ -118,7 +122,7 @@ def sort_key(value):
     return repr(value.normalize() if isinstance(value, Decimal) else value), ""
 
 
-def difference(ours, theirs, approximately=False):
+def difference(ours, theirs, tolerance=None):
     """How two answers without errors differ, or None."""
     if [column.type for column in ours.columns] != [column.type for column in theirs.columns]:
         return "types"
@@ -130,12 +134,12 @@ def difference(ours, theirs, approximately=False):
     rows = [answer.rows for answer in (ours, theirs)]
     if len(rows[0]) != len(rows[1]):
         return f"{len(rows[0])} rows, not {len(rows[1])}"
-    if same(tuple(rows[0]), tuple(rows[1]), approximately):
+    if same(tuple(rows[0]), tuple(rows[1]), tolerance):
         return None
     if not theirs.ordered:
         rows = [sorted(side, key=sort_key) for side in rows]
     for number, (mine, other) in enumerate(zip(*rows, strict=True), 1):
-        if not same(mine, other, approximately):
+        if not same(mine, other, tolerance):
             is_long = len(rows[0]) > 3
             return f"row {number} is {show(mine)}, not {show(other)}" if is_long else "values"
     return None

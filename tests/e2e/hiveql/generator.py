@@ -1,6 +1,6 @@
 """Makes expressions from the forms and pools in the .forms files, and has them judged.
 
-It works in rounds. An argument is a value from a pool, or an expression of an earlier round on which
+It works in rounds. An argument is a value from a pool, or an earlier round's expression on which
 both sides agreed. So whatever differs has no smaller part that does.
 """
 

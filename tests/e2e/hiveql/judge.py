@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import Enum
 
-from hiveql.answers import Answer, difference
+from hiveql.answers import FUNCTION_TOLERANCE, SUM_TOLERANCE, Answer, difference
 from hiveql.cases import Case
 
 
@@ -40,7 +40,8 @@ class Verdict:
             return Outcome.DIFFERENT, "only skep fails"
         if "refused" in self.case.markers:
             return Outcome.DIFFERENT, "not refused"
-        found = difference(ours, theirs, "approx" in self.case.markers)
+        tolerance = SUM_TOLERANCE if theirs.needs_job else FUNCTION_TOLERANCE
+        found = difference(ours, theirs, tolerance if "approx" in self.case.markers else None)
         return (Outcome.DIFFERENT, found) if found else (Outcome.SAME, "")
 
     @property

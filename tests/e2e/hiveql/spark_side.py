@@ -40,8 +40,8 @@ class SparkSide:
     def __init__(self, answerer):
         self._answerer = answerer
 
-    def create_tables(self):
-        for statement in table_statements():
+    def execute(self, statements):
+        for statement in statements:
             assert "error" not in (found := self._run(statement, True, "UTC")), found
 
     def answer(self, cases):
