@@ -22,6 +22,7 @@ from tools.bench.jobs import (
     reference,
     scale,
     soak,
+    sql,
     startup,
     threads,
 )
@@ -54,6 +55,7 @@ DEFAULT_JOBS: Jobs = SPEED_JOBS | {
     "orc-auto": compact_auto.run_orc,
     "scale": scale.run,
     "dataframe": dataframe.run,
+    "sql": sql.run,
     "commit": commit.run,
     "hdfs-compact": compact_hdfs.run,
 }
