@@ -80,7 +80,9 @@ struct EditDistance {
 
 Result<Expr> Levenshtein(Call& call) {
   SKEP_TRY(call.Take({Kind::kString, Kind::kString, Kind::kInt}));
-  return RunByName(call, Kind::kInt, EditDistance());
+  // What Spark makes of a NULL there depends on its plan, unless that is a constant.
+if (call.size() > 2) SKEP_TRY(call.ConstantInteger(2));
+return RunByName(call, Kind::kInt, EditDistance());
 }
 
 }  // namespace

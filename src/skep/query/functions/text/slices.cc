@@ -86,7 +86,8 @@ Result<Expr> Pad(Call& call) {
   return RunByName(
       call, kind,
       [usual, is_left = call.name == "lpad", text = std::string()](Row in, Slot out) mutable {
-        const std::string_view pad = in.size() > 2 ? in[2].Text() : usual;
+        if (IsBinary(in[0]) && in[1].Integer() < 0) return out.Fail("the length is negative");
+const std::string_view pad = in.size() > 2 ? in[2].Text() : usual;
         const std::int64_t missing = in[1].Integer() - LengthOf(in[0]);
         if (missing <= 0 || pad.empty()) return out.SetText(Slice(in[0], 1, in[1].Integer()));
         const std::int64_t length = in.size() > 2 ? LengthOf(in[2]) : 1;
