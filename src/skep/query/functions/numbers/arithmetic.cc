@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "skep/query/functions/casts/cast.h"
+#include "skep/query/functions/casts/number_text.h"
 #include "skep/query/functions/numbers/exact.h"
 #include "skep/query/functions/numbers/operands.h"
 #include "skep/query/functions/numbers/parts.h"
@@ -16,6 +17,7 @@ namespace {
 
 // DuckDB's own decimal arithmetic is exact and fast while the result has no more digits than this.
 constexpr int kMostDigitsIn64Bits = 18;
+constexpr int kMostNegatedDigits = 34;
 
 bool HasTime(const Call& call) {
   return std::ranges::any_of(
@@ -158,7 +160,8 @@ Result<Expr> Operator(Call& call) {
     if (is_try) return Refuse("it is not translated for dates, times and intervals");
     return TimeArithmetic(call);
   }
-  if (kSymbol == '/' && call.type(0).kind == Kind::kNull) SKEP_TRY(call.Take(0, Kind::kDouble));
+  if (kSymbol == '/' && call.type(0).kind == Kind::kNull && call.type(1).is_numeric())
+    SKEP_TRY(call.Take(0, Kind::kDouble));
   SKEP_TRY(MakeOperandsNumbers(call, Kind::kDouble, is_try));
   if (kSymbol == '/') return Quotient(call);
   if (kSymbol == '%') return Remainder(call);
@@ -191,11 +194,26 @@ Result<Expr> Positive(Call& call) {
   return call.Sql(call.type(0), "{0}");
 }
 
+// Spark rounds a decimal to 34 significant digits when it changes its sign.
+void NegateLongDecimal(Int128 digits, Slot out) {
+  int surplus = 0;
+  while (std::max(digits, -digits) >= PowerOfTen(kMostNegatedDigits + surplus)) ++surplus;
+  const Int128 rounded = DropDigits(-digits, surplus, Rounding::kHalfEven) * PowerOfTen(surplus);
+  if (Holds(out.type(), rounded)) return out.SetUnscaled(rounded);
+  out.Fail("overflow: rounded to 34 digits, the result does not fit " + ToString(out.type()));
+}
+
 Result<Expr> NegativeOrAbs(Call& call) {
   const bool is_abs = call.name == "abs";
   if (!is_abs && HasTime(call)) return TimeArithmetic(call);
   if (!call.type(0).is_interval()) SKEP_TRY(TakeNumber(call, 0));
   const SqlType& type = call.type(0);
+  if (type.precision > kMostNegatedDigits) {
+    return RunOperator(call, type, [is_abs](Row in, Slot out) {
+      const Int128 digits = in[0].Unscaled();
+      is_abs&& digits >= 0 ? out.SetUnscaled(digits) : NegateLongDecimal(digits, out);
+    });
+  }
   if (!type.is_integral() || !Wraps(call)) return call.Sql(type, is_abs ? "abs({0})" : "- {0}");
   return RunOperator(call, type, [is_abs](Row in, Slot out) {
     const Int128 value = in[0].Integer();

@@ -1,45 +1,33 @@
 #include "skep/query/functions/numbers/exact.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include <arrow/util/basic_decimal.h>
+#include <boost/multiprecision/cpp_int.hpp>
 
 #include "skep/query/functions/casts/number_text.h"
 
 namespace skep::query {
 namespace {
 
-// For the rare values whose steps do not fit 128 bits. It holds 76 digits.
-using Wide = arrow::BasicDecimal256;
-constexpr int kMostWideDigits = 2 * kMostDigits;
+// For the rare values whose steps do not fit 128 bits. It holds 77 digits. Arrow's Decimal256 would
+// be lighter, but some of its quotients are wrong, such as (10^57 - 10^19 + 1) / 10^20.
+using Wide = boost::multiprecision::int256_t;
 
-Wide Widen(Int128 value) {
-  return Wide(arrow::BasicDecimal128(static_cast<std::int64_t>(value >> 64),
-                                     static_cast<std::uint64_t>(value)));
+// Up to 76.
+Wide WidePower(int exponent) {
+  return Wide(PowerOfTen(exponent / 2)) * PowerOfTen(exponent - exponent / 2);
 }
 
-Wide WideAt(Exact value, int scale) {
-  return Widen(value.unscaled).IncreaseScaleBy(scale - value.scale);
-}
+Wide WideAt(Exact value, int scale) { return WidePower(scale - value.scale) * value.unscaled; }
 
 std::optional<Int128> Narrow(const Wide& value) {
-  if (!value.FitsInPrecision(kMostDigits)) return std::nullopt;
-  const std::array words = value.little_endian_array();
-  return (static_cast<Int128>(static_cast<std::int64_t>(words[1])) << 64) | words[0];
-}
-
-std::pair<Wide, Wide> QuotientAndRemainder(const Wide& a, const Wide& b) {
-  std::pair<Wide, Wide> result;
-  a.Divide(b, &result.first, &result.second);
-  return result;
+  if (abs(value) >= PowerOfTen(kMostDigits)) return std::nullopt;
+  return static_cast<Int128>(value);
 }
 
 std::optional<Int128> WideQuotient(const Wide& a, const Wide& b) {
-  auto [quotient, remainder] = QuotientAndRemainder(a, b);
-  if (Wide::Abs(remainder) * 2 >= Wide::Abs(b)) quotient += a.Sign() * b.Sign();
-  return Narrow(quotient);
+  return Narrow(a / b + (abs(a % b) * 2 >= abs(b) ? a.sign() * b.sign() : 0));
 }
 
 std::optional<Int128> Times(Int128 a, Int128 b) {
@@ -75,11 +63,8 @@ Int128 RoundedQuotient(Int128 a, Int128 b, Rounding rounding) {
 }
 
 bool HasFewSignificantDigits(Wide whole) {
-  while (!whole.FitsInPrecision(kMostDigits + 1)) {
-    const auto [rest, last] = QuotientAndRemainder(whole, 10);
-    if (last != 0) return false;
-    whole = rest;
-  }
+  for (const Wide limit = WidePower(kMostDigits + 1); abs(whole) >= limit; whole /= 10)
+    if (whole % 10 != 0) return false;
   return true;
 }
 
@@ -98,15 +83,14 @@ std::optional<Int128> ExactSum(Exact a, Exact b, int scale) {
   const auto right = DigitsAt(b, common);
   if (Int128 sum = 0; left && right && !__builtin_add_overflow(*left, *right, &sum))
     return DropDigits(sum, common - scale, Rounding::kHalfUp);
-  return WideQuotient(WideAt(a, common) + WideAt(b, common),
-                      Wide::GetScaleMultiplier(common - scale));
+  return WideQuotient(WideAt(a, common) + WideAt(b, common), WidePower(common - scale));
 }
 
 std::optional<Int128> ExactProduct(Exact a, Exact b, int scale) {
   const int surplus = a.scale + b.scale - scale;
   if (const auto product = Times(a.unscaled, b.unscaled))
     return DropDigits(*product, surplus, Rounding::kHalfUp);
-  return WideQuotient(Widen(a.unscaled) * Widen(b.unscaled), Wide::GetScaleMultiplier(surplus));
+  return WideQuotient(Wide(a.unscaled) * b.unscaled, WidePower(surplus));
 }
 
 std::optional<Int128> ExactQuotient(Exact a, Exact b, int scale) {
@@ -115,15 +99,17 @@ std::optional<Int128> ExactQuotient(Exact a, Exact b, int scale) {
   if (const auto dividend = DigitsAt(a, needed))
     return RoundedQuotient(*dividend, b.unscaled, Rounding::kHalfUp);
   // A longer dividend has a quotient of more than 38 digits.
-  const int room = kMostWideDigits - (needed - a.scale);
-  if (room <= 0 || !Widen(a.unscaled).FitsInPrecision(room)) return std::nullopt;
-  return WideQuotient(WideAt(a, needed), Widen(b.unscaled));
+  const int room = 2 * kMostDigits - (needed - a.scale);
+  if (room <= 0 || Magnitude(a.unscaled) >= WidePower(room)) return std::nullopt;
+  return WideQuotient(WideAt(a, needed), b.unscaled);
 }
 
 WholeDivision DivideWhole(Exact a, Exact b) {
   const int common = std::max(a.scale, b.scale);
   const Wide divisor = WideAt(b, common);
-  const auto [quotient, remainder] = QuotientAndRemainder(WideAt(a, common), divisor);
+  const Wide dividend = WideAt(a, common);
+  const Wide quotient = dividend / divisor;
+  const Wide remainder = dividend - quotient * divisor;
   return {.quotient = Narrow(quotient),
           .remainder = *Narrow(remainder),
           .modulus = Narrow(remainder < 0 && divisor > 0 ? remainder + divisor : remainder),
