@@ -71,7 +71,9 @@ TextLoss ReadDecimal(std::string_view text, ColumnBuilder& column) {
   const int excess = scale - column.type().scale;
   if (excess > precision) return Append("0", column, kEnd);
   if (precision > kMostDigits || excess < 0) return kAll;
-  const arrow::Decimal256 rounded = value.ReduceScaleBy(excess);
+  // Digit by digit, as Arrow's division by a long number can come out one too small.
+  for (int i = 1; i < excess; ++i) value = value.ReduceScaleBy(1, /*round=*/false);
+  const arrow::Decimal256 rounded = value.ReduceScaleBy(std::min(excess, 1));
   return Append(rounded.ToIntegerString() + "e-" + std::to_string(column.type().scale), column,
                 kEnd);
 }
