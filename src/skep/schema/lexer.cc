@@ -63,6 +63,9 @@ bool TakeEscape(std::string_view& text, std::string& value) {
     text.remove_prefix(3);
     return byte <= 0x7F;
   }
+  // Spark reads a character there, and Hive a U.
+  if (text.starts_with('U') && StartsWithDigits(text.substr(1), 8, "0123456789abcdefABCDEF"))
+    return false;
   if (text.empty()) return false;
   constexpr std::string_view kLetters = "0bnrtZ";
   constexpr std::string_view kBytes("\0\b\n\r\t\x1A", kLetters.size());

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import struct
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
@@ -127,9 +128,9 @@ def difference(ours, theirs, tolerance=None):
     if [column.type for column in ours.columns] != [column.type for column in theirs.columns]:
         return "types"
     for mine, other in zip(ours.columns, theirs.columns, strict=True):
-        # skep calls a column without a name as Hive does.
+        # skep calls a column without a name as Hive does, and numbers a name that repeats.
         is_named = other.name.isidentifier() and not mine.name.startswith("_c")
-        if is_named and mine.name.lower() != other.name.lower():
+        if is_named and not re.fullmatch(rf"{other.name}(_\d+)?", mine.name, re.IGNORECASE):
             return f"name {mine.name}, not {other.name}"
     rows = [answer.rows for answer in (ours, theirs)]
     if len(rows[0]) != len(rows[1]):

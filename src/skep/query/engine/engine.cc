@@ -26,7 +26,7 @@ constexpr std::string_view kAnsiHint =
     "SET spark.sql.ansi.enabled=false, or use try_cast or another try_ function";
 
 std::string ScanName(std::size_t index) { return fmt::format("skep_scan_{}", index); }
-std::string KernelName(std::size_t index) { return fmt::format("skep_kernel_{}", index); }
+std::string KernelName(std::size_t index) { return fmt::format("{}{}", kKernelPrefix, index); }
 
 std::vector<std::string> SettingsFor(const Context& context) {
   std::error_code unusable;
@@ -42,6 +42,8 @@ std::vector<std::string> SettingsFor(const Context& context) {
       "TimeZone = 'UTC'",
       "Calendar = 'gregorian'",
       "enable_external_access = false",
+      // It would compute a branch of coalesce that is not taken, and may fail.
+      "disabled_optimizers = 'common_subexpressions'",
       // The parser keeps a query's own levels within bounds.
       "max_expression_depth = 5000",
   };

@@ -18,6 +18,9 @@
 
 namespace skep::query {
 
+// Of the name that DuckDB knows a kernel by.
+inline constexpr std::string_view kKernelPrefix = "skep_kernel_";
+
 // One DuckDB in memory, which can read no file and load no extension. It starts when it is first
 // asked something, and spills to TMPDIR. One query at a time; a query's own failures are kBadInput.
 // It must be made by make_shared, and `context` must outlive it.

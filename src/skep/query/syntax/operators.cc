@@ -37,13 +37,11 @@ const Operator* OperatorAt(const Lexer& lexer) {
   return found == kOperators.end() ? nullptr : found;
 }
 
-// So that a thousand conditions are not a thousand levels.
-Result<Node> Balance(const std::string& function, std::span<Node> operands) {
+// One "and" or "or" of all, so that a thousand conditions are not a thousand levels.
+Result<Node> Chain(std::string function, std::vector<Node> operands) {
   if (operands.size() == 1) return std::move(operands.front());
-  SKEP_ASSIGN(Node left, Balance(function, operands.first(operands.size() / 2)));
-  SKEP_ASSIGN(Node right, Balance(function, operands.subspan(operands.size() / 2)));
-  const Lexer at = left.at;
-  return MakeCall(at, function, std::move(left), std::move(right));
+  const Lexer at = operands.front().at;
+  return MakeNode(at, Node::Is::kCall, std::move(function), std::move(operands));
 }
 
 Result<Node> NegateIf(bool negated, const Lexer& at, Result<Node> value) {
@@ -101,7 +99,7 @@ Result<Node> Grammar::ReadChain(bool conjunction) {
     SKEP_ASSIGN(Node operand, conjunction ? ReadNegation() : ReadChain(/*conjunction=*/true));
     operands.push_back(std::move(operand));
   } while (lexer_.Accept(function));
-  return Balance(function, operands);
+  return Chain(function, std::move(operands));
 }
 
 Result<Node> Grammar::ReadNegation() {
@@ -131,10 +129,8 @@ Result<Node> Grammar::ReadPredicate(Node value) {
   if (word == "like" || word == "ilike") {
     SKEP_ASSIGN(Node like, ReadLike(std::move(value), word));
     // NOT LIKE ANY holds if any pattern fails to match.
-    if (negated && (like.IsCall("and") || like.IsCall("or")))
-      return NegateIf(true, at, Balance(like.text == "or" ? "and" : "or", like.args));
-    return like.IsCall(word) ? NegateIf(negated, at, std::move(like))
-                             : Balance(like.text, like.args);
+    if (negated && !like.IsCall(word)) like.text = like.IsCall("or") ? "and" : "or";
+    return NegateIf(negated, at, std::move(like));
   }
   SKEP_ASSIGN(Node first, ReadValue());
   if (word != "between")
@@ -178,7 +174,7 @@ Result<Node> Grammar::ReadLike(Node value, const std::string& function) {
     for (Node& pattern : patterns) {
       SKEP_ASSIGN(pattern, MakeCall(at, function, value, std::move(pattern)));
     }
-    return MakeNode(at, Node::Is::kCall, all ? "and" : "or", std::move(patterns));
+    return Chain(all ? "and" : "or", std::move(patterns));
   }
   SKEP_ASSIGN(Node pattern, ReadValue());
   if (!lexer_.Accept("ESCAPE")) return MakeCall(at, function, std::move(value), std::move(pattern));

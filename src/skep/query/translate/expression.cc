@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/query/functions/aggregates/sort_key.h"
 #include "skep/query/functions/casts/cast.h"
 
 namespace skep::query {
@@ -183,8 +184,8 @@ std::optional<Expr> TranslateValue(Translator& query, const Node& node, const Pl
                                    Facts& facts) {
   const std::size_t ungrouped = facts.ungrouped.size();
   auto value = TranslateNode(query, node, place, facts);
-  if (!value || (place.grouping != nullptr && place.grouping->Has(*value)))
-    facts.ungrouped.resize(ungrouped);
+  const bool is_key = value && place.grouping != nullptr && place.grouping->Has(*value);
+  if (!value || is_key) facts.ungrouped.resize(ungrouped);
   return value;
 }
 
@@ -192,7 +193,6 @@ std::optional<Expr> TranslateCondition(Translator& query, const Node& node, cons
                                        Facts& facts) {
   auto value = TranslateValue(query, node, place, facts);
   if (!value || value->type.kind == Kind::kBoolean) return value;
-  if (value->type.kind == Kind::kNull) return Expr::Null(Kind::kBoolean);
   query.Report(node.at, fmt::format("the condition of {} is {}, but must be boolean", place.clause,
                                     ToString(value->type)));
   return std::nullopt;
@@ -227,9 +227,9 @@ std::optional<std::vector<OrderKey>> TranslateOrder(Translator& query,
                                                     const Place& place, Facts& facts) {
   std::vector<OrderKey> keys;
   for (const SortItem& item : items) {
-    auto value = TranslateValue(query, item.value, place, facts);
-    if (value && CheckOrderable(query, item.value.at, value->type, "ORDER BY"))
-      keys.push_back({*std::move(value), item.descending, item.nulls_first});
+    const auto value = TranslateValue(query, item.value, place, facts);
+    if (auto key = value ? SortBy(query, item, *value) : std::nullopt)
+      keys.push_back(*std::move(key));
   }
   return keys.size() == items.size() ? std::optional(std::move(keys)) : std::nullopt;
 }
@@ -254,6 +254,8 @@ std::optional<std::vector<Column>> ExpandStar(Translator& query, const Node& sta
   if (place.scope.relation.is_unknown) return std::nullopt;
   std::optional columns = place.scope.relation.columns;
   std::erase_if(*columns, [&](const Column& column) { return !IsOfTable(column, star.names); });
+  // As in Spark, a table's hidden columns come first.
+  std::ranges::stable_partition(*columns, &Column::needs_table);
   if (columns->empty() && !star.names.empty()) columns = FieldsOf(query, star, place);
   if (!columns) return std::nullopt;
   for (const Node& excepted : star.args) {
@@ -268,6 +270,19 @@ std::optional<std::vector<Column>> ExpandStar(Translator& query, const Node& sta
   if (!columns->empty()) return columns;
   query.Report(star.at, "the * stands for no column");
   return std::nullopt;
+}
+
+std::optional<OrderKey> SortBy(Translator& query, const SortItem& item, const Expr& value) {
+  if (!CheckOrderable(query, item.value.at, value.type, "ORDER BY")) return std::nullopt;
+  return query.Note(item.value.at, SortKey(query, value)).transform([&](Expr key) {
+    return OrderKey{std::move(key), item.descending, item.nulls_first};
+  });
+}
+
+Expr AsGroupValue(Expr value) {
+  if (value.type.is_floating())
+    value.sql = fmt::format("({} + CAST(0 AS {}))", value.sql, DuckType(value.type));
+  return value;
 }
 
 bool CheckOrderable(Translator& query, const Lexer& at, const SqlType& type,

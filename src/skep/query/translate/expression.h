@@ -16,6 +16,7 @@ struct Grouping {
 
   std::vector<Expr> keys;
   bool has_sets = false;
+  std::vector<std::string> conditions;  // For the HAVING, where DuckDB would give other groups.
 };
 
 // Where an expression stands.
@@ -61,6 +62,10 @@ std::optional<std::int64_t> TranslateCount(Translator& query, const Node& node,
 // The columns or fields that a star stands for.
 std::optional<std::vector<Column>> ExpandStar(Translator& query, const Node& star,
                                               const Place& place);
+// None after an obstacle.
+std::optional<OrderKey> SortBy(Translator& query, const SortItem& item, const Expr& value);
+// For a value that rows are grouped by: as in Spark, the group of -0.0 and 0.0 shows 0.0.
+Expr AsGroupValue(Expr value);
 // Maps have no order, and DuckDB's equality of them is not Spark's.
 bool CheckOrderable(Translator& query, const Lexer& at, const SqlType& type,
                     std::string_view clause);

@@ -13,12 +13,6 @@ using enum FromItem::Join;
 
 constexpr std::string_view kOneRow = "(SELECT 1 AS one)";
 
-void AddConjuncts(const Node& node, std::vector<const Node*>& conjuncts) {
-  if (!node.IsCall("and") || node.args.size() != 2 || node.clauses)
-    return conjuncts.push_back(&node);
-  for (const Node& side : node.args) AddConjuncts(side, conjuncts);
-}
-
 Relation TranslateItem(Translator& query, const FromItem& item, const Scope* outer) {
   Relation relation;
   if (std::holds_alternative<Node>(item.source)) {
@@ -51,10 +45,10 @@ std::vector<std::string> SharedNames(const Relation& left, const Relation& right
   return names;
 }
 
-// Adds the condition on one column of a USING, hides it on both sides, and returns the one column
-// that stands for them.
-Result<Column> Share(Translator& query, FromItem::Join join, const std::string& name,
-                     Relation& left, Relation& right, std::vector<std::string>& conditions) {
+// Takes one column of a USING from both sides, gives `joined` the one that stands for them, and
+// returns the condition.
+Result<std::string> Share(Translator& query, FromItem::Join join, const std::string& name,
+                          Relation& left, Relation& right, Relation& joined) {
   std::vector<Column> sides;
   for (Relation* side : {&left, &right}) {
     SKEP_ASSIGN(const Match match, FindColumn(side->columns, std::span(&name, 1)));
@@ -62,18 +56,18 @@ Result<Column> Share(Translator& query, FromItem::Join join, const std::string& 
       return Refuse(fmt::format("the {} side of the join has no column {}",
                                 side == &left ? "left" : "right", Quote(name)));
     sides.push_back(*match.column);
-    side->columns[match.column - side->columns.data()].needs_table = true;
+    side->columns.erase(side->columns.begin() + (match.column - side->columns.data()));
   }
-  Column shared{.name = sides[join == kRight ? 1 : 0].name,
-                .value = sides[join == kRight ? 1 : 0].value,
-                .has_failed = sides[0].has_failed || sides[1].has_failed};
-  if (shared.has_failed) return shared;
+  if (sides[0].has_failed || sides[1].has_failed) return Refuse("");
   SKEP_ASSIGN(const Expr equal, ApplyFunction(query, "=", {sides[0].value, sides[1].value}));
-  conditions.push_back(equal.sql);
   if (join == kFull) {
-    SKEP_ASSIGN(shared.value, ApplyFunction(query, "coalesce", {sides[0].value, sides[1].value}));
+    SKEP_ASSIGN(Expr either, ApplyFunction(query, "coalesce", {sides[0].value, sides[1].value}));
+    joined.columns.push_back({.name = sides[0].name, .value = std::move(either)});
   }
-  return shared;
+  sides[0].needs_table = join == kRight || join == kFull;
+  sides[1].needs_table = join != kRight;
+  joined.columns.append_range(std::span(sides).first(join == kSemi || join == kAnti ? 1 : 2));
+  return equal.sql;
 }
 
 Relation JoinRelations(Translator& query, const FromItem& item, Relation left, Relation right,
@@ -85,9 +79,9 @@ Relation JoinRelations(Translator& query, const FromItem& item, Relation left, R
   std::vector<std::string> conditions;
   for (const std::string& name : item.is_natural ? SharedNames(left, right) : item.shared) {
     if (joined.is_unknown) break;
-    auto shared = query.Note(item.at, Share(query, join, name, left, right, conditions));
-    joined.is_unknown = !shared;
-    if (shared) joined.columns.push_back(*std::move(shared));
+    const auto equal = query.Note(item.at, Share(query, join, name, left, right, joined));
+    joined.is_unknown = !equal;
+    conditions.push_back(equal.value_or(""));
   }
   // As in Spark, the columns of a USING come first.
   joined.columns.append_range(left.columns);
@@ -138,29 +132,6 @@ Relation TranslateFrom(Translator& query, const From& from, const Scope* outer) 
     }
   }
   return rows;
-}
-
-std::string TranslateFilter(Translator& query, const Node& condition, const Place& place,
-                            std::span<const Reach> reaches) {
-  std::vector<const Node*> conjuncts;
-  AddConjuncts(condition, conjuncts);
-  std::vector<std::string> parts;
-  for (const Node* conjunct : conjuncts) {
-    Facts facts;
-    auto value = conjuncts.size() == 1 ? TranslateCondition(query, *conjunct, place, facts)
-                                       : TranslateValue(query, *conjunct, place, facts);
-    if (value && value->type.kind != Kind::kBoolean)
-      value = query.Note(conjunct->at, ApplyFunction(query, "and", {Expr::Boolean(true), *value}));
-    if (!value) continue;
-    parts.push_back(value->sql);
-    if (facts.is_volatile || facts.has_subquery) continue;
-    for (const Reach& reach : reaches) {
-      if (std::ranges::all_of(facts.columns,
-                              [&](const auto& column) { return reach.keys.contains(column); }))
-        query.demands[reach.demand].conditions.push_back({value->sql, reach.keys});
-    }
-  }
-  return Join(parts, " AND ");
 }
 
 }  // namespace skep::query

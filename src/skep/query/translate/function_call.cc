@@ -79,8 +79,9 @@ Result<Expr> Invoke(const Function& function, Call& call) {
   value->is_constant = is_constant || (is_scalar && !is_duck && value->literal);
   // It is no literal for what uses it, even if it gives one back.
   value->literal.reset();
-  if (call.name != ".") value->declared.reset();
-  if (call.name != "." && function.role != Role::kGenerator) value->name.clear();
+  if (call.name == "." || call.name == "[]") return value;
+  value->declared.reset();
+  if (function.role != Role::kGenerator) value->name.clear();
   return value;
 }
 
@@ -109,10 +110,7 @@ class CallTranslation {
     if (is_aggregate()) facts_.ungrouped.resize(ungrouped);
     facts_.is_volatile = facts_.is_volatile || function_->role == Role::kVolatile;
     facts_.has_window = facts_.has_window || is_windowed();
-    auto value = Finish();
-    // A lambda's body has noted its own obstacle.
-    if (!value && value.error().message.empty()) return std::nullopt;
-    return query_.Note(node_.at, std::move(value));
+    return query_.Note(node_.at, Finish());
   }
 
  private:

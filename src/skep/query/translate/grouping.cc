@@ -71,11 +71,22 @@ std::string TranslateGroupBy(Translator& query, const GroupBy& group_by,
   grouping.has_sets = !group_by.sets.empty();
   if (!grouping.has_sets) return keys.empty() ? "()" : Join(keys, ", ");
   std::vector<std::string> sets;
+  std::set<std::string> used;
   for (const GroupBy::Set& set : group_by.sets) {
     std::vector<std::string> members;
     members.reserve(set.size());
     for (const std::size_t key : set) members.push_back(keys[key]);
+    used.insert_range(members);
     sets.push_back("(" + Join(members, ", ") + ")");
+  }
+  // Spark gives no total of no rows.
+  grouping.conditions = {"count(*) > 0"};
+  // DuckDB knows only the keys that are in a set, so it gets one more, whose rows are dropped.
+  const auto unused =
+      std::ranges::find_if(keys, [&](const std::string& key) { return !used.contains(key); });
+  if (unused != keys.end()) {
+    sets.push_back("(" + Join(keys, ", ") + ")");
+    grouping.conditions.push_back(fmt::format("grouping({}) = 1", *unused));
   }
   return "GROUPING SETS (" + Join(sets, ", ") + ")";
 }

@@ -32,9 +32,14 @@ std::optional<std::size_t> PositionOf(Translator& query, const Node& node, std::
 
 // In from.cc.
 Relation TranslateFrom(Translator& query, const From& from, const Scope* outer);
-// The SQL of a WHERE or an ON. Its parts that are about a table's keys narrow what is read.
+
+// In filter.cc. The SQL of a WHERE or an ON. Its parts that are about a table's keys narrow what is
+// read.
 std::string TranslateFilter(Translator& query, const Node& condition, const Place& place,
                             std::span<const Reach> reaches);
+
+// Whether it may fail for some rows, which DuckDB cannot see.
+bool HasKernel(const Expr& value);
 
 // In sources.cc: a table, a view, or a query of a WITH.
 Relation TranslateNamed(Translator& query, const Lexer& at, const TableName& name);

@@ -96,7 +96,12 @@ class SelectTranslation {
     Column output = query_.NewColumn(named.name, named.value);
     output.table = named.table;
     output.has_failed = named.has_failed;
-    computed_.push_back(named.value.sql + " AS " + output.value.sql);
+    const bool is_key = select_.distinct || (grouping_ && grouping_->Has(named.value));
+    std::string sql = is_key ? AsGroupValue(named.value).sql : named.value.sql;
+    // DuckDB would move an outer filter on this column before the WHERE that guards it, unless the
+    // value looks random.
+    if (HasKernel(named.value)) sql = "CASE WHEN random() < 2 THEN " + sql + " END";
+    computed_.push_back(sql + " AS " + output.value.sql);
     return output;
   }
 
@@ -140,7 +145,7 @@ class SelectTranslation {
     if (node.is == Node::Is::kName) return node.names.back();
     if (node.is == Node::Is::kCast || node.is == Node::Is::kTryCast)
       return NameOf(node.args[0], std::nullopt);
-    return value ? value->name : "";
+    return value && node.IsCall(".") ? value->name : "";
   }
 
   void AddColumns(const Item& item, Relation& rows) {
@@ -164,13 +169,15 @@ class SelectTranslation {
   }
 
   std::string Having() {
-    // Spark gives no total of no rows.
-    std::string sql = grouping_ && grouping_->has_sets ? " HAVING count(*) > 0" : "";
-    if (!select_.having) return sql;
-    Place place = PlaceFor("HAVING");
-    place.windows_of = nullptr;
-    FindAliasUses(*select_.having, place);
-    return (sql.empty() ? " HAVING " : sql + " AND ") + Condition(*select_.having, place);
+    if (!grouping_) return {};
+    std::vector<std::string> conditions = grouping_->conditions;
+    if (select_.having) {
+      Place place = PlaceFor("HAVING");
+      place.windows_of = nullptr;
+      FindAliasUses(*select_.having, place);
+      conditions.push_back(Condition(*select_.having, place));
+    }
+    return conditions.empty() ? "" : " HAVING " + Join(conditions, " AND ");
   }
 
   // In HAVING, a name means a column where it is part of a grouping key or of an aggregate.
@@ -188,8 +195,8 @@ class SelectTranslation {
   std::string OrderBy(std::span<const SortItem> order, const Relation& outputs) {
     std::vector<std::string> keys;
     const auto add = [&](const SortItem& item, const std::optional<Expr>& value) {
-      if (value && CheckOrderable(query_, item.value.at, value->type, "ORDER BY"))
-        keys.push_back(OrderKey{*value, item.descending, item.nulls_first}.Sql());
+      if (const auto key = value ? SortBy(query_, item, *value) : std::nullopt)
+        keys.push_back(key->Sql());
     };
     if (order.empty() || outputs.is_unknown) return {};
     for (const SortItem& item : order) {

@@ -10,7 +10,7 @@ namespace skep::query {
 namespace {
 
 // False after an obstacle.
-bool Widen(Translator& query, const Lexer& at, Relation& left, Relation& right) {
+bool Widen(Translator& query, const Lexer& at, bool groups, Relation& left, Relation& right) {
   std::vector<Expr> lefts;
   std::vector<Expr> rights;
   for (std::size_t i = 0; i < left.columns.size(); ++i) {
@@ -26,8 +26,8 @@ bool Widen(Translator& query, const Lexer& at, Relation& left, Relation& right) 
     }
     if (pair[0].declared != pair[1].declared) pair[0].declared.reset();
     column.value.declared = pair[0].declared;
-    lefts.push_back(std::move(pair[0]));
-    rights.push_back(std::move(pair[1]));
+    lefts.push_back(groups ? AsGroupValue(pair[0]) : pair[0]);
+    rights.push_back(groups ? AsGroupValue(pair[1]) : pair[1]);
   }
   const auto sql_of = [](const Column& column) { return column.value.sql; };
   if (!std::ranges::equal(lefts, left.columns, {}, &Expr::sql, sql_of))
@@ -43,7 +43,11 @@ Result<SqlType> UnifyCells(Translator& query, std::vector<Expr>& cells, bool mix
   if (type || !mixes_types) return type;
   for (Expr& cell : cells) {
     if (cell.type.is_nested() || cell.type.kind == Kind::kBinary) return type;
-    SKEP_ASSIGN(cell, Cast(query, cell, Kind::kString));
+    // These spellings lose nothing: a time has its offset, and a DECIMAL no exponent.
+    SKEP_ASSIGN(cell, cell.type.kind == Kind::kTimestamp
+                          ? ApplyFunction(query, "date_format",
+                                          {cell, Expr::String("yyyy-MM-dd HH:mm:ss.SSSSSSXXXXX")})
+                          : Cast(query, cell, Kind::kString, /*is_try=*/true));
   }
   return SqlType(Kind::kString);
 }
@@ -62,7 +66,7 @@ Relation TranslateSetOperations(Translator& query, const SetOperations& operatio
                                Count(std::ssize(right.columns), "column"), rows.columns.size()));
       continue;
     }
-    if (!Widen(query, operand->at, rows, right)) continue;
+    if (!Widen(query, operand->at, operation != "UNION ALL", rows, right)) continue;
     std::vector<std::string> sources;
     for (const Column& column : right.columns) {
       if (operation != "UNION ALL")

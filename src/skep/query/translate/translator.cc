@@ -58,6 +58,7 @@ Result<std::optional<std::string>> Translator::Evaluate(const Expr& constant) {
 std::string Translator::FreshName() { return fmt::format("c{}", next_name_++); }
 
 void Translator::Report(const Lexer& at, Error error) {
+  if (error.message.empty()) return;
   Error placed = at.Reject(std::move(error.message), std::move(error.hint)).error();
   placed.code = error.code;
   placed.transient = error.transient;

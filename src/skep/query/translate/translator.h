@@ -63,7 +63,7 @@ class Translator final : public Translation {
   Result<std::optional<std::string>> Evaluate(const Expr& constant) override;
   std::string FreshName() override;
 
-  // Notes an obstacle at that place.
+  // Notes an obstacle at that place. An error without a message stands for one that is noted.
   void Report(const Lexer& at, Error error);
   void Report(const Lexer& at, std::string message, std::string hint = {});
   // The value, or none after noting its failure.

@@ -43,8 +43,8 @@ void Sort(Translator& query, std::span<const SortItem> order, const Scope* outer
       value =
           TranslateValue(query, item.value, {.scope = {rows, outer}, .clause = "ORDER BY"}, facts);
     }
-    if (value && CheckOrderable(query, item.value.at, value->type, "ORDER BY"))
-      keys.push_back(OrderKey{*value, item.descending, item.nulls_first}.Sql());
+    if (const auto key = value ? SortBy(query, item, *value) : std::nullopt)
+      keys.push_back(key->Sql());
   }
   rows.sql = fmt::format("FROM ({}) ORDER BY {}", rows.sql, Join(keys, ", "));
 }
