@@ -47,7 +47,7 @@ Result<void> MatchElements(Call& call, std::size_t i, const std::optional<SqlTyp
 
 Result<void> MatchElements(Call& call, std::size_t i) {
   return MatchElements(call, i,
-                       TightestType(call.type(0).children[0], call.type(i), call.query.ansi));
+                       TightestType(call.type(0).children[0], call.type(i), kWidensAsAnsi));
 }
 
 }  // namespace skep::query

@@ -18,6 +18,9 @@ Result<void> TakePosition(Call& call, std::size_t i);
 // Refuses an array whose elements have no order and no equality.
 Result<void> RequireComparableElements(const Call& call);
 
+// These functions widen their arguments by the rules outside ANSI mode, in either mode.
+inline constexpr bool kWidensAsAnsi = false;
+
 // Casts argument `i` to that type, and the elements or keys of the first argument too. Refuses if
 // there is no such type.
 Result<void> MatchElements(Call& call, std::size_t i, const std::optional<SqlType>& common);

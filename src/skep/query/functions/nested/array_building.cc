@@ -120,7 +120,9 @@ Result<Expr> SliceArray(Call& call) {
     } else {
       const std::int64_t from = start > 0 ? start - 1 : LengthOf(in[0]) + start;
       out.Begin();
-      if (from >= 0) AppendElements(in[0], from, std::min(from + length, LengthOf(in[0])), out);
+      // Spark's sum overflows, which leaves nothing.
+      if (from >= 0 && from + length <= INT32_MAX)
+        AppendElements(in[0], from, std::min(from + length, LengthOf(in[0])), out);
     }
   });
 }

@@ -52,7 +52,7 @@ Result<void> TakeArrayAndElement(Call& call) {
 Result<void> TakeTwoArrays(Call& call) {
   SKEP_TRY(RequireKind(call, 0, Kind::kArray));
   SKEP_TRY(RequireKind(call, 1, Kind::kArray));
-  const auto common = TightestType(call.type(0), call.type(1), call.query.ansi);
+  const auto common = TightestType(call.type(0), call.type(1), kWidensAsAnsi);
   if (!common) return call.WrongType(1, fmt::format("{}, as the first", ToString(call.type(0))));
   for (Expr& arg : call.args) {
     SKEP_ASSIGN(arg, Cast(call.query, arg, *common));
@@ -65,7 +65,7 @@ Result<Expr> ContainsElement(Call& call) {
   if (call.type(1).kind == Kind::kNull) return call.WrongType(1, "a value with a type");
   SKEP_TRY(MatchElements(
       call, 1,
-      WiderType(call.type(0).children[0], call.type(1), call.query.ansi, /*allows_text=*/false)));
+      WiderType(call.type(0).children[0], call.type(1), kWidensAsAnsi, /*allows_text=*/false)));
   SKEP_TRY(RequireComparableElements(call));
   return call.Run(Kind::kBoolean, [](Row in, Slot out) {
     SetFound(PositionIn(in[0], in[1]) != 0, HoldsNull(in[0]), out);

@@ -98,36 +98,40 @@ Result<Expr> RebuildMap(Call& call) {
 }
 
 // Goes through an array with a state. list_reduce wants one type for the state and the elements,
-// so both travel as pairs of a state and an element, of which one half is NULL.
+// so both travel as pairs of a state and an element, of which one half is NULL. The start goes in
+// front of the elements: given as its third argument, DuckDB 1.5.1 mixes up the rows of the columns
+// that the lambda uses.
 class ArrayFold {
  public:
-  ArrayFold(Translation& query, Expr array, Expr start)
-      : array_(std::move(array)),
+  ArrayFold(const Call& call, Expr start)
+      : call_(call),
         start_(std::move(start)),
-        no_element_(Expr::Null(array_.type.children[0])),
-        before_(query.FreshName()),
-        next_(query.FreshName()) {}
+        no_element_(Expr::Null(call.type(0).children[0])),
+        before_(call.query.FreshName()),
+        next_(call.query.FreshName()) {}
 
   Expr state() const { return HalvesOf(before_, PairOf(start_, no_element_).type)[0]; }
   Expr element() const { return HalvesOf(next_, PairOf(start_, no_element_).type)[1]; }
 
   // The pair with the last state, or NULL for an array that is. `step` gives each next state.
-  Expr LastPair(const Expr& step) const {
-    const Expr pairs = EachElement(
-        array_, next_, PairOf(Expr::Null(start_.type), {.sql = next_, .type = no_element_.type}));
-    Expr last = PairOf(start_, no_element_);
-    last.sql = fmt::format("list_reduce({}, lambda {}, {}: {}, {})", pairs.sql, before_, next_,
-                           PairOf(step, no_element_).sql, last.sql);
-    return last;
+  Result<Expr> LastPair(const Expr& step) const {
+    const Expr elements =
+        EachElement(call_.args[0], next_,
+                    PairOf(Expr::Null(start_.type), {.sql = next_, .type = no_element_.type}));
+    SKEP_ASSIGN(const Expr pairs,
+                call_.Apply("array_prepend", {elements, PairOf(start_, no_element_)}));
+    return Expr{.sql = fmt::format("list_reduce({}, lambda {}, {}: {})", pairs.sql, before_, next_,
+                                   PairOf(step, no_element_).sql),
+                .type = pairs.type.children[0]};
   }
 
-  Expr LastState(const Expr& step) const {
-    const Expr last = LastPair(step);
+  Result<Expr> LastState(const Expr& step) const {
+    SKEP_ASSIGN(const Expr last, LastPair(step));
     return HalvesOf(last.sql, last.type)[0];
   }
 
  private:
-  Expr array_;
+  const Call& call_;  // Its first argument is the array.
   Expr start_;
   Expr no_element_;
   std::string before_;
@@ -138,7 +142,7 @@ class ArrayFold {
 Result<Expr> ExistsOrForAll(Call& call) {
   SKEP_TRY(RequireKind(call, 0, Kind::kArray));
   const bool decisive = call.name == "exists";
-  const ArrayFold fold(call.query, call.args[0], Expr::Boolean(!decisive));
+  const ArrayFold fold(call, Expr::Boolean(!decisive));
   SKEP_ASSIGN(const Expr condition, LambdaCondition(call, {fold.element()}));
   return fold.LastState(
       {.sql = fmt::format("CASE WHEN {0} = {1} THEN {1} ELSE {0} {2} {3} END", fold.state().sql,
@@ -154,7 +158,7 @@ bool DiffersOnlyInNames(const SqlType& a, const SqlType& b) {
 Result<Expr> ReduceArray(Call& call) {
   SKEP_TRY(RequireKind(call, 0, Kind::kArray));
   if (ParametersOf(call, 1) != 0) return Refuse("argument 2 must be a value, not a lambda");
-  const ArrayFold fold(call.query, call.args[0], call.args[1]);
+  const ArrayFold fold(call, call.args[1]);
   SKEP_ASSIGN(Expr step, LambdaBody(call, 2, {fold.state(), fold.element()}));
   if (!DiffersOnlyInNames(step.type, call.type(1))) {
     return Refuse(fmt::format("the lambda gives {}, but the start is {}", ToString(step.type),
@@ -163,7 +167,7 @@ Result<Expr> ReduceArray(Call& call) {
   }
   SKEP_ASSIGN(step, Cast(call.query, step, call.type(1)));
   if (call.size() == 3) return fold.LastState(step);
-  const Expr last = fold.LastPair(step);
+  SKEP_ASSIGN(const Expr last, fold.LastPair(step));
   const std::string pair = call.query.FreshName();
   SKEP_ASSIGN(const Expr finish, LambdaBody(call, 3, {HalvesOf(pair, last.type)[0]}));
   return Expr{.sql = fmt::format("list_extract(list_transform(list_value({0}), lambda {1}: "
