@@ -15,7 +15,7 @@ from hiveql.judge import Outcome
 HOLE = re.compile(rf"{QUOTED}|\{{(=?)([a-z][\w<>,:]*)(!?)\}}")
 ROUNDS = 4
 QUERY_WEIGHT = 0.08  # A query costs Spark a job.
-FAILING_SHARE = 0.03  # A failure costs skep a process.
+FAILING_SHARE = 0.06  # Further expressions that Spark fails on are dropped.
 LONGEST_ARGUMENT = 240  # Of its text, and of its value's.
 INTERVALS = {
     "interval d": "day_time",
@@ -108,7 +108,7 @@ class Generator:
         def keeps(case, answer):
             if answer.error is None:
                 return True
-            room[case.ansi, case.zone] -= 1 if answer.binds else 0.2
+            room[case.ansi, case.zone] -= 1
             return room[case.ansi, case.zone] > -1
 
         return judge.compare(cases, keeps)

@@ -34,8 +34,9 @@ class Verdict:
                 return Outcome.DIFFERENT, "only Spark fails"
             return Outcome.BOTH_FAIL, "both fail"
         if ours.error is not None:
-            is_unicode = all(column.is_unicode for column in theirs.columns)
-            if not ours.binds or not is_unicode or "refused" in self.case.markers:
+            # Spark's strings may hold any bytes, and only the values tell.
+            is_bytes = "valid UTF-8" in ours.error or not all(c.is_unicode for c in theirs.columns)
+            if not ours.binds or is_bytes or "refused" in self.case.markers:
                 return Outcome.REFUSED, "refused"
             return Outcome.DIFFERENT, "only skep fails"
         if "refused" in self.case.markers:
@@ -61,7 +62,7 @@ class Verdict:
 
 class Judge:
     def __init__(self, spark, skep, threads=2):
-        self.spark, self._skep, self._threads = spark, skep, threads
+        self.spark, self.skep, self._threads = spark, skep, threads
 
     def compare(self, cases, keeps=lambda case, answer: True):
         """A verdict for each case that `keeps` takes, once Spark has answered it."""
@@ -79,7 +80,7 @@ class Judge:
                         expected[case] = answer
                     if answer.error is not None:
                         failures.add(failure)
-                running += map(pool.submit, self._skep.tasks(expected))
+                running += map(pool.submit, self.skep.tasks(expected))
                 theirs |= expected
             for task in running:
                 ours |= task.result()
@@ -91,7 +92,7 @@ class Judge:
         if verdict.reason.startswith("only") and theirs.binds and not theirs.needs_job:
             planned = self.spark.by_job(case)
             if (planned.error is None) != (theirs.error is None):
-                (ask,) = self._skep.tasks({case: planned})
+                (ask,) = self.skep.tasks({case: planned})
                 return Verdict(case, ask()[case], planned)
         return verdict
 

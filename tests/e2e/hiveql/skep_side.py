@@ -23,16 +23,17 @@ class SkepSide:
 
         `expected` has Spark's answers to cases of one mode and zone. They tell how to ask.
         """
-        expressions, queries, failing = [], [], []
+        expressions, queries, stopping, failing = [], [], [], []
         for case, answer in expected.items():
             if answer.error is not None or "refused" in case.markers:
-                failing.append(case)
+                (stopping if answer.type else failing).append(case)
             else:
                 (queries if answer.needs_job else expressions).append(case)
         for cases, size, ask in (
             (expressions, BATCH, self._expressions),
             (queries, QUERY_BATCH, self._queries),
-            (failing, BATCH, self._failing),
+            (stopping, BATCH, self._stopping),
+            (failing, BATCH, self.attempt),
         ):
             for start in range(0, len(cases), size):
                 part = cases[start : start + size]
@@ -54,30 +55,46 @@ class SkepSide:
         crash = {"message": f"internal error: exit status {status}", "at": ""}
         return results, Failure(crash, True) if status else None
 
-    def _expressions(self, cases, expected):
+    def _select(self, cases, spell):
+        """For each expression, the rows of the two values that `spell` asks for, or an Answer."""
         if not cases:
             return {}
         expressions, source = over_columns(cases)
-        lines = []
-        for i, (case, sql) in enumerate(zip(cases, expressions, strict=True)):
-            shown = f"CAST({sql} AS STRING)" if expected[case].columns[0].as_text else sql
-            lines.append(f"{',' if i else 'SELECT'} {shown} AS _c{i}, typeof({sql}) AS t{i}")
+        lines = [
+            "{} {} AS _c{i}, {} AS _t{i}".format("," if i else "SELECT", *spell(case, sql), i=i)
+            for i, (case, sql) in enumerate(zip(cases, expressions, strict=True))
+        ]
         results, failure = self._script([*lines, source], cases[0])
         if not failure:
             return {
-                case: read(
-                    [row[2 * i : 2 * i + 1] for row in results[0]],
-                    results[0][0][2 * i + 1 : 2 * i + 2],
-                    expected[case],
-                )
-                for i, case in enumerate(cases)
+                case: [row[2 * i : 2 * i + 2] for row in results[0]] for i, case in enumerate(cases)
             }
         if len(cases) == 1:
             return {cases[0]: failure.answer}
         if blamed := failure.obstacles(cases):
-            return blamed | self._expressions([c for c in cases if c not in blamed], expected)
+            return blamed | self._select([case for case in cases if case not in blamed], spell)
         half = len(cases) // 2
-        return self._expressions(cases[:half], expected) | self._expressions(cases[half:], expected)
+        return self._select(cases[:half], spell) | self._select(cases[half:], spell)
+
+    def _expressions(self, cases, expected):
+        def spell(case, sql):
+            as_text = expected[case].columns[0].as_text
+            return f"CAST({sql} AS STRING)" if as_text else sql, f"typeof({sql})"
+
+        return {
+            case: rows if isinstance(rows, Answer) else read(rows, rows[0][1:], expected[case])
+            for case, rows in self._select(cases, spell).items()
+        }
+
+    def _stopping(self, cases, expected):
+        """Expressions that should fail as they run. DuckDB's try shows many of those at once."""
+        found = self._select(cases, lambda _, sql: (f"try(array({sql})) IS NULL", "0"))
+        answers = {
+            case: Answer(error="it fails in try()")
+            for case, rows in found.items()
+            if not isinstance(rows, Answer) and any(failed for (_, failed), _ in rows)
+        }
+        return answers | self.attempt([case for case in cases if case not in answers], expected)
 
     def _queries(self, cases, expected):
         def statements(case):
@@ -97,8 +114,8 @@ class SkepSide:
             cases = [case for case in cases if case not in answers]
         return answers
 
-    def _failing(self, cases, expected):
-        """One script tells all that do not bind. Each other failure ends a script."""
+    def attempt(self, cases, expected=None):
+        """For cases that should fail. One script tells all that do not bind."""
         answers = {}
         size = len(cases)
         while cases:
@@ -108,7 +125,7 @@ class SkepSide:
                 values = [dict(enumerate(value for _, value in row)) for row in rows]
                 answers[case] = Answer([Column("", "?", [row.get(0) for row in values])])
             if failure:
-                answers |= self._blame(failure, asked, len(results), self._failing, expected)
+                answers |= self._blame(failure, asked, len(results), self.attempt, expected)
                 size = 1 if failure.began else size
             cases = [case for case in cases if case not in answers]
         return answers
@@ -130,11 +147,8 @@ class Failure:
         """The answers of the cases, one a line, that the check before running has named."""
         if self.began:
             return {}
-        found = re.findall(r"line (\d+)[^:\n]*: (.*)", self._record["message"])
-        found = found or [
-            (line, self._record["message"])
-            for line in re.findall(r"^line (\d+)", self._record["at"])
-        ]
+        text = f"{self._record['at'].partition('\n')[0]}: {self._record['message']}"
+        found = re.findall(r"line (\d+), column \d+[^:\n]*: (.*)", text)
         numbered = dict(enumerate(cases, 2))
         return {
             numbered[int(line)]: self._answer(message)

@@ -103,9 +103,14 @@ Result<Expr> TranslateDuckFunction(Call& call) {
               .type = std::move(type)};
 }
 
+// NULL where its argument fails. It is syntax to DuckDB, which does not list it.
+Result<Expr> TranslateDuckTry(Call& call) { return call.Sql(call.type(0), "TRY({0})"); }
+
 }  // namespace
 
 Result<const Function*> FindDuckFunction(Translator& query, const std::string& name) {
+  static constexpr Function kTry{"try", 1, 1, TranslateDuckTry};
+  if (name == kTry.names) return &kTry;
   static constexpr Function kAggregate{"", 0, kAnyNumber, TranslateDuckFunction, Role::kAggregate};
   static constexpr Function kVolatile{"", 0, kAnyNumber, TranslateDuckFunction, Role::kVolatile};
   static constexpr Function kScalar{"", 0, kAnyNumber, TranslateDuckFunction, Role::kHigherOrder};
