@@ -57,9 +57,15 @@ std::string DescribeEffect(const StatementResult& result, bool dry_run) {
 }
 
 std::string DescribeStatement(const StatementResult& result, bool dry_run) {
-  for (const char* silent : {"use", "set", "select", "show"}) {
+  for (const char* silent : {"use", "set", "reset", "cache"}) {
     if (result.statement == silent) return {};
   }
+  if (result.temporary) return {};
+  if (result.only_checked && !result.statement.starts_with("create ")) {
+    return fmt::format("{}{}checked the {}, which needs the statements before it", result.name,
+                       result.name.empty() ? "" : ": ", result.statement);
+  }
+  if (result.statement == "select" || result.statement == "show") return {};
   if (result.statement.starts_with("create ")) return DescribeCreation(result, dry_run);
   return result.name + ": " + DescribeEffect(result, dry_run);
 }
@@ -73,6 +79,8 @@ Record StatementRecord(const Invocation& invocation, const StatementResult& resu
       .Text("location", result.location)
       .Text("catalog", result.catalog)
       .Flag("skipped", result.skipped)
+      .Flag("temporary", result.temporary)
+      .Flag("only_checked", result.only_checked)
       .Number("partitions_added", result.partitions_added)
       .Number("partitions_dropped", result.partitions_dropped);
 }
@@ -115,12 +123,17 @@ class SqlCommand final : public Command {
         "Run HiveQL: CREATE, INSERT, SELECT, ALTER, DROP and more",
         {R"(skep sql "CREATE TABLE visits (id BIGINT) PARTITIONED BY (dt DATE) STORED AS PARQUET")",
          R"(skep sql "SELECT dt, count(*) FROM web.clicks GROUP BY dt")",
-         "skep sql -f nightly.sql --dry-run"}};
+         "skep sql -f nightly.hql --hivevar day=2026-01-05 --dry-run"}};
   }
 
   void Declare(Arguments& arguments) override {
     arguments.Text("STATEMENTS", "", script_, "HiveQL, separated by semicolons", /*optional=*/true);
+    arguments.Each("-e,--execute", "STATEMENTS", scripts_, "The same, as Hive takes them");
     arguments.Text("-f,--file", "FILE", file_, "Read them from a file, or - for standard input");
+    arguments.Each("-d,--hivevar,--define", "NAME=VALUE", options_.hivevar,
+                   "The value of ${NAME} and ${hivevar:NAME}");
+    arguments.Each("--hiveconf", "KEY=VALUE", options_.hiveconf,
+                   "A setting, and the value of ${hiveconf:KEY}");
     arguments.Text("--timezone", "ZONE", options_.timezone,
                    "For times without an offset (default: the table's)");
     DeclareTruncateTimes(arguments, options_.truncate_times);
@@ -129,9 +142,11 @@ class SqlCommand final : public Command {
   }
 
   Result<void> Run(const Invocation& invocation) override {
-    if (script_.empty() == file_.empty()) {
+    if (!script_.empty()) scripts_.push_back(script_);
+    if (scripts_.size() + (file_.empty() ? 0 : 1) != 1) {
       return Fail(ErrorCode::kUsage, "give either statements or -f FILE", "see `skep sql --help`");
     }
+    if (file_.empty()) script_ = scripts_.front();
     if (!file_.empty()) {
       SKEP_ASSIGN(script_, ReadTextFile(file_));
     }
@@ -148,7 +163,7 @@ class SqlCommand final : public Command {
     if (!outcome && !file_.empty() && !outcome.error().at.empty()) {
       outcome.error().at = file_ + ", " + outcome.error().at;
     }
-    if (!outcome && script_.ends_with(".sql") && !script_.contains(' '))
+    if (!outcome && (script_.ends_with(".sql") || script_.ends_with(".hql")) && !script_.contains(' '))
       outcome.error().hint = "to run a file, pass it with -f";
     SKEP_TRY(outcome);
     Print(invocation,
@@ -160,6 +175,7 @@ class SqlCommand final : public Command {
   }
 
   std::string script_;
+  std::vector<std::string> scripts_;
   std::string file_;
   SqlOptions options_;
 };

@@ -10,7 +10,7 @@
 #include "skep/sql/clauses.h"
 #include "skep/sql/create_table.h"
 #include "skep/sql/insert.h"
-#include "skep/sql/settings.h"
+#include "skep/sql/session_statements.h"
 #include "skep/sql/show.h"
 
 namespace skep {
@@ -20,7 +20,25 @@ constexpr std::string_view kStatements =
     "the statements are CREATE DATABASE, USE, CREATE TABLE, INSERT, LOAD DATA, SELECT, "
     "ALTER TABLE, DROP TABLE, UNDROP TABLE, MSCK REPAIR TABLE, SHOW, DESCRIBE and SET";
 
+constexpr std::string_view kNoJvm =
+    "skep runs no JVM and no program; run the query in Spark, and commit its rows with "
+    "skep.spark.overwrite(spark.sql(QUERY), TABLE)";
+
 constexpr auto kUnsupportedStatements = std::to_array<UnsupportedPhrase>({
+    {"ADD JAR", kNoJvm},
+    {"ADD JARS", kNoJvm},
+    {"ADD FILE", kNoJvm},
+    {"ADD FILES", kNoJvm},
+    {"ADD ARCHIVE", kNoJvm},
+    {"ADD ARCHIVES", kNoJvm},
+    {"CREATE FUNCTION", kNoJvm},
+    {"CREATE TEMPORARY FUNCTION", kNoJvm},
+    {"CREATE OR REPLACE FUNCTION", kNoJvm},
+    {"CREATE OR REPLACE TEMPORARY FUNCTION", kNoJvm},
+    {"DROP FUNCTION", kNoJvm},
+    {"DROP TEMPORARY FUNCTION", kNoJvm},
+    {"CREATE TEMPORARY MACRO", "write its expression where it is used"},
+    {"SOURCE", "join the scripts, as in `cat a.hql b.hql | skep sql -f -`"},
     {"DROP DATABASE", "drop its tables; the engine that owns the catalog drops the database"},
     {"DROP VIEW", "skep has no views"},
     {"TRUNCATE", "use ALTER TABLE ... DROP PARTITION, or an INSERT OVERWRITE with --allow-empty"},
@@ -70,22 +88,34 @@ Result<UndropTableStatement> ParseUndropTable(Lexer& lexer) {
   return statement;
 }
 
-// Hive puts the WITH of an INSERT before it.
-Result<void> ParseQueryOrInsert(Lexer& lexer, Statement& statement) {
-  Lexer ahead = lexer;
-  if (const auto prelude = query::ParsePrelude(ahead); prelude && ahead.Accept("INSERT")) {
-    lexer = ahead;
-    SKEP_ASSIGN(statement.body, ParseInsert(lexer, *prelude));
+// Only a FROM can have several.
+Result<void> ParseInserts(Lexer& lexer, const query::Prelude& prelude, Statement& statement) {
+  std::vector<Statement> inserts;
+  do {
+    Statement& insert = inserts.emplace_back(lexer.line());
+    SKEP_TRY(lexer.Expect("INSERT"));
+    SKEP_ASSIGN(insert.body, ParseInsert(lexer, prelude));
+  } while (prelude.has_from && lexer.At("INSERT"));
+  if (inserts.size() == 1) {
+    statement.body = std::move(inserts.front().body);
   } else {
-    SKEP_ASSIGN(query::Syntax syntax, query::ParseQuery(lexer));
-    statement.body = SelectStatement{.query = std::move(syntax)};
+    statement.body = MultiInsertStatement{.inserts = std::move(inserts)};
   }
   return {};
 }
 
+Result<void> ParseQueryOrInsert(Lexer& lexer, Statement& statement) {
+  Lexer ahead = lexer;
+  if (const auto prelude = query::ParsePrelude(ahead); prelude && ahead.At("INSERT")) {
+    lexer = ahead;
+    return ParseInserts(lexer, *prelude, statement);
+  }
+  SKEP_ASSIGN(query::Syntax syntax, query::ParseQuery(lexer));
+  statement.body = SelectStatement{.query = std::move(syntax)};
+  return {};
+}
+
 Failure RefuseStatement(const Lexer& lexer) {
-  if (auto refused = RefuseAny(lexer, kUnsupportedStatements); !refused)
-    return Failure(std::move(refused).error());
   if (lexer.PeekWord().empty()) return lexer.Expected("a statement");
   std::string name(lexer.PeekWord());
   if (Lexer ahead = lexer; ahead.Accept("CREATE OR REPLACE")) {
@@ -105,8 +135,12 @@ Failure RefuseRestOfValue(const Lexer& lexer) {
                        .hint = "quote a value that has a semicolon; " + std::string(kStatements)});
 }
 
+}  // namespace
+
 Result<Statement> ParseStatement(Lexer& lexer, bool follows_set) {
   Statement statement{.line = lexer.line()};
+  SKEP_ASSIGN(const bool is_parsed, ParseSessionStatement(lexer, statement));
+  if (is_parsed) return statement;
   if (lexer.Accept("CREATE DATABASE") || lexer.Accept("CREATE SCHEMA")) {
     SKEP_ASSIGN(statement.body, ParseCreateDatabase(lexer));
   } else if (lexer.Accept("CREATE TABLE")) {
@@ -132,28 +166,11 @@ Result<Statement> ParseStatement(Lexer& lexer, bool follows_set) {
     SKEP_ASSIGN(statement.body, ParseShow(lexer));
   } else if (lexer.Accept("DESCRIBE") || lexer.Accept("DESC")) {
     SKEP_ASSIGN(statement.body, ParseDescribe(lexer));
-  } else if (lexer.Accept("SET")) {
-    SKEP_ASSIGN(statement.body, ParseSet(lexer));
   } else {
+    SKEP_TRY(RefuseAny(lexer, kUnsupportedStatements));
     return follows_set ? RefuseRestOfValue(lexer) : RefuseStatement(lexer);
   }
   return statement;
-}
-
-}  // namespace
-
-Result<std::vector<Statement>> ParseScript(std::string_view script) {
-  Lexer lexer(script, ErrorCode::kBadInput);
-  std::vector<Statement> statements;
-  int line_of_set = 0;  // Where the last statement ended, if it was a SET.
-  while (!lexer.AtEnd()) {
-    if (lexer.Accept(";")) continue;
-    SKEP_ASSIGN(statements.emplace_back(), ParseStatement(lexer, lexer.line() == line_of_set));
-    const bool is_set = std::holds_alternative<SetStatement>(statements.back().body);
-    line_of_set = is_set ? lexer.line() : 0;
-    if (!lexer.AtEnd()) SKEP_TRY(lexer.Expect(";"));
-  }
-  return statements;
 }
 
 }  // namespace skep

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include <memory>
 #include "skep/base/result.h"
 #include "skep/catalog/catalog.h"
 #include "skep/ops/partitions.h"
@@ -33,6 +34,7 @@ struct CreateTableStatement {
   std::optional<TableName> like;
   query::Syntax query;
   bool states_format = false;
+  bool temporary = false;
   std::vector<std::string> key_names;  // Those of the query's columns that become keys.
 };
 
@@ -54,6 +56,13 @@ struct InsertStatement {
   std::vector<PartitionTerm> partition;
   std::vector<std::string> columns;  // Empty for all.
   query::Syntax query;
+};
+
+struct Statement;
+
+// FROM source INSERT ... INSERT ...
+struct MultiInsertStatement {
+  std::vector<Statement> inserts;
 };
 
 struct LoadStatement {
@@ -118,7 +127,29 @@ struct ShowStatement {
 
 struct SetStatement {
   std::string key;
-  std::optional<std::string> value;  // None to show it.
+  std::optional<std::string> value;  // With any quotes. None to show it.
+};
+
+struct ResetStatement {
+  std::string key;  // Empty for all.
+};
+
+struct TemporaryViewStatement {
+  TableName name;
+  bool replace = false;
+  std::vector<std::string> columns;  // Empty for the query's names.
+  query::Syntax query;
+  std::string text;  // Of the query.
+};
+
+// One about Spark's caches, of which skep has none.
+struct CacheStatement {
+  TableName name;  // What must exist; empty if nothing must.
+};
+
+struct UnreadableStatement {
+  Error error;
+  bool may_define = false;  // Later statements may need a table that it was to make.
 };
 
 struct Statement {
@@ -126,12 +157,16 @@ struct Statement {
   std::variant<CreateDatabaseStatement, UseStatement, CreateTableStatement, RepairStatement,
                InsertStatement, LoadStatement, ConcatenateStatement, AlterStatement,
                AddPartitionsStatement, DropPartitionsStatement, DropTableStatement,
-               UndropTableStatement, SelectStatement, ShowStatement, SetStatement>
+               UndropTableStatement, SelectStatement, ShowStatement, SetStatement, ResetStatement,
+               MultiInsertStatement, TemporaryViewStatement, CacheStatement, UnreadableStatement>
       body;
+  // Holds its text, if variables have made that differ from the script's.
+  std::shared_ptr<const Lexer::Origin> origin;
 };
 
-// Parses a whole HiveQL script, which must outlive the result.
-// Fails with kBadInput, giving the line, the column and a caret.
-Result<std::vector<Statement>> ParseScript(std::string_view script);
+// Parses any statement but a SET, up to its semicolon. The text must outlive the result. Fails with
+// kBadInput, giving the line, the column and a caret. One that `follows_set` on its line may be the
+// rest of a secret.
+Result<Statement> ParseStatement(Lexer& lexer, bool follows_set);
 
 }  // namespace skep

@@ -16,12 +16,15 @@ namespace skep {
 struct StatementResult {
   // "create database", "use", "create table", "repair table", "insert", "insert overwrite", "load",
   // "concatenate", "alter table", "add partition", "drop partition", "drop table", "undrop table",
-  // "select", "show" or "set".
+  // "create view", "drop view", "select", "show", "set", "reset" or "cache".
   std::string statement;
   std::string name;
   std::string location;
   std::string catalog;
-  bool skipped = false;  // IF NOT EXISTS found it there, or IF EXISTS did not.
+  bool skipped = false;    // IF NOT EXISTS found it there, or IF EXISTS did not.
+  bool temporary = false;  // The table or view ends with the script.
+  // In a dry run: it needs what earlier statements would do, so it has no numbers and no rows.
+  bool only_checked = false;
   std::int64_t partitions_added = 0;
   std::int64_t partitions_dropped = 0;
   std::optional<WriteSummary> write;   // Of a statement that adds or removes files.
@@ -35,15 +38,19 @@ struct ResultRows {
   bool wants_header = false;                   // They are the first, under hive.cli.print.header.
 };
 
-// Each field but the last is the flag of the same name in docs/sql.md.
+// Each field but `on_rows` is the flag of the same name in docs/sql.md.
 struct SqlOptions {
   std::string timezone;
   bool truncate_times = false;
   bool allow_empty = false;
   std::function<Result<void>(const ResultRows&)> on_rows;
+  std::vector<std::string> hivevar;   // "day=2026-01-05".
+  std::vector<std::string> hiveconf;  // Likewise.
 };
 
-// Checks the syntax of the whole script, then runs its statements in order until one fails.
+// Checks the whole script against the tables as it will have made them, and fails with all its
+// obstacles in one error. Then runs its statements in order until one fails. Each insert of a
+// statement that has several is reported by itself.
 Result<void> RunSql(const Context& context, std::string_view script,
                     const std::function<void(const StatementResult&)>& on_statement,
                     const SqlOptions& options = {});

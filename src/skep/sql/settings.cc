@@ -1,8 +1,5 @@
 #include "skep/sql/settings.h"
 
-#include <algorithm>
-#include <array>
-#include <cctype>
 #include <functional>
 #include <map>
 
@@ -10,17 +7,15 @@
 
 #include "skep/base/text.h"
 #include "skep/base/units.h"
+#include "skep/schema/lexer.h"
 #include "skep/schema/time.h"
+#include "skep/sql/fixed_settings.h"
 
 namespace skep {
 namespace {
 
 // A failure's message completes "the value of KEY ...".
 using Setter = std::function<Result<void>(ScriptSettings&, const std::string&)>;
-
-constexpr auto kEnginePrefixes =
-    std::to_array<std::string_view>({"dfs.", "fs.", "hive.", "io.", "mapred.", "mapreduce.", "orc.",
-                                     "parquet.", "spark.", "tez.", "yarn."});
 
 template <typename Member>
 Setter Choice(Member member, std::string_view on = "true", std::string_view off = "false") {
@@ -68,9 +63,9 @@ Result<void> SetStagingDirectory(ScriptSettings& settings, const std::string& va
 }
 
 // By the key in lower case.
-std::map<std::string, Setter> Setters() {
+const std::map<std::string, Setter>& Setters() {
   using S = ScriptSettings;
-  return {
+  static const std::map<std::string, Setter> setters = {
       {"hive.cli.print.header", Choice(&S::prints_header)},
       {"hive.exec.compress.output", Choice(&S::compresses)},
       {"hive.exec.dynamic.partition", Choice(&S::allows_dynamic)},
@@ -87,74 +82,52 @@ std::map<std::string, Setter> Setters() {
       {"spark.sql.session.timezone", SetZone},
       {"spark.sql.sources.partitionoverwritemode", Choice(&S::drops_missing, "static", "dynamic")},
   };
+  return setters;
 }
 
-// Hive takes the rest of the statement as it is. A value that runs into the next line has lost its
-// semicolon, and would swallow a statement.
-Result<std::string> ParseSettingValue(Lexer& lexer) {
-  if (lexer.AtString()) return lexer.String("a value");
-  std::string_view value = lexer.rest().substr(0, lexer.rest().find_first_of(";\r\n"));
-  value = value.substr(0, value.find(" --"));
-  lexer.Advance(value.size());
-  return std::string(Trim(value));
-}
-
-// Anything else may be a key and its value with the wrong sign between them.
-bool IsSettingKey(std::string_view key) {
-  for (const std::string_view scope : {"hiveconf:", "hivevar:", "env:", "system:"}) {
-    if (key.starts_with(scope)) key.remove_prefix(scope.size());
-  }
-  return !key.empty() && std::ranges::all_of(key, [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-';
-  });
-}
-
-Result<SetStatement> ReadSetting(Lexer& lexer) {
-  SetStatement statement;
-  const bool is_zone = lexer.Accept("TIME ZONE");
-  statement.key = is_zone ? "spark.sql.session.timeZone" : lexer.Bare("=;");
-  if (!IsSettingKey(statement.key))
-    return Fail(ErrorCode::kBadInput, "SET needs the name of a setting", "write SET key=value;");
-  if (is_zone || lexer.Accept("=")) {
-    lexer.ConcealSoFar();  // Or the lexer would take this SET for one that is out of place.
-    auto value = ParseSettingValue(lexer);
-    if (!value) {
-      return Fail(
-          ErrorCode::kBadInput,
-          fmt::format("cannot read the value of {}: {}", statement.key, value.error().message),
-          value.error().hint);
-    }
-    SKEP_TRY(ScriptSettings().Set(statement.key, *value));
-    statement.value = *std::move(value);
-  }
-  if (lexer.AtEnd() || lexer.At(";")) return statement;
-  return Fail(ErrorCode::kBadInput,
-              statement.value ? fmt::format(R"(expected ";" after the value of {})", statement.key)
-                              : fmt::format(R"(expected "=" or ";" after SET {})", statement.key));
+// A value that is one string stands for its text.
+std::string WithoutQuotes(const std::string& typed) {
+  Lexer lexer(typed, ErrorCode::kBadInput);
+  const auto text = lexer.String("a value");
+  return text && lexer.AtEnd() ? *text : typed;
 }
 
 }  // namespace
 
-Result<bool> ScriptSettings::Set(const std::string& key, const std::string& value) {
-  const std::string name = ToLower(key);
-  const auto setters = Setters();
-  const auto found = setters.find(name);
-  if (found != setters.end()) {
-    if (value.contains("${")) return Fail(ErrorCode::kBadInput, "variables are not supported");
+std::string SettingName(const std::string& key) {
+  constexpr std::string_view kScope = "hiveconf:";
+  return ToLower(key.substr(key.starts_with(kScope) ? kScope.size() : 0));
+}
+
+bool IsIdleSetting(const std::string& key) {
+  const std::string name = SettingName(key);
+  return !name.contains(':') && !name.ends_with(".variable.substitute") &&
+         !Setters().contains(name) && !FixedValueOf(name);
+}
+
+Result<void> ScriptSettings::Set(const std::string& key, const std::string& typed) {
+  const std::string name = SettingName(key);
+  if (name.contains(':')) return {};
+  const std::string value = WithoutQuotes(typed);
+  if (const auto found = Setters().find(name); found != Setters().end()) {
     const auto taken = found->second(*this, value);
-    if (taken) return true;
+    if (taken) return {};
     return Fail(ErrorCode::kBadInput, fmt::format("the value of {} {}", key, taken.error().message),
                 taken.error().hint);
   }
   // Passing over these would send the script's rows to a table of the same name elsewhere.
-  if (name.ends_with("metastore.catalog.default") || name.ends_with("metastore.uris")) {
+  if (name.ends_with("metastore.catalog.default") || name.ends_with("metastore.uris") ||
+      name.contains("javax.jdo.option.connection")) {
     return Fail(ErrorCode::kBadInput, "a script cannot choose its metastore with " + key,
                 "leave that out, and pass --metastore thrift://HOST:PORT[/CATALOG]");
   }
-  if (std::ranges::any_of(kEnginePrefixes, [&](auto prefix) { return name.starts_with(prefix); }))
-    return false;
-  return Fail(ErrorCode::kBadInput, Quote(key) + " is not a setting of Hive, Hadoop or Spark",
-              "variables are not supported; let the shell put the value in");
+  if (const auto fixed = FixedValueOf(name); fixed && !EqualsIgnoreCase(*fixed, value)) {
+    return Fail(ErrorCode::kBadInput,
+                fmt::format("{} changes what statements mean, and skep follows only {}={}", key,
+                            key, *fixed),
+                "leave it out if the script means the same without it; otherwise run it in Spark");
+  }
+  return {};
 }
 
 std::string ScriptSettings::TextCodec() const {
@@ -162,18 +135,10 @@ std::string ScriptSettings::TextCodec() const {
   return *compresses ? codec : "none";
 }
 
-Result<SetStatement> ParseSet(Lexer& lexer) {
-  const std::string at = fmt::format("line {}", lexer.line());
-  auto statement = ReadSetting(lexer);
-  lexer.ConcealSoFar();
-  if (!statement) statement.error().at = at;
-  return statement;
-}
-
 std::string ShownSetting(const std::string& key, const std::string& value) {
   const bool is_plain = Setters().contains(ToLower(key)) || EqualsIgnoreCase(value, "true") ||
                         EqualsIgnoreCase(value, "false");
-  return is_plain ? value : "<hidden>";
+  return is_plain ? WithoutQuotes(value) : "<hidden>";
 }
 
 }  // namespace skep

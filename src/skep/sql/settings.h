@@ -5,16 +5,14 @@
 #include <string>
 
 #include "skep/base/result.h"
-#include "skep/schema/lexer.h"
-#include "skep/sql/parser.h"
 
 namespace skep {
 
 // What a script's SET statements have chosen. docs/sql.md gives the keys.
 struct ScriptSettings {
-  // Returns whether the key means anything here. Fails with kBadInput for a value that it cannot
-  // have, and for a key that is none of Hive's, Hadoop's or Spark's. No failure shows the value.
-  Result<bool> Set(const std::string& key, const std::string& value);
+  // Passes over a key that means nothing here. Fails with kBadInput for a value that the key cannot
+  // have, or that skep would not follow. No failure shows the value.
+  Result<void> Set(const std::string& key, const std::string& typed);
 
   bool merges() const { return merges_map_files || merges_mapred_files; }
   // For text; empty to leave it to the table.
@@ -36,9 +34,10 @@ struct ScriptSettings {
   bool prints_header = false;
 };
 
-// Parses what follows SET, and checks the value. That may be a secret, so no
-// failure shows it, and no later one of `lexer`.
-Result<SetStatement> ParseSet(Lexer& lexer);
+// The key in lower case, and without "hiveconf:".
+std::string SettingName(const std::string& key);
+// Whether it is a setting's key that skep has no use for.
+bool IsIdleSetting(const std::string& key);
 
 // What `SET key` prints for a value: the value itself only if it can be no secret.
 std::string ShownSetting(const std::string& key, const std::string& value);

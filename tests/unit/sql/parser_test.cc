@@ -1,11 +1,21 @@
-#include "skep/sql/parser.h"
 
 #include <gtest/gtest.h>
 
+#include "skep/sql/script/reader.h"
 #include "support/results.h"
 
 namespace skep {
 namespace {
+
+Result<std::vector<Statement>> ParseScript(std::string_view script) {
+  Variables variables;
+  std::vector<Statement> statements = ReadScript(script, variables);
+  for (const Statement& statement : statements) {
+    if (const auto* unreadable = std::get_if<UnreadableStatement>(&statement.body))
+      return Failure(unreadable->error);
+  }
+  return statements;
+}
 
 CatalogTable Table(std::string_view script) {
   return std::get<CreateTableStatement>(Must(ParseScript(script)).at(0).body).table;
@@ -156,7 +166,11 @@ TEST(Parser, RefusesByName) {
            {"alter table t set tblproperties ('transactional'='true')", "cannot be set"},
            {"set hive.merge.mapfiles=yes", "neither true nor false"},
            {"set hive.exec.parallel=true\ndrop table t", R"(expected ";")"},
-           {"set day=1", "not a setting"},
+           {"insert into t partition (p='${day}') select 1", R"("day" is not set)"},
+           {"set x=(a\ndrop table t;", "never closed"},
+           {"set x='a;\ndrop table t; select 'b';", "closing quote"},
+           {"set spark.sql.caseSensitive=true", "follows only"},
+           {"add jar /x.jar", "run the query in Spark"},
            {"use a use b", R"(expected ";")"},
        }) {
     EXPECT_TRUE(FailsWith(ParseScript(script), ErrorCode::kBadInput, cause)) << script;

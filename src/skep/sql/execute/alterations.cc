@@ -3,19 +3,31 @@
 #include "skep/ops/compact.h"
 #include "skep/ops/partitions.h"
 #include "skep/ops/repair.h"
+#include "skep/schema/partition.h"
 #include "skep/sql/execute/session.h"
 #include "skep/table/table.h"
 
 namespace skep {
+namespace {
+
+// While checking. Returns whether a dry run of the statement shows now what it will meet.
+Result<bool> ForeseePartitionChange(const Session& session, const TableName& name) {
+  const bool is_as_stored = session.forecast->IsAsStored(name.ToString());
+  SKEP_ASSIGN(const Table table, session.FindToChange(name));
+  if (table.definition.partition_keys.empty())
+    return Fail(ErrorCode::kBadInput, table.label() + " is not partitioned");
+  return is_as_stored && (!table.identity.tip || table.identity.tip->head.phase == Phase::kDone);
+}
+
+}  // namespace
 
 Result<StatementResult> Execute(Session& session, const AlterStatement& statement) {
   const TableName name = session.Resolve(statement.name);
-  SKEP_ASSIGN(CatalogTable stored, session.catalog.GetTable(name));
-  SKEP_ASSIGN(Table table, DescribeTable(session.context, session.catalog, std::move(stored)));
+  SKEP_ASSIGN(Table table, session.Find(name));
   // A catalog takes a column that it has already for a call that was repeated.
   table.definition.columns.append_range(statement.change.added_columns);
   SKEP_TRY(Validate(table.definition));
-  if (!session.context.dry_run) SKEP_TRY(session.catalog.AlterTable(name, statement.change));
+  if (session.changes_catalog()) SKEP_TRY(session.catalog.AlterTable(name, statement.change));
   return session.Begin("alter table", name.ToString());
 }
 
@@ -23,6 +35,11 @@ Result<StatementResult> Execute(Session& session, const AddPartitionsStatement& 
   AddPartitionsOptions options = statement.options;
   options.table = session.Resolve(statement.name).ToString();
   StatementResult result = session.Begin("add partition", options.table);
+  if (session.checking()) {
+    SKEP_ASSIGN(const bool can_try,
+                ForeseePartitionChange(session, session.Resolve(statement.name)));
+    if (!can_try) return result;
+  }
   SKEP_ASSIGN(result.partitions_added, AddPartitions(session.context, options));
   return result;
 }
@@ -31,6 +48,11 @@ Result<StatementResult> Execute(Session& session, const DropPartitionsStatement&
   DropPartitionsOptions options = statement.options;
   options.table = session.Resolve(statement.name).ToString();
   StatementResult result = session.Begin("drop partition", options.table);
+  if (session.checking()) {
+    SKEP_ASSIGN(const bool can_try,
+                ForeseePartitionChange(session, session.Resolve(statement.name)));
+    if (!can_try) return result;
+  }
   SKEP_ASSIGN(result.write, DropPartitions(session.context, options));
   result.partitions_dropped = result.write->partitions;
   return result;
@@ -39,6 +61,10 @@ Result<StatementResult> Execute(Session& session, const DropPartitionsStatement&
 Result<StatementResult> Execute(Session& session, const RepairStatement& statement) {
   StatementResult result =
       session.Begin("repair table", session.Resolve(statement.name).ToString());
+  if (session.checking()) {
+    SKEP_TRY(session.FindToChange(session.Resolve(statement.name)));
+    return result;
+  }
   SKEP_ASSIGN(const RepairSummary repaired,
               Repair(session.context,
                      {.table = result.name, .add = statement.add, .drop = statement.drop}));
@@ -49,6 +75,11 @@ Result<StatementResult> Execute(Session& session, const RepairStatement& stateme
 
 Result<StatementResult> Execute(Session& session, const ConcatenateStatement& statement) {
   StatementResult result = session.Begin("concatenate", session.Resolve(statement.name).ToString());
+  if (session.checking()) {
+    SKEP_ASSIGN(const Table table, session.FindToChange(session.Resolve(statement.name)));
+    SKEP_TRY(PartitionFilter::Parse(statement.where, table.definition.partition_keys));
+    return result;
+  }
   const auto on_left = [&](const LeftFile& file) {
     session.context.notify("left alone: " + file.reason);
   };

@@ -13,15 +13,12 @@
 #include "skep/storage/path.h"
 #include "skep/table/attach.h"
 #include "skep/table/dropped.h"
+#include "skep/table/kinds.h"
+#include "skep/table/lineage.h"
 #include "skep/table/zone.h"
 
 namespace skep {
 namespace {
-
-Result<void> CheckDatabase(const Session& session, const std::string& name) {
-  if (!session.rehearsed.contains(name)) SKEP_TRY(session.catalog.DatabaseLocation(name));
-  return {};
-}
 
 // Gives the table its log at once, so that its path works as well as its name. A table that is
 // only read needs none.
@@ -36,7 +33,9 @@ Result<void> CopyDefinition(const Session& session, const CreateTableStatement& 
   // They describe the other table, and not how its files are read or written.
   constexpr auto kNotCopied = std::to_array<std::string_view>(
       {"spark.", "EXTERNAL", "TRANSLATED_TO_EXTERNAL", "external.table.purge", "comment"});
-  SKEP_ASSIGN(Table other, FindTable(session.context, session.Resolve(*statement.like).ToString()));
+  SKEP_ASSIGN(const Session owner,
+              SessionFor(session.outer != nullptr ? *session.outer : session, *statement.like));
+  SKEP_ASSIGN(Table other, owner.Find(session.Resolve(*statement.like)));
   TableDefinition& copy = other.definition;
   std::erase_if(copy.properties, [&](const auto& property) {
     return std::ranges::any_of(kNotCopied,
@@ -54,11 +53,8 @@ Result<void> CopyDefinition(const Session& session, const CreateTableStatement& 
   return {};
 }
 
-// Returns the query's columns, under the names that they get in the table.
-Result<std::vector<Field>> DefineFromQuery(const query::Query& query,
-                                           const CreateTableStatement& statement,
-                                           TableDefinition& definition) {
-  SKEP_TRY(query.Check());
+Result<void> DefineFromQuery(const query::Query& query, const CreateTableStatement& statement,
+                             TableDefinition& definition) {
   SKEP_TRY(query.CheckStorable());
   std::vector<Field> columns = query.columns();
   for (Field& column : columns) column.name = ToLower(column.name);
@@ -71,18 +67,45 @@ Result<std::vector<Field>> DefineFromQuery(const query::Query& query,
     definition.columns.erase(column);
   }
   SKEP_TRY(Validate(definition));
-  return columns;
+  if (HasTimestamp(columns)) SKEP_TRY(query.timezone().Require());
+  return {};
+}
+
+// While checking, whether it is too early to look at what lies there.
+bool MayChangeFirst(const Session& session, const std::string& location) {
+  Forecast* const forecast = (session.outer != nullptr ? session.outer : &session)->forecast;
+  if (forecast == nullptr || !forecast->MayChange(location)) return false;
+  forecast->NoteDependence();
+  return true;
+}
+
+Result<void> CheckOwnLocation(const Session& session, const std::string& location) {
+  if (MayChangeFirst(session, location)) return {};
+  SKEP_TRY(CheckNotInsideTable(session.context, location));
+  if (!HoldsTables(*session.context.store, location)) return {};
+  return Fail(ErrorCode::kRefused, location + " has tables in it",
+              "give the table a directory of its own");
+}
+
+// The embedded catalog makes the missing directory of an external table that is declared again.
+bool IsTaken(const Session& session, const CatalogTable& table) {
+  const auto present = session.catalog.GetTable(table.name);
+  return present &&
+         !(present->external && table.external && session.context.metastore.empty() &&
+           present->definition == table.definition && !MayChangeFirst(session, present->location) &&
+           session.context.store->Stat(present->location).Is(ErrorCode::kNotFound));
 }
 
 Result<void> CheckUnused(const Session& session, const CatalogTable& table) {
   std::string location = table.location;
   if (location.empty()) {
-    if (session.rehearsed.contains(table.name.database)) return {};
     SKEP_ASSIGN(const std::string database, session.catalog.DatabaseLocation(table.name.database));
+    if (database.empty()) return {};
     location = JoinPath(database, table.name.table);
   } else {
     SKEP_TRY(CheckMayMake(session, location));
   }
+  if (MayChangeFirst(session, location)) return {};
   SKEP_ASSIGN(const auto entries, ListIfPresent(*session.context.store, location));
   if (entries.empty()) return {};
   return Fail(ErrorCode::kRefused, location + " is not empty, so the query's rows would not be all",
@@ -91,11 +114,10 @@ Result<void> CheckUnused(const Session& session, const CatalogTable& table) {
 
 // Takes the new table away again if its rows fail, unless another writer has been quicker.
 Result<WriteSummary> Fill(const Session& session, const CatalogTable& created,
-                          const query::Query& query, const std::vector<Field>& columns) {
+                          const query::Query& query) {
   const auto log = Mark(session, created);
   const auto write = [&]() -> Result<WriteSummary> {
     if (!log) return Failure(log.error());
-    if (HasTimestamp(columns)) SKEP_TRY(query.timezone().Require());
     AppendOptions append{.input = {.rows = [&] { return query.Run(); }}};
     SKEP_ASSIGN(append.write,
                 WriteOptionsFor(session, created.name.ToString(), created.definition.format));
@@ -113,25 +135,57 @@ Result<WriteSummary> Fill(const Session& session, const CatalogTable& created,
   return written;
 }
 
+// One that was dropped before the script began. UNDROP itself finds out whether its files are
+// there.
+Result<CatalogTable> FindDropped(const Session& session, const TableName& name,
+                                 std::string location) {
+  const Context& context = session.context;
+  SKEP_ASSIGN(const std::string database, session.catalog.DatabaseLocation(name.database));
+  SKEP_ASSIGN(location, context.store->Canonical(location.empty() ? JoinPath(database, name.table)
+                                                                  : location));
+  SKEP_ASSIGN(const Identity present, Identify(context, location));
+  SKEP_ASSIGN(const Predecessors predecessors, FindPredecessors(context, location));
+  for (const auto& [log, tip] : predecessors.tables) {
+    const bool is_present = present.log && present.log->directory == log.directory;
+    if (tip.entry.table.name == name.ToString() &&
+        (!is_present || tip.entry.operation == operation::kDropTable))
+      return CatalogTable{
+          .name = name, .location = location, .definition = tip.entry.table.definition};
+  }
+  return Fail(ErrorCode::kNotFound,
+              "skep keeps no dropped table " + name.ToString() + " for " + location,
+              "give its LOCATION if that was another; an external table needs only its CREATE");
+}
+
+Result<void> ForeseeUndrop(const Session& session, const TableName& name,
+                           const UndropOptions& options) {
+  std::optional<CatalogTable> dropped = session.forecast->TakeDropped(name);
+  if (!dropped) {
+    SKEP_ASSIGN(dropped, FindDropped(session, name, options.location));
+  }
+  const auto present = session.catalog.GetTable(name);
+  if (present && !CanRead(present->definition, dropped->definition)) {
+    return Fail(ErrorCode::kAlreadyExists, name.ToString() + " exists, with other columns",
+                "copy what it holds to another table, and drop it with PURGE");
+  }
+  SKEP_TRY(session.catalog.CreateTable(present.value_or(*dropped)));
+  return {};
+}
+
 }  // namespace
 
 Result<StatementResult> Execute(Session& session, const CreateDatabaseStatement& statement) {
   StatementResult result = session.Begin("create database", statement.name);
   result.skipped = statement.if_not_exists && session.catalog.DatabaseLocation(statement.name);
-  if (session.context.dry_run) {
-    session.rehearsed.insert(statement.name);
-    return result;
+  if (!session.changes_catalog()) return result;
+  std::string location = statement.location;
+  if (session.checking() && !location.empty()) {
+    SKEP_ASSIGN(location, session.context.store->Canonical(location));
   }
-  const auto created = session.catalog.CreateDatabase(statement.name, statement.location);
+  const auto created = session.catalog.CreateDatabase(statement.name, location);
   SKEP_TRY(statement.if_not_exists ? Tolerate(ErrorCode::kAlreadyExists, created) : created);
   SKEP_ASSIGN(result.location, session.catalog.DatabaseLocation(statement.name));
   return result;
-}
-
-Result<StatementResult> Execute(Session& session, const UseStatement& statement) {
-  SKEP_TRY(CheckDatabase(session, statement.database));
-  session.database = statement.database;
-  return session.Begin("use", session.database);
 }
 
 Result<StatementResult> Execute(Session& session, const CreateTableStatement& statement) {
@@ -139,45 +193,42 @@ Result<StatementResult> Execute(Session& session, const CreateTableStatement& st
   CatalogTable table = statement.table;
   table.name = session.Resolve(table.name);
   StatementResult result = session.Begin("create table", table.name.ToString());
-  SKEP_TRY(CheckDatabase(session, table.name.database));
+  SKEP_TRY(session.catalog.DatabaseLocation(table.name.database));
   if (!table.location.empty()) {
     SKEP_ASSIGN(table.location, context.store->Canonical(table.location));
-    SKEP_TRY(CheckNotInsideTable(context, table.location));
-    if (HoldsTables(*context.store, table.location)) {
-      return Fail(ErrorCode::kRefused, table.location + " has tables in it",
-                  "give the table a directory of its own");
-    }
+    SKEP_TRY(CheckOwnLocation(session, table.location));
   }
-  const bool looks_first = statement.query || context.dry_run;
-  if (looks_first && !session.rehearsed_drops.contains(result.name) &&
-      session.catalog.GetTable(table.name)) {
+  if ((statement.query || context.dry_run) && IsTaken(session, table)) {
     result.skipped = true;
     if (statement.if_not_exists) return result;
     return Fail(ErrorCode::kAlreadyExists,
-                fmt::format("table {} already exists in {}", result.name, result.catalog));
+                fmt::format("table {} already exists in {}", result.name,
+                            result.temporary ? "this script" : result.catalog),
+                "add IF NOT EXISTS to keep it as it is");
   }
-  if (context.dry_run) session.rehearsed.insert(result.name);
   if (statement.like) SKEP_TRY(CopyDefinition(session, statement, table.definition));
   query::Query query;
-  std::vector<Field> columns;
   if (statement.query) {
     query::QueryRules rules = session.RulesForQuery();
     rules.exact = true;
     rules.fallback_timezone = ZoneOfNewTable();
-    SKEP_ASSIGN(query, query::Query::Bind(context, statement.query, rules));
-    SKEP_ASSIGN(columns, DefineFromQuery(query, statement, table.definition));
-    if (!session.rehearsed_drops.contains(result.name)) SKEP_TRY(CheckUnused(session, table));
+    SKEP_ASSIGN(query, session.Bind(statement.query, rules));
+    SKEP_TRY(DefineFromQuery(query, statement, table.definition));
+    SKEP_TRY(CheckPlainDefinition({.name = result.name, .definition = table.definition}));
+    SKEP_TRY(CheckUnused(session, table));
   }
   result.location = table.location;
-  if (context.dry_run) return result;
+  if (!session.changes_catalog()) return result;
 
   auto created = session.catalog.CreateTable(table);
   result.skipped = statement.if_not_exists && created.Is(ErrorCode::kAlreadyExists);
   if (result.skipped) return result;
   if (!created) return Failure(created.error());
   result.location = created->location;
+  if (session.checking() || (statement.temporary && table.external && !statement.query))
+    return result;
   if (statement.query) {
-    SKEP_ASSIGN(result.write, Fill(session, *created, query, columns));
+    SKEP_ASSIGN(result.write, Fill(session, *created, query));
   } else if (const auto log = Mark(session, *std::move(created)); !log) {
     context.notify("warning: skep cannot write to this table: " + log.error().message);
   }
@@ -189,20 +240,34 @@ Result<StatementResult> Execute(Session& session, const DropTableStatement& stat
   StatementResult result = session.Begin("drop table", name.ToString());
   result.skipped = statement.if_exists && session.catalog.GetTable(name).Is(ErrorCode::kNotFound);
   if (result.skipped) return result;
-  SKEP_ASSIGN(result.write,
-              DropTable(session.context,
-                        {.table = result.name,
-                         .retain = statement.purge ? std::optional(Duration(0)) : std::nullopt}));
+  const bool purge = statement.purge || result.temporary;
+  if (result.temporary) session.temporaries.tables.erase(result.name);
+  if (session.checking() || result.temporary) {
+    SKEP_ASSIGN(const CatalogTable table, session.catalog.GetTable(name));
+    if (!table.obstacle.empty()) SKEP_TRY(DescribeTable(session.context, session.catalog, table));
+    // The log of a temporary external table's directory is not its own.
+    if (session.checking() || table.external) {
+      SKEP_TRY(session.checking() ? session.forecast->Drop(table, purge)
+                                  : session.catalog.ForgetTable(name));
+      return result;
+    }
+  }
+  SKEP_ASSIGN(result.write, DropTable(session.context, {.table = result.name,
+                                                        .retain = purge ? std::optional(Duration(0))
+                                                                        : std::nullopt}));
   result.location = result.write->location;
-  if (session.context.dry_run) session.rehearsed_drops.insert(result.name);
   return result;
 }
 
 Result<StatementResult> Execute(Session& session, const UndropTableStatement& statement) {
   StatementResult result =
       session.Begin("undrop table", session.Resolve(statement.name).ToString());
-  SKEP_ASSIGN(result.write,
-              UndropTable(session.context, {.table = result.name, .location = statement.location}));
+  const UndropOptions options{.table = result.name, .location = statement.location};
+  if (session.checking()) {
+    SKEP_TRY(ForeseeUndrop(session, session.Resolve(statement.name), options));
+    return result;
+  }
+  SKEP_ASSIGN(result.write, UndropTable(session.context, options));
   result.location = result.write->location;
   return result;
 }

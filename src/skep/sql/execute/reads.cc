@@ -8,6 +8,7 @@
 #include <arrow/type.h>
 
 #include <fmt/format.h>
+#include <set>
 #include "skep/base/text.h"
 #include "skep/format/convert/batches.h"
 #include "skep/format/json/printer.h"
@@ -21,16 +22,6 @@ namespace {
 
 // Its values are plain text.
 using Listing = ResultRows;
-
-Result<void> PrintListing(const Session& session, Listing listing) {
-  for (std::string& value : listing.rows | std::views::join) {
-    const std::string text = std::exchange(value, {});
-    if (!AppendJsonString(text, value))
-      return Fail(ErrorCode::kCorrupt, Quote(text) + " is not UTF-8");
-  }
-  listing.wants_header = session.settings.prints_header;
-  return session.Print(listing);
-}
 
 // Hive's patterns have * or %, and | between choices.
 Listing Matching(std::string column, const std::vector<std::string>& names, std::string pattern) {
@@ -154,10 +145,19 @@ Result<std::vector<std::vector<std::string>>> ToJsonRows(const arrow::RecordBatc
 
 }  // namespace
 
+Result<void> PrintListing(const Session& session, Listing listing) {
+  for (std::string& value : listing.rows | std::views::join) {
+    const std::string text = std::exchange(value, {});
+    if (!AppendJsonString(text, value))
+      return Fail(ErrorCode::kCorrupt, Quote(text) + " is not UTF-8");
+  }
+  listing.wants_header = session.settings.prints_header;
+  return session.Print(listing);
+}
+
 Result<StatementResult> Execute(Session& session, const SelectStatement& statement) {
-  SKEP_ASSIGN(const auto query,
-              query::Query::Bind(session.context, statement.query, session.RulesForQuery()));
-  SKEP_TRY(query.Check());
+  SKEP_ASSIGN(const auto query, session.Bind(statement.query, session.RulesForQuery()));
+  if (session.checking()) return session.Begin("select", {});
   const std::vector<Field> columns = WithDistinctNames(query.columns());
   SKEP_ASSIGN(const TimeZone zone, TimeZone::Find(query.timezone()));
   SKEP_ASSIGN(auto batches, query.Run());
@@ -180,32 +180,28 @@ Result<StatementResult> Execute(Session& session, const SelectStatement& stateme
 
 Result<StatementResult> Execute(Session& session, const ShowStatement& statement) {
   Listing listing;
-  if (statement.what == ShowStatement::What::kDatabases) {
+  if (session.checking()) {
+    const TableName name = session.Resolve(statement.name);
+    if (statement.what == ShowStatement::What::kTables)
+      SKEP_TRY(session.catalog.DatabaseLocation(name.database));
+    if (name.table.empty()) return session.Begin("show", {});
+    SKEP_ASSIGN(const CatalogTable table, session.catalog.GetTable(name));
+    if (statement.what == ShowStatement::What::kPartitions && table.obstacle.empty() &&
+        table.definition.partition_keys.empty())
+      return Fail(ErrorCode::kBadInput, name.ToString() + " is not partitioned");
+  } else if (statement.what == ShowStatement::What::kDatabases) {
     SKEP_ASSIGN(const auto names, session.catalog.ListDatabases());
     listing = Matching("database_name", names, statement.filter);
   } else if (statement.what == ShowStatement::What::kTables) {
-    SKEP_ASSIGN(const auto names,
-                session.catalog.ListTables(session.Resolve(statement.name).database));
+    const std::string database = session.Resolve(statement.name).database;
+    SKEP_ASSIGN(auto names, session.catalog.ListTables(database));
+    names.append_range(session.temporaries.NamesIn(database));
     listing = Matching("tab_name", names, statement.filter);
   } else {
     SKEP_ASSIGN(listing, ListAboutTable(session, statement));
   }
   SKEP_TRY(PrintListing(session, std::move(listing)));
   return session.Begin("show", {});
-}
-
-Result<StatementResult> Execute(Session& session, const SetStatement& statement) {
-  const std::string key = ToLower(statement.key);
-  if (statement.value) {
-    SKEP_TRY(session.settings.Set(key, *statement.value));
-    session.typed_settings[key] = ShownSetting(key, *statement.value);
-  } else {
-    const auto typed = session.typed_settings.find(key);
-    const std::string value = typed == session.typed_settings.end() ? "<undefined>" : typed->second;
-    SKEP_TRY(
-        PrintListing(session, {.columns = {"key", "value"}, .rows = {{statement.key, value}}}));
-  }
-  return session.Begin("set", statement.key);
 }
 
 }  // namespace skep

@@ -11,9 +11,11 @@
 #include "skep/sql/execute/session.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
+#include "skep/table/kinds.h"
 #include "skep/table/listing.h"
 #include "skep/table/settings.h"
 #include "skep/table/zone.h"
+#include "skep/write/partitioner.h"
 
 namespace skep {
 namespace {
@@ -112,12 +114,37 @@ void MergeAfter(const Session& session, StatementResult& result) {
   }
 }
 
+// While checking: what the write would refuse before it looks at a row.
+Result<void> ForeseeWrite(const Session& session, const Table& table,
+                          std::span<const PartitionTerm> terms) {
+  SKEP_ASSIGN(const TableSettings settings, session.SettingsOf(table));
+  SKEP_TRY(session.forecast->IsAsStored(table.name)
+               ? CheckPlainTable(*session.context.store, table, settings.not_bucketed)
+               : CheckPlainDefinition(table));
+  session.forecast->NoteWrite(table.name, table.location);
+  SKEP_TRY(Partitioner::Make(table.definition, {.fixed = FixedValues(terms)}, {}));
+  return {};
+}
+
+Result<void> ForeseeFilesToLoad(const Session& session, const std::string& input, bool local) {
+  SKEP_ASSIGN(const std::string path, session.context.store->Canonical(input));
+  Forecast& forecast = *(session.outer != nullptr ? session.outer : &session)->forecast;
+  if (forecast.MayChange(path)) {
+    forecast.NoteDependence();
+  } else if (session.context.store->Stat(path).Is(ErrorCode::kNotFound)) {
+    return Fail(ErrorCode::kNotFound, "there is nothing to load at " + path);
+  }
+  if (!local) forecast.NoteWrite({}, path);
+  return {};
+}
+
 }  // namespace
 
 Result<void> CheckMayMake(const Session& session, const std::string& directory) {
   Store& store = *session.context.store;
-  if (session.settings.makes_parents || store.IsObjectStore(directory) ||
-      !store.Stat(ParentOf(directory)).Is(ErrorCode::kNotFound))
+  if (session.settings.makes_parents ||
+      (session.checking() && session.forecast->MayChange(ParentOf(directory))) ||
+      store.IsObjectStore(directory) || !store.Stat(ParentOf(directory)).Is(ErrorCode::kNotFound))
     return {};
   return Fail(ErrorCode::kRefused, "the directory above " + directory + " is missing",
               "make it, or SET hive.insert.into.multilevel.dirs=true");
@@ -144,29 +171,49 @@ Result<WriteOptions> WriteOptionsFor(const Session& session, const std::string& 
   return write;
 }
 
+Result<BoundInsert> BindInsert(const Session& session, const InsertStatement& statement) {
+  query::QueryRules rules = session.RulesForQuery();
+  rules.exact = true;
+  BoundInsert bound;
+  const auto targets = [&]() -> Result<std::vector<Field>> {
+    SKEP_ASSIGN(bound.table, session.Find(session.Resolve(statement.name)));
+    SKEP_ASSIGN(const TableSettings settings, session.SettingsOf(bound.table));
+    rules.target_timezone = ZoneOfTable(bound.table, settings);
+    SKEP_ASSIGN(const auto dynamic,
+                DynamicKeys(session.settings, bound.table, statement.partition));
+    bound.is_dynamic = !dynamic.empty();
+    return Targets(bound.table, dynamic, statement.columns);
+  }();
+  if (targets) {
+    SKEP_ASSIGN(bound.query, session.Bind(statement.query, rules, *targets));
+    return bound;
+  }
+  // The query may have obstacles of its own.
+  if (session.checking()) {
+    if (const auto query = session.Bind(statement.query, rules); !query)
+      session.obstacles->push_back(query.error());
+  }
+  return Failure(targets.error());
+}
+
 Result<StatementResult> Execute(Session& session, const InsertStatement& statement) {
   StatementResult result = session.Begin(statement.overwrite ? "insert overwrite" : "insert",
                                          session.Resolve(statement.name).ToString());
-  SKEP_ASSIGN(const Table table, FindTable(session.context, result.name));
-  SKEP_ASSIGN(const auto dynamic, DynamicKeys(session.settings, table, statement.partition));
-  SKEP_ASSIGN(const auto targets, Targets(table, dynamic, statement.columns));
-  SKEP_ASSIGN(const TableSettings settings, LoadSettings(session.context, table));
-  query::QueryRules rules = session.RulesForQuery();
-  rules.target_timezone = ZoneOfTable(table, settings);
-  rules.exact = true;
-  SKEP_ASSIGN(const auto query,
-              query::Query::Bind(session.context, statement.query, rules, targets));
-  SKEP_TRY(query.Check());
-
+  SKEP_ASSIGN(const BoundInsert bound, BindInsert(session, statement));
+  const Table& table = bound.table;
   AppendOptions append;
   SKEP_ASSIGN(append.write, WriteOptionsFor(session, result.name, table.definition.format));
+  if (session.checking()) {
+    SKEP_TRY(ForeseeWrite(session, table, statement.partition));
+    return result;
+  }
   append.write.partition = FixedValues(statement.partition);
   // The query has a value for each target, and a list of columns says that the others are NULL.
   append.input.allow_missing_columns = true;
   // Run this late, it lists its tables after an overwrite has noted what it may replace.
-  append.input.rows = [&] { return query.Run(); };
+  append.input.rows = [&] { return bound.query.Run(); };
   SKEP_ASSIGN(result.write,
-              AppendOrOverwrite(session, std::move(append), statement.overwrite, !dynamic.empty()));
+              AppendOrOverwrite(session, std::move(append), statement.overwrite, bound.is_dynamic));
   result.location = table.location;
   if (!statement.overwrite) MergeAfter(session, result);
   return result;
@@ -174,7 +221,12 @@ Result<StatementResult> Execute(Session& session, const InsertStatement& stateme
 
 Result<StatementResult> Execute(Session& session, const LoadStatement& statement) {
   StatementResult result = session.Begin("load", session.Resolve(statement.name).ToString());
-  SKEP_ASSIGN(const Table table, FindTable(session.context, result.name));
+  if (session.outer != nullptr && !statement.local) {
+    return Fail(ErrorCode::kRefused,
+                "files that are moved into a temporary table would be deleted with it",
+                "read them where they are, with CREATE TEMPORARY EXTERNAL TABLE ... LOCATION");
+  }
+  SKEP_ASSIGN(const Table table, session.Find(session.Resolve(statement.name)));
   SKEP_ASSIGN(const auto dynamic, DynamicKeys(session.settings, table, statement.partition));
   AppendOptions append{.write = {.table = result.name,
                                  .partition = FixedValues(statement.partition),
@@ -186,6 +238,12 @@ Result<StatementResult> Execute(Session& session, const LoadStatement& statement
   // As in Hadoop, a path without a scheme is on the storage that the tables are on.
   if (!statement.local && statement.path.starts_with('/'))
     append.inputs[0].insert(0, RootOf(table.location));
+  if (session.checking()) {
+    const bool knows_storage = statement.local || !table.location.empty();
+    if (knows_storage) SKEP_TRY(ForeseeFilesToLoad(session, append.inputs[0], statement.local));
+    SKEP_TRY(ForeseeWrite(session, table, statement.partition));
+    return result;
+  }
   SKEP_ASSIGN(result.write,
               AppendOrOverwrite(session, std::move(append), statement.overwrite, !dynamic.empty()));
   result.location = table.location;

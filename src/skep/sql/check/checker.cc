@@ -1,0 +1,64 @@
+#include "skep/sql/check/checker.h"
+
+#include <utility>
+
+#include "skep/sql/check/obstacles.h"
+
+namespace skep {
+namespace {
+
+// What there is to warn of is said when the statement runs.
+Context QuietDryRun(Context context) {
+  context.dry_run = true;
+  context.notify = [](std::string_view) {};
+  return context;
+}
+
+}  // namespace
+
+Checker::Checker(const Context& context, const SqlOptions& options, Catalog& stored)
+    : context_(QuietDryRun(context)),
+      forecast_(&stored),
+      temporaries_(context_, /*is_check=*/true),
+      session_{.context = context_,
+               .options = options,
+               .catalog = forecast_,
+               .temporaries = temporaries_,
+               .forecast = &forecast_,
+               .obstacles = &obstacles_} {}
+
+void Checker::DoubtWhatItMakes(const Statement& statement) {
+  const auto& body = statement.body;
+  if (const auto* create = std::get_if<CreateTableStatement>(&body)) {
+    forecast_.Doubt(session_.Resolve(create->table.name));
+  } else if (const auto* view = std::get_if<TemporaryViewStatement>(&body)) {
+    temporaries_.views.erase(Temporaries::KeyOf(view->name));
+    forecast_.Doubt(session_.Resolve(view->name));
+  } else if (const auto* alter = std::get_if<AlterStatement>(&body)) {
+    forecast_.Doubt(session_.Resolve(alter->name));
+  } else if (const auto* undrop = std::get_if<UndropTableStatement>(&body)) {
+    forecast_.Doubt(session_.Resolve(undrop->name));
+  } else if (const auto* unreadable = std::get_if<UnreadableStatement>(&body)) {
+    if (unreadable->may_define) forecast_.DoubtMissing();
+  } else if (std::holds_alternative<UseStatement>(body)) {
+    forecast_.DoubtMissing();
+  }
+}
+
+Verdict Checker::Check(const Statement& statement) {
+  Verdict verdict;
+  auto checked = Dispatch(session_, statement, [&](const StatementResult& result) {
+    verdict.results.push_back(result);
+  });
+  if (!checked) {
+    obstacles_.push_back(std::move(checked).error());
+    DoubtWhatItMakes(statement);
+  }
+  verdict.is_dependent = forecast_.TakeDependence();
+  verdict.obstacles = std::exchange(obstacles_, {});
+  std::erase_if(verdict.obstacles, Forecast::IsDoubt);
+  for (Error& obstacle : verdict.obstacles) PlaceOnLine(statement.line, obstacle);
+  return verdict;
+}
+
+}  // namespace skep

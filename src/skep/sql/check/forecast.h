@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "skep/catalog/catalog.h"
+#include "skep/table/table.h"
+
+namespace skep {
+
+// A catalog as the statements so far will have left it. It keeps their changes in memory, over a
+// catalog that it only reads.
+class Forecast final : public Catalog {
+ public:
+  // Without a `stored` catalog, it starts empty and has every database.
+  explicit Forecast(Catalog* stored = nullptr) : stored_(stored) {}
+
+  std::string address() const override;
+  Result<void> CreateDatabase(const std::string& name, const std::string& location) override;
+  // Empty where only the catalog will know, as is then that of a table in its default place.
+  Result<std::string> DatabaseLocation(const std::string& name) override;
+  Result<std::vector<std::string>> ListTables(const std::string& database) override;
+  // Takes the place of whatever has the name.
+  Result<CatalogTable> CreateTable(CatalogTable table) override;
+  Result<CatalogTable> GetTable(const TableName& name) override;
+  Result<void> AlterTable(const TableName& name, const TableChange& change) override;
+  Result<void> ForgetTable(const TableName& name) override;
+  Result<void> Rename(const TableName& from, const TableName& to,
+                      const std::string& location) override;
+  Result<void> CreateView(const CatalogTable& view, bool replace) override;
+
+  // As FindTable.
+  Result<Table> Find(const Context& context, const TableName& name);
+
+  // Forgets the table. If it is managed and not purged, TakeDropped then gives it once.
+  Result<void> Drop(const CatalogTable& table, bool purge);
+  std::optional<CatalogTable> TakeDropped(const TableName& name);
+
+  // Notes that files or partitions will come or go there.
+  void NoteWrite(const std::string& table, const std::string& location);
+  // Whether the catalog and the storage show the table as it will be.
+  bool IsAsStored(const std::string& table) const;
+  // Whether the storage may by then show something else at, above or below `location`.
+  bool MayChange(const std::string& location) const;
+
+  // After a statement that has an obstacle, nobody can say what it would have left under its name,
+  // or which of the missing names it would have made. Looking those up fails in a way that
+  // IsDoubt knows.
+  void Doubt(const TableName& name) { doubted_.insert(name.ToString()); }
+  void DoubtMissing() { doubts_missing_ = true; }
+  static bool IsDoubt(const Error& error);
+
+  // Notes that the present statement cannot be tried without those before it. Looking up a name
+  // that they change does so.
+  void NoteDependence() { depends_ = true; }
+  bool TakeDependence() { return std::exchange(depends_, false); }
+
+ private:
+  struct Change {
+    std::optional<CatalogTable> table;  // None if it is gone.
+    std::string origin;                 // Where its log lies now, if it has one.
+  };
+
+  Result<Change> Look(const TableName& name);
+  void Put(const TableName& name, Change change);
+  Failure Missing(Error error) const;
+
+  Catalog* stored_;
+  std::map<std::string, std::string> databases_;
+  std::map<std::string, Change> changes_;
+  std::map<std::string, std::vector<CatalogTable>> dropped_;
+  std::set<std::string> written_;
+  std::set<std::string> changed_locations_;
+  std::set<std::string> doubted_;
+  bool doubts_missing_ = false;
+  bool depends_ = false;
+};
+
+}  // namespace skep
