@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
 nanobind_add_module(skep_python NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(skep_python PRIVATE skep_ops)
+target_link_libraries(skep_python PRIVATE skep_sql)
 target_compile_definitions(skep_python PRIVATE SKEP_VERSION="${PROJECT_VERSION}")
 target_link_options(skep_python PRIVATE LINKER:--exclude-libs,ALL)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/skep)

@@ -124,6 +124,33 @@ nb::object RunVacuum(const nb::dict& options) {
   return ToPython(Run(options, Vacuum, vacuum));
 }
 
+nb::list RunScript(const nb::dict& options, const std::string& script) {
+  using Outcomes = std::vector<std::pair<StatementResult, ResultRows>>;
+  SqlOptions sql;
+  Read(options, "timezone", sql.timezone);
+  Read(options, "truncate_times", sql.truncate_times);
+  Read(options, "allow_empty", sql.allow_empty);
+  Read(options, "hivevar", sql.hivevar);
+  Read(options, "hiveconf", sql.hiveconf);
+  ResultRows printed;
+  sql.on_rows = [&](const ResultRows& part) {
+    printed.columns = part.columns;
+    printed.rows.append_range(part.rows);
+    return Result<void>();
+  };
+  const Outcomes outcomes = Call(options).Run([&](const Context& context) -> Result<Outcomes> {
+    Outcomes all;
+    const auto keep = [&](const StatementResult& result) {
+      all.emplace_back(result, std::exchange(printed, {}));
+    };
+    SKEP_TRY(RunSql(context, script, keep, sql));
+    return all;
+  });
+  nb::list results;
+  for (const auto& [result, rows] : outcomes) results.append(ToPython(result, rows));
+  return results;
+}
+
 const char* RunRecover(const nb::dict& options) {
   RecoverOptions recover;
   Read(options, "table", recover.table);
@@ -152,4 +179,5 @@ NB_MODULE(_native, module) {
   module.def("undo", python::RunUndo);
   module.def("vacuum", python::RunVacuum);
   module.def("recover", python::RunRecover);
+  module.def("sql", python::RunScript);
 }

@@ -7,6 +7,7 @@
 #include <nanobind/stl/string.h>
 
 #include "call.h"
+#include <nanobind/stl/vector.h>
 
 namespace skep::python {
 namespace {
@@ -95,6 +96,22 @@ nb::object ToPython(const CompactSummary& summary) {
       "files_added"_a = write.files_added, "bytes_added"_a = write.bytes_added,
       "files_removed"_a = write.files_removed, "commits"_a = write.commit ? summary.commits : 0,
       "left"_a = Each(summary.left, ToLeftFile));
+}
+
+nb::object ToPython(const StatementResult& result, const ResultRows& printed) {
+  const nb::object decode = nb::module_::import_("json")
+                                .attr("JSONDecoder")("parse_float"_a =
+                                                         nb::module_::import_("decimal").attr("Decimal"))
+                                .attr("decode");
+  const auto to_row = [&](const std::vector<std::string>& row) { return Each(row, decode); };
+  return Class("StatementResult")(
+      "statement"_a = result.statement, "name"_a = ToStr(result.name),
+      "location"_a = ToStr(result.location), "skipped"_a = result.skipped,
+      "temporary"_a = result.temporary, "only_checked"_a = result.only_checked,
+      "partitions_added"_a = result.partitions_added,
+      "partitions_dropped"_a = result.partitions_dropped,
+      "write"_a = result.write ? ToPython(*result.write) : nb::none(),
+      "columns"_a = Each(printed.columns, ToStr), "rows"_a = Each(printed.rows, to_row));
 }
 
 nb::object ToPython(const TableHistory& history) {

@@ -26,7 +26,14 @@ from skep.errors import (
     UnavailableError,
     UsageError,
 )
-from skep.results import Commit, CompactResult, TableReport, VacuumResult, WriteResult
+from skep.results import (
+    Commit,
+    CompactResult,
+    StatementResult,
+    TableReport,
+    VacuumResult,
+    WriteResult,
+)
 
 __version__ = _native.version
 __all__ = [
@@ -42,6 +49,7 @@ __all__ = [
     "OutcomeUnknownError",
     "RefusedError",
     "SkepError",
+    "StatementResult",
     "StorageError",
     "TableReport",
     "UnavailableError",
@@ -54,6 +62,7 @@ __all__ = [
     "inspect",
     "overwrite",
     "recover",
+    "sql",
     "undo",
     "vacuum",
 ]
@@ -102,6 +111,11 @@ def overwrite(
 ) -> WriteResult:
     """Replaces the partitions that `data` has rows for, or all of a table that has none."""
     return _write(_options.spell(table, options, _options.LocalOverwrite), data, overwrite=True)
+
+
+def sql(script: str, **options: Unpack[_options.Sql]) -> list[StatementResult]:
+    """Checks a HiveQL script whole, then runs its statements until one fails."""
+    return _native.sql(_options.spell("", options, _options.Sql), script)
 
 
 def compact(table: Table, **options: Unpack[_options.Compact]) -> CompactResult:

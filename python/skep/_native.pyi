@@ -1,7 +1,14 @@
 from typing import Literal, Protocol
 
 from skep._options import ArrowStream
-from skep.results import Commit, CompactResult, TableReport, VacuumResult, WriteResult
+from skep.results import (
+    Commit,
+    CompactResult,
+    StatementResult,
+    TableReport,
+    VacuumResult,
+    WriteResult,
+)
 
 type _Options = dict[str, object]
 
@@ -22,4 +29,5 @@ def inspect(options: _Options, /) -> list[TableReport]: ...
 def history(options: _Options, /) -> list[Commit]: ...
 def undo(options: _Options, /) -> WriteResult: ...
 def vacuum(options: _Options, /) -> list[VacuumResult]: ...
+def sql(options: _Options, script: str, /) -> list[StatementResult]: ...
 def recover(options: _Options, /) -> Literal["clean", "finished", "abandoned"]: ...

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,23 @@ class WriteResult:
     rejects: int
     """The bad records that were set aside."""
     partitions: tuple[PartitionChange, ...]
+
+
+@dataclass(frozen=True)
+class StatementResult:
+    statement: str
+    name: str
+    location: str
+    skipped: bool
+    temporary: bool
+    only_checked: bool
+    partitions_added: int
+    partitions_dropped: int
+    write: WriteResult | None
+    """Of a statement that adds or removes files."""
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Any, ...], ...]
+    """What it prints, as in JSON. A number with a fraction is a `Decimal`."""
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ def clicks(skep):
     (skep.folder / "clicks.jsonl").write_text(CLICK)
     (skep.folder / "clicks.jsonl.gz").write_bytes(gzip.compress(CLICK.encode()))
     (skep.folder / "clicks.csv").write_text("id,url\n2,/\n")
-    (skep.folder / "nightly.sql").write_text("INSERT INTO web.clicks SELECT * FROM web.clicks")
+    (skep.folder / "nightly.hql").write_text("INSERT INTO web.clicks SELECT * FROM web.clicks")
     parquet = duck.quote(skep.folder / "clicks.parquet")
     duck.connect().execute(f"COPY (SELECT 1 AS id, 'DE' AS country) TO {parquet}")
 

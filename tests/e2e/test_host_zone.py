@@ -83,7 +83,7 @@ def test_a_new_table_is_not_made(skep):
     [
         f"INSERT INTO t VALUES (2, '{WALL_CLOCK}', 'a')",
         "INSERT INTO t SELECT 2, NULL, CAST(current_date AS STRING)",
-        "INSERT INTO t SELECT 2, NULL, strftime(to_timestamp(0), '%H')",
+        "INSERT INTO t SELECT 2, NULL, from_unixtime(0, 'HH')",
         "INSERT INTO t SELECT hour(ts), NULL, dt FROM t",
         "CREATE TABLE u STORED AS PARQUET AS SELECT hour(ts) h FROM t",
         f"CREATE TABLE u STORED AS PARQUET AS SELECT TIMESTAMP '{WALL_CLOCK}' ts",

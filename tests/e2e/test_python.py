@@ -39,6 +39,15 @@ def test_append_takes_any_arrow_stream(table, make):
     assert table.query("id, p", "ORDER BY id") == [(7, "a"), (8, "b")]
 
 
+def test_sql_runs_a_script_with_variables(table):
+    script = "INSERT INTO db.t VALUES (${id}, '${hiveconf:p}'); SELECT id * 1.50 n, p FROM db.t"
+    inserted, selected = package.sql(script, hivevar={"id": 7}, hiveconf={"p": "a"})
+    assert (inserted.write.rows, table.ids()) == (1, [7])
+    assert (selected.columns, selected.rows) == (("n", "p"), ((10.5, "a"),))
+    with unchanged(table.path), pytest.raises(package.BadInputError, match="2 obstacles"):
+        package.sql(f"{script}; DROP TABLE db.t")
+
+
 def test_a_pandas_index_counts_only_if_it_has_a_name(table):
     package.append(table.name, pd.DataFrame(ROWS).set_index("ID"))
     shuffled = pd.DataFrame({"id": [1, 2, 3], "p": "a"}).iloc[[1, 0, 2]]

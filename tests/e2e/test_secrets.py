@@ -20,8 +20,12 @@ SCRIPTS = {
     f"SELECT 1\nSET {KEY}=a${SECRET}": "missing semicolon",
     f"SELECT 'a; SET {KEY}='{SECRET}'": "SET",
     f"SET javax.jdo.option.ConnectionPassword={SECRET}": "ConnectionPassword",
-    f"SET hivevar:password={SECRET}": "variables",
-    f"SET x={SECRET}": '"x" is not a setting',
+    f"SET hivevar:password={SECRET}; SET hivevar:password": None,
+    f"SET x={SECRET}; SET x": None,
+    f"SET x={SECRET};\nSELECT ${{x}}": '"${x}"',
+    f"SET spark.sql.caseSensitive={SECRET}": "caseSensitive=false",
+    f"USE db\nSET {KEY}=a;{SECRET}": 'expected ";"',
+    f"SET {KEY}=a;b;{SECRET}": "semicolon",
     f"SET {KEY}='{SECRET};": "never closed",
     f"SET {KEY}='a'{SECRET}": KEY,
     f"SET {KEY}=a\n{SECRET}": KEY,
@@ -43,6 +47,21 @@ def test_sql_never_shows_the_value_of_a_set(script, skep):
     assert SECRET not in outcome.says(cause or "").stderr + outcome.stdout
 
 
+@pytest.mark.parametrize("value", [SECRET, f"a {SECRET}-b", SECRET * 20, f"1 '{SECRET}"])
+def test_sql_never_shows_the_value_of_a_variable(value, skep, filled):
+    skep.variables["FROM_SHELL"] = value
+    for script in [
+        "SELECT ${x}; SELECT '${x}' FROM FROM; SHOW ${x}; SELECT ${x}(1); SELECT `pre${x}`",
+        "SELECT * FROM ${x}; USE ${hiveconf:y}; DROP TABLE tmp_${env:FROM_SHELL}",
+        "SET ${x}; SET hive.merge.mapfiles=${x}; SELECT '${${x}}'",
+        "SET hivevar:z=${x}; LOAD DATA LOCAL INPATH '/${z}' INTO TABLE t",
+        'SELECT CAST(concat(p, "${x}") AS INT) FROM t',
+        'CREATE TEMP VIEW v AS SELECT "${x}", id FROM t; DROP TABLE t; SELECT * FROM v',
+    ]:
+        outcome = skep.sql(script, "--hivevar", f"x={value}", "--hiveconf", f"y={value}", status=1)
+        assert SECRET.lower() not in (outcome.stderr + outcome.stdout).lower()
+
+
 def test_alter_table_set_keeps_its_caret(skep):
     skep.run("sql", "ALTER TABLE t SET TBLPROPERTIES (5)", status=1).says("TBLPROPERTIES (5)\n")
 
@@ -51,6 +70,10 @@ def test_alter_table_set_keeps_its_caret(skep):
     "words",
     [
         ["sql", "SET", f"{KEY}={SECRET}"],
+        ["sql", "SELECT 1", "--hivevar", f"password:{SECRET}"],
+        ["sql", "SELECT 1", "--hivevar", f"password:{SECRET}=="],
+        ["sql", "SELECT 1", f"--hivevars=password={SECRET}"],
+        ["sql", "SELECT 1", "--hiveconf", f"hive.merge.mapfiles={SECRET}"],
         ["ingest", "db.t", f"--schema-registy=http://me:{SECRET}@127.0.0.1:1"],
         ["ingest", "db.t", f"http://me:{SECRET}@127.0.0.1:1"],
         ["ingest", "db.t", "--topic=t", "--brokers=127.0.0.1:1", "-X", f"sasl.password:{SECRET}="],

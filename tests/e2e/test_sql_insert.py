@@ -55,8 +55,8 @@ def test_columns_match_by_position(skep):
         "(id INT, s STRUCT<a: INT, b: INT>, n DECIMAL(4,2)) PARTITIONED BY (p INT, q STRING)"
     )
     skep.sql(
-        "INSERT INTO t PARTITION (p=01, q) SELECT 1 AS q, {x: 1, y: 2}, 2/3, 'a/b' AS id;"
-        "INSERT INTO t (q, id, p, s) VALUES (NULL, '2', 7, {b: 4, a: 3});"
+        "INSERT INTO t PARTITION (p=01, q) SELECT 1 q, struct(1 x, 2 y), 2/3, 'a/b' id;"
+        "INSERT INTO t (q, id, p, s) VALUES (NULL, '2', 7, struct(3, 4));"
         "WITH w AS (SELECT 3) INSERT INTO t PARTITION (q='x', p=2) SELECT *, NULL, 1 FROM w"
     )
     assert table.cat() == [
@@ -70,27 +70,25 @@ def test_columns_match_by_position(skep):
             ("PARTITION (q, p) VALUES (1, NULL, 1, 1, 1)", "not in the table's order"),
             ("PARTITION (r=1) VALUES (1, NULL, 1, 1, 1)", '"r" is not a partition key'),
             ("(id, p) VALUES (1, 1)", 'lacks the key "q"'),
-            ("VALUES (1.5, NULL, 1, 1, 1)", "column id"),
+            ("VALUES ('1.5', NULL, 1, 1, 1)", "column id"),
             ("VALUES (1, NULL, 100, 1, 1)", "DECIMAL(4,2)"),
-            ("VALUES (1, {z: 1}, 1, 1, 1)", "1 field for the struct"),
-            ("VALUES (1, {a: 1}, 1, 1, 1)", "1 field for the struct"),
+            ("VALUES (1, struct(1 z), 1, 1, 1)", "struct"),
+            ("VALUES (1, struct(1 a), 1, 1, 1)", "struct"),
         ]:
             skep.sql(f"INSERT OVERWRITE t {rest}", status=1).says(cause)
 
 
-@pytest.mark.parametrize(
-    "values", ["[{b: 1}], NULL", "array_value({b: 1}), NULL", "NULL, MAP {1: {b: 1}}"]
-)
+@pytest.mark.parametrize("values", ["array(struct(1 b)), NULL", "NULL, map(1, struct(1 b))"])
 def test_an_inner_struct_that_lacks_a_field_is_refused(skep, values):
     table = skep.create("(l ARRAY<STRUCT<a: INT, b: INT>>, m MAP<INT, STRUCT<a: INT, b: INT>>)")
-    skep.sql(f"INSERT INTO t SELECT {values}", status=1).says("1 field for the struct")
+    skep.sql(f"INSERT INTO t SELECT {values}", status=1).says("struct")
     assert table.files() == []
 
 
 def test_no_value_of_a_list_changes_another(skep):
     skep.create("(b BIGINT, d DECIMAL(38,18), s STRING, a ARRAY<INT>)")
     skep.sql(
-        "INSERT INTO t VALUES (9007199254740993, 1.123456789012345678, '01', [1, 2]),"
+        "INSERT INTO t VALUES (9007199254740993, 1.123456789012345678, '01', array(1, 2)),"
         " (1e3, 1e0, 2.50, NULL), (coalesce(NULL, 1), 11 / 10, true, array());"
         "INSERT INTO t SELECT 2, 11 / 10, 'x', NULL"
     )
@@ -120,11 +118,11 @@ def test_an_overwrite_replaces_only_the_partitions_that_it_has_rows_for(skep, fi
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_query_that_fails_after_many_rows_changes_nothing(skep, filled, threads):
-    late = "SELECT if(i < 900000, i, error('late')), 'p0' FROM range(1000000) r(i)"
+    late = "SELECT if(id < 900000, id, raise_error('late')), 'p0' FROM range(1000000)"
     with unchanged(filled.path):
         skep.sql(f"INSERT OVERWRITE t {late}", "--threads", threads, status=1).says("late")
     source = skep.create("(id BIGINT) PARTITIONED BY (p STRING)", "s")
-    skep.sql("INSERT INTO s SELECT i, 'p' || i % 3 FROM range(900000) r(i)")
+    skep.sql("INSERT INTO s SELECT id, concat('p', id % 3) FROM range(900000)")
     source.files()[-1].write_bytes(b"PAR1")
     with unchanged(filled.path):
         outcome = skep.sql("INSERT OVERWRITE t SELECT * FROM s", "--threads", threads, status=1)
@@ -143,7 +141,7 @@ def test_an_overwrite_from_itself_keeps_rows_that_arrive_meanwhile(skep, filled)
 
 
 def test_ctrl_c_ends_a_query(skep, filled):
-    endless = "SELECT sum(hash(i) % 2), 'p0' FROM range(100000000000) r(i)"
+    endless = "SELECT sum(hash(id) % 2), 'p0' FROM range(100000000000)"
     with unchanged(filled.path):
         running = skep.start("sql", f"SELECT 'begun'; INSERT OVERWRITE db.t {endless}")
         running.wait_until(lambda: "begun" in running.outcome.stdout, "it began")
@@ -179,7 +177,7 @@ def test_create_table_as_select(skep, filled):
         ("p2", 2, 5),
     ]
     assert skep.sql("CREATE TABLE IF NOT EXISTS c AS SELECT 1 a").lines("statement")[-1]["skipped"]
-    skep.sql("CREATE TABLE d AS SELECT if(id < 5, id, error('late')) a FROM t", status=1).says(
+    skep.sql("CREATE TABLE d AS SELECT if(id < 5, id, raise_error('late')) a FROM t", status=1).says(
         "was not created"
     )
     assert skep.select("SHOW TABLES") == [("c",), ("t",)]

@@ -5,7 +5,7 @@ from support import records
 
 from tools import duck
 
-ROWS = "SELECT i id, i % 4 n, ['a', 'b', NULL][1 + i % 3] k FROM range(24) r(i)"
+ROWS = "SELECT i id, i % 4 n, CASE i % 3 WHEN 0 THEN 'a' WHEN 1 THEN 'b' END k FROM range(24) r(i)"
 # Each with the values of n whose partitions it needs.
 QUERIES = {
     "SELECT id FROM t WHERE n = 1": {1},
@@ -56,10 +56,9 @@ def test_hives_quotes_and_comments(skep):
 @pytest.mark.parametrize(
     ("statement", "cause", "rest"),
     [
-        ("SELECT 'é', a FROM FROM t", "syntax error", "FROM t"),
-        ("INSERT INTO t SELECT get_json_object(a, 'b')", "no function", "get_json_object(a, 'b')"),
+        ("SELECT 'é', a FROM FROM t", "expected", "FROM t"),
+        ("SELECT 1 + no_such_function(2)", "no_such_function", "no_such_function(2)"),
         ("CREATE TABLE c AS SELECT a FROM x.y.z", "catalog", "x.y.z"),
-        ("SELECT 1 WHERE a RLIKE 'b'", "RLIKE is not supported", "RLIKE 'b'"),
         ("DELETE FROM t", "DELETE is not supported", "DELETE FROM t"),
     ],
 )
@@ -104,14 +103,5 @@ def test_a_large_query_spills_within_its_memory(skep, table):
     assert skep.select("SELECT count(*), sum(id) FROM t") == [(6000001, sum(range(6000000)))]
 
 
-def test_the_documented_differences_from_hive(skep):
-    query = (
-        "SELECT array(7, 8)[1], CAST(1.5 AS INT), concat('a', NULL),"
-        " regexp_replace('aa', 'a', 'b'),"
-        " regexp_extract('ab', '(a)b'), split('a.b', '.'), log(100), dayofweek(DATE '2026-01-04'),"
-        " substr('abc', 0, 2), 1 / 0, 7 / 2, 'a_' LIKE 'a\\_', CAST('x' = 'x' AS STRING)"
-    )
-    assert skep.select(query) == [
-        (7, 2, "a", "ba", "ab", ["a", "b"], 2, 0, "a", None, 3.5, False, "true")
-    ]
-    skep.sql("SELECT CAST('x' AS INT)", status=1).says("Could not convert")
+def test_columns_of_one_name_are_all_printed(skep):
+    assert skep.sql("SELECT 1 a, 2 a, 3 A").lines("row")[0]["values"] == {"a": 1, "a_1": 2, "A_2": 3}

@@ -25,7 +25,7 @@ def test_merging_after_an_insert(skep, filled, key):
 
 
 def test_size_per_task_is_the_size_of_files(skep, table):
-    many = "INSERT OVERWRITE t SELECT hash(i) >> 1, 'a' FROM range(500000) r(i)"
+    many = "INSERT OVERWRITE t SELECT xxhash64(id), 'a' FROM range(500000)"
     skep.sql(f"SET hive.merge.size.per.task=1000000; {many}")
     sizes = [path.stat().st_size for path in table.files()]
     assert len(sizes) in (4, 5) and max(sizes) < 1_300_000
