@@ -113,6 +113,14 @@ class Recover(Common, DryRun, total=False):
     abandon: bool
 
 
+class Sql(Common, DryRun, total=False):
+    hivevar: Mapping[str, object]
+    hiveconf: Mapping[str, object]
+    timezone: str
+    truncate_times: bool
+    allow_empty: bool
+
+
 def spell_path(path: str | os.PathLike[str]) -> str:
     """A path object is a location even without a slash."""
     return path if isinstance(path, str) else os.path.abspath(path)  # noqa: PTH100
@@ -158,6 +166,8 @@ def _line_count(value: int) -> int:
 _SPELLINGS: dict[str, Callable[[Any], object]] = {
     "column": _pairs,
     "derive": _pairs,
+    "hiveconf": _pairs,
+    "hivevar": _pairs,
     "idempotency_key": _key,
     "max_reject_rate": _share,
     "memory": str,

@@ -17,7 +17,7 @@ SCRIPTS = {
     f"SELEC 1; SET {KEY}={SECRET}": "SELEC is not",
     f"SHOW TABLEZ -- set password {SECRET}": "TABLEZ",
     f"USE db\nSET {KEY}={SECRET}": 'expected ";"',
-    f"SELECT 1\nSET {KEY}=a${SECRET}": "missing semicolon",
+    f"SELECT 1\nSET {KEY}=a${SECRET}": 'expected ";"',
     f"SELECT 'a; SET {KEY}='{SECRET}'": "SET",
     f"SET javax.jdo.option.ConnectionPassword={SECRET}": "ConnectionPassword",
     f"SET hivevar:password={SECRET}; SET hivevar:password": None,

@@ -38,7 +38,11 @@ STORIES = [
     (f"CREATE DATABASE d; USE d; {NEW}; SELECT id FROM db.t, n", "SELECT * FROM t", "d.t not"),
     ("CREATE DATABASE IF NOT EXISTS db", "CREATE DATABASE db", "already exists"),
     ("SET hive.exec.dynamic.partition=false", "INSERT INTO t VALUES (1, 'a')", "no fixed value"),
-    (f"{NEW}; ALTER TABLE n ADD PARTITION (k=1)", "INSERT INTO n PARTITION (k='x') (a) VALUES (1)", "x"),
+    (
+        f"{NEW}; ALTER TABLE n ADD PARTITION (k=1)",
+        "INSERT INTO n PARTITION (k='x') (a) VALUES (1)",
+        "key k",
+    ),
     (
         "CREATE TABLE b (a INT) CLUSTERED BY (a) INTO 2 BUCKETS",
         "INSERT INTO b VALUES (1)",
@@ -118,6 +122,7 @@ def test_a_table_that_was_dropped_before_the_script_is_known(skep, filled):
 def test_a_new_table_has_the_zone_of_the_one_that_it_replaces(skep):
     table = skep.create("(ts TIMESTAMP)")
     table.run("config", "timezone=Asia/Tokyo")
+    skep.sql("INSERT INTO t VALUES (NULL)")
     skep.variables["TZ"] = "Europe/Berlin"
     skep.sql(
         f"DROP TABLE t; CREATE TABLE t {table.definition};"

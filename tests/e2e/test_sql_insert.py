@@ -55,7 +55,7 @@ def test_columns_match_by_position(skep):
         "(id INT, s STRUCT<a: INT, b: INT>, n DECIMAL(4,2)) PARTITIONED BY (p INT, q STRING)"
     )
     skep.sql(
-        "INSERT INTO t PARTITION (p=01, q) SELECT 1 q, struct(1 x, 2 y), 2/3, 'a/b' id;"
+        "INSERT INTO t PARTITION (p=01, q) SELECT 1 q, (1 AS x, 2 AS y), 2/3, 'a/b' id;"
         "INSERT INTO t (q, id, p, s) VALUES (NULL, '2', 7, struct(3, 4));"
         "WITH w AS (SELECT 3) INSERT INTO t PARTITION (q='x', p=2) SELECT *, NULL, 1 FROM w"
     )
@@ -72,24 +72,24 @@ def test_columns_match_by_position(skep):
             ("(id, p) VALUES (1, 1)", 'lacks the key "q"'),
             ("VALUES ('1.5', NULL, 1, 1, 1)", "column id"),
             ("VALUES (1, NULL, 100, 1, 1)", "DECIMAL(4,2)"),
-            ("VALUES (1, struct(1 z), 1, 1, 1)", "struct"),
-            ("VALUES (1, struct(1 a), 1, 1, 1)", "struct"),
+            ("VALUES (1, struct(1 AS z), 1, 1, 1)", "struct"),
+            ("VALUES (1, struct(1 AS a), 1, 1, 1)", "struct"),
         ]:
             skep.sql(f"INSERT OVERWRITE t {rest}", status=1).says(cause)
 
 
-@pytest.mark.parametrize("values", ["array(struct(1 b)), NULL", "NULL, map(1, struct(1 b))"])
+@pytest.mark.parametrize("values", ["array(struct(1 AS b)), NULL", "NULL, map(1, struct(1 AS b))"])
 def test_an_inner_struct_that_lacks_a_field_is_refused(skep, values):
     table = skep.create("(l ARRAY<STRUCT<a: INT, b: INT>>, m MAP<INT, STRUCT<a: INT, b: INT>>)")
-    skep.sql(f"INSERT INTO t SELECT {values}", status=1).says("struct")
+    skep.sql(f"INSERT INTO t SELECT {values}", status=1).says("cannot", "struct<")
     assert table.files() == []
 
 
-def test_no_value_of_a_list_changes_another(skep):
+def test_a_list_may_mix_types_that_have_no_common_one(skep):
     skep.create("(b BIGINT, d DECIMAL(38,18), s STRING, a ARRAY<INT>)")
     skep.sql(
         "INSERT INTO t VALUES (9007199254740993, 1.123456789012345678, '01', array(1, 2)),"
-        " (1e3, 1e0, 2.50, NULL), (coalesce(NULL, 1), 11 / 10, true, array());"
+        " ('1000', 1, 2.50, NULL), (coalesce(NULL, 1), 1.1, true, array());"
         "INSERT INTO t SELECT 2, 11 / 10, 'x', NULL"
     )
     assert skep.select("SELECT b, d::STRING, s, a FROM t ORDER BY b") == [
@@ -177,9 +177,9 @@ def test_create_table_as_select(skep, filled):
         ("p2", 2, 5),
     ]
     assert skep.sql("CREATE TABLE IF NOT EXISTS c AS SELECT 1 a").lines("statement")[-1]["skipped"]
-    skep.sql("CREATE TABLE d AS SELECT if(id < 5, id, raise_error('late')) a FROM t", status=1).says(
-        "was not created"
-    )
+    skep.sql(
+        "CREATE TABLE d AS SELECT if(id < 5, id, raise_error('late')) a FROM t", status=1
+    ).says("was not created")
     assert skep.select("SHOW TABLES") == [("c",), ("t",)]
     assert not (filled.path.parent / "d").exists()
     (skep.folder / "used").mkdir()

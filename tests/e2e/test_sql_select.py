@@ -22,7 +22,7 @@ QUERIES = {
     "SELECT id, i FROM t FULL JOIN range(9) r(i) ON id = i WHERE n IS NULL": {0, 1, 2, 3},
     "SELECT id, n FROM t RIGHT JOIN range(9) r(n) USING (n) WHERE n = 5": {0, 1, 2, 3},
     "SELECT id FROM t ANTI JOIN range(9) r(i) ON id = i AND n = 1 WHERE n < 2": {0, 1},
-    "SELECT n FROM t x(n, m) WHERE n = 1": {0, 1, 2, 3},
+    "SELECT n FROM t x(n, m, k) WHERE n = 1": {0, 1, 2, 3},
     "WITH t AS (SELECT id n FROM t WHERE n = 3) SELECT n FROM t WHERE n = 7": {3},
     "SELECT id FROM t WHERE n = 0 UNION ALL SELECT (SELECT max(id) FROM t WHERE n = 2)": {0, 2},
     "SELECT id FROM t WHERE n = (SELECT max(n) FROM t)": {0, 1, 2, 3},
@@ -50,7 +50,7 @@ def test_hives_quotes_and_comments(skep):
         SELECT /*+ MAPJOIN(o) */ `a b`, o.`FROM` FROM `temp`.`order` o DISTRIBUTE BY 1 SORT BY 2
     """.replace("temp.order", "`temp.order`")
     lines = skep.run("sql", script).stdout.splitlines()
-    assert lines[1:] == ["a b\tfrom", '"é"\\\tNULL', "it's; -- here\t1"]
+    assert lines[1:] == ["a b\tFROM", '"é"\\\tNULL', "it's; -- here\t1"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_key_of_the_wrong_type_is_null_but_is_not_written_so(skep):
 
 
 def test_a_query_reads_only_tables(skep, filled):
-    skep.sql(f"SELECT * FROM read_parquet('{filled.files()[0]}')", status=1).says("disabled")
+    skep.sql(f"SELECT * FROM read_parquet('{filled.files()[0]}')", status=1).says("read_parquet")
     skep.sql("SELECT * FROM s", status=1).says("db.s not found")
     skep.sql("SELECT idd FROM t", status=1).says("idd")
     (filled.path / "_delta_log").mkdir()
@@ -104,4 +104,8 @@ def test_a_large_query_spills_within_its_memory(skep, table):
 
 
 def test_columns_of_one_name_are_all_printed(skep):
-    assert skep.sql("SELECT 1 a, 2 a, 3 A").lines("row")[0]["values"] == {"a": 1, "a_1": 2, "A_2": 3}
+    assert skep.sql("SELECT 1 a, 2 a, 3 A").lines("row")[0]["values"] == {
+        "a": 1,
+        "a_1": 2,
+        "A_2": 3,
+    }

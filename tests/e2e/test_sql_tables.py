@@ -48,7 +48,8 @@ def test_a_managed_table_is_retired_and_can_come_back(skep, filled):
     skep.sql("DROP TABLE t; DROP TABLE IF EXISTS t")
     assert not filled.path.exists()
     filled.append(records([9]), status=1).says("not found")
-    skep.sql("CREATE TABLE t AS SELECT 'other' a; UNDROP TABLE t", status=1).says("exists")
+    skep.sql("CREATE TABLE t AS SELECT 'other' a")
+    skep.sql("UNDROP TABLE t", status=1).says("exists")
     skep.sql("DROP TABLE t PURGE; UNDROP TABLE t")
     assert filled.ids() == list(range(6))
     skep.sql("DROP TABLE t")
@@ -112,7 +113,8 @@ def test_spark_sees_each_statement_through_the_metastore(skep, hive, definition)
         " v VARCHAR(3)) CASCADE;"
         "ALTER TABLE t SET TBLPROPERTIES ('k'='v');"
         f"ALTER TABLE t ADD PARTITION (p='c') LOCATION '{skep.folder}/elsewhere';"
-        "INSERT INTO t VALUES (2, {n: 5, m: NULL}, 'x', 'c'); ALTER TABLE t DROP PARTITION (p='b')"
+        "INSERT INTO t VALUES (2, struct(5, NULL), 'x', 'c');"
+        "ALTER TABLE t DROP PARTITION (p='b')"
     )
     rows = [(0, None, None, "a"), (2, 5, "x", "c")]
     assert (

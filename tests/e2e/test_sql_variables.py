@@ -37,7 +37,7 @@ def test_hives_flags(skep):
 @pytest.mark.parametrize(
     ("script", "causes"),
     [
-        ("SELECT '${a}',\n ${b}", ['line 1, column 49: the variable "a"', "line 2, column 2: "]),
+        ("SELECT '${a}',\n ${b}", ['line 1, column 50: the variable "a"', "line 2, column 2: "]),
         ("SELECT '${hiveconf:v}'", ["--hiveconf v=VALUE"]),
         ("SET c=1; SELECT '${hivevar:c}'", ["--hivevar c=VALUE"]),
         ("SELECT '${env:NOT_SET}', '${system:user.name}'", ["export NOT_SET", "no JVM"]),

@@ -122,8 +122,12 @@ Result<void> ForeseeWrite(const Session& session, const Table& table,
                ? CheckPlainTable(*session.context.store, table, settings.not_bucketed)
                : CheckPlainDefinition(table));
   session.forecast->NoteWrite(table.name, table.location);
-  SKEP_TRY(Partitioner::Make(table.definition, {.fixed = FixedValues(terms)}, {}));
-  return {};
+  const auto partitioner = Partitioner::Make(table.definition, {.fixed = FixedValues(terms)}, {});
+  if (partitioner) return {};
+  // Its message starts with a flag that a script does not have.
+  constexpr std::string_view kFlag = "--partition: ";
+  const std::string& message = partitioner.error().message;
+  return Fail(ErrorCode::kBadInput, message.substr(message.starts_with(kFlag) ? kFlag.size() : 0));
 }
 
 Result<void> ForeseeFilesToLoad(const Session& session, const std::string& input, bool local) {
