@@ -71,9 +71,9 @@ def test_columns_match_by_position(skep):
             ("PARTITION (r=1) VALUES (1, NULL, 1, 1, 1)", '"r" is not a partition key'),
             ("(id, p) VALUES (1, 1)", 'lacks the key "q"'),
             ("VALUES ('1.5', NULL, 1, 1, 1)", "column id"),
-            ("VALUES (1, NULL, 100, 1, 1)", "DECIMAL(4,2)"),
-            ("VALUES (1, struct(1 AS z), 1, 1, 1)", "struct"),
-            ("VALUES (1, struct(1 AS a), 1, 1, 1)", "struct"),
+            ("VALUES (1, NULL, 100, 1, 1)", "decimal(4,2)"),
+            ("VALUES (1, struct(1 AS z), 1, 1, 1)", "1 field for the struct"),
+            ("VALUES (1, struct(1 AS a), 1, 1, 1)", "1 field for the struct"),
         ]:
             skep.sql(f"INSERT OVERWRITE t {rest}", status=1).says(cause)
 
@@ -81,7 +81,7 @@ def test_columns_match_by_position(skep):
 @pytest.mark.parametrize("values", ["array(struct(1 AS b)), NULL", "NULL, map(1, struct(1 AS b))"])
 def test_an_inner_struct_that_lacks_a_field_is_refused(skep, values):
     table = skep.create("(l ARRAY<STRUCT<a: INT, b: INT>>, m MAP<INT, STRUCT<a: INT, b: INT>>)")
-    skep.sql(f"INSERT INTO t SELECT {values}", status=1).says("cannot", "struct<")
+    skep.sql(f"INSERT INTO t SELECT {values}", status=1).says("1 field for the struct")
     assert table.files() == []
 
 
