@@ -59,21 +59,20 @@ Result<TimestampUnit> TakeTimestampUnit(Call& call) {
                 "MICROSECOND");
 }
 
-// As in Spark, each whole 24 hours count as a day on the zone's clocks.
+// Days and larger units count on the zone's clocks. Unlike an interval's, 24 hours are no day.
 Result<Expr> TimestampAdd(Call& call) {
   SKEP_ASSIGN(const TimestampUnit unit, TakeTimestampUnit(call));
   SKEP_TRY(call.Take({Kind::kBigInt, Kind::kTimestamp}));
-  const auto count = call.args[0].literal.and_then(ParseInteger);
-  const bool is_within_day =
-      count && unit.months == 0 && Int128{*count} * unit.micros / kMicrosPerDay == 0;
-  return call.Run(Kind::kTimestamp, [unit, zone = is_within_day ? TimeZone() : call.query.Zone()](
-                                        Row in, Slot out) {
-    const auto months = AsInt64(in[0].Unscaled() * unit.months);
-    const auto micros = AsInt64(in[0].Unscaled() * unit.micros);
-    if (!months || !micros || !std::in_range<std::int32_t>(*months))
-      return SetTimeOrFail(out, std::nullopt);
-    SetTimeOrFail(out, ShiftInstant(in[1].Integer(), *months, *micros / kMicrosPerDay,
-                                    *micros % kMicrosPerDay, zone));
+  if (unit.months == 0 && unit.micros < kMicrosPerDay) {
+    return call.Run(Kind::kTimestamp, [unit](Row in, Slot out) {
+      SetTimeOrFail(out, AsInt64(in[1].Unscaled() + (in[0].Unscaled() * unit.micros)));
+    });
+  }
+  return call.Run(Kind::kTimestamp, [unit, zone = call.query.Zone()](Row in, Slot out) {
+    const std::int64_t count = in[0].Integer();
+    if (!std::in_range<std::int32_t>(count)) return SetTimeOrFail(out, std::nullopt);
+    SetTimeOrFail(out, ShiftInstant(in[1].Integer(), count * unit.months,
+                                    count * (unit.micros / kMicrosPerDay), 0, zone));
   });
 }
 
