@@ -153,6 +153,10 @@ class TimeCutFinder {
 
 Result<Expr> TruncateDate(Call& call) {
   SKEP_TRY(call.Take({Kind::kDate, Kind::kString}));
+  if (const auto& word = call.args[1].literal) {
+    const TimeCut* const cut = TimeCutFinder().Find(*word);
+    if (cut == nullptr || !cut->is_above_days()) return Expr::Null(Kind::kDate);
+  }
   return call.Run(Kind::kDate, [cuts = TimeCutFinder()](Row in, Slot out) mutable {
     const TimeCut* const cut = cuts.Find(in[1].Text());
     if (cut == nullptr || !cut->is_above_days()) return out.SetNull();
@@ -162,7 +166,9 @@ Result<Expr> TruncateDate(Call& call) {
 
 Result<Expr> TruncateTimestamp(Call& call) {
   SKEP_TRY(call.Take({Kind::kString, Kind::kTimestamp}));
-  const bool needs_zone = !IsAmong(call.args[0].literal.value_or(""), "second|millisecond");
+  const auto& word = call.args[0].literal;
+  if (word && TimeCutFinder().Find(*word) == nullptr) return Expr::Null(Kind::kTimestamp);
+  const bool needs_zone = !word || !IsAmong(*word, "second|millisecond|microsecond");
   return call.Run(Kind::kTimestamp, [zone = needs_zone ? call.query.Zone() : TimeZone(),
                                      cuts = TimeCutFinder()](Row in, Slot out) mutable {
     const TimeCut* const cut = cuts.Find(in[0].Text());

@@ -50,18 +50,10 @@ const IntervalUnit* FindIntervalUnit(std::string_view word) {
   return nullptr;
 }
 
-// There may be one before the quotes and one within.
 int TakeIntervalSign(std::string_view& text) {
-  int sign = 1;
-  for (int i = 0; i < 2; ++i) {
-    if (TakeChar(text, '-')) {
-      sign = -sign;
-    } else {
-      TakeChar(text, '+');
-    }
-    text = Trim(text);
-  }
-  return sign;
+  if (TakeChar(text, '-')) return -1;
+  TakeChar(text, '+');
+  return 1;
 }
 
 // A number of that unit. Only seconds have a fraction.
@@ -92,7 +84,8 @@ std::optional<Expr> IntervalOfFields(std::string_view text, std::string_view fro
   const IntervalUnit* const first = FindIntervalUnit(from);
   const IntervalUnit* const last = FindIntervalUnit(to);
   if (first == nullptr || last == nullptr || first >= last || last > &kIntervalUnits[5] ||
-      !IsOneKindOfInterval(first->field, last->field))
+      !IsOneKindOfInterval(first->field, last->field) || !EqualsIgnoreCase(to, last->name) ||
+      text.ends_with('.'))
     return std::nullopt;
   const SqlType type = SqlType::Interval(first->field, last->field);
   text = Trim(text);
@@ -101,6 +94,9 @@ std::optional<Expr> IntervalOfFields(std::string_view text, std::string_view fro
   const IntervalUnit* larger = nullptr;
   for (const IntervalUnit& unit : FieldsOfInterval(type)) {
     if (larger != nullptr && !TakeChar(text, unit.separator)) return std::nullopt;
+    const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+    if (digits == 0 || (digits > 2 && larger != nullptr && type.kind == Kind::kDayTime))
+      return std::nullopt;
     const auto amount = TakeIntervalAmount(text, unit);
     if (!amount || (larger != nullptr && *amount >= larger->size)) return std::nullopt;
     sum += *amount;
@@ -120,6 +116,7 @@ std::optional<Expr> IntervalOfUnits(std::span<const std::string> words) {
     if (unit == nullptr) return std::nullopt;
     std::string_view text = Trim(words[i]);
     const int sign = TakeIntervalSign(text);
+    text = Trim(text);
     const auto amount = TakeIntervalAmount(text, *unit);
     if (!amount || !text.empty()) return std::nullopt;
     sum += sign * *amount;
@@ -131,9 +128,10 @@ std::optional<Expr> IntervalOfUnits(std::span<const std::string> words) {
 }
 
 // Of INTERVAL '1 day 2 hours'.
-std::vector<std::string> WordsOfInterval(std::string_view text) {
+std::vector<std::string> WordsOfInterval(std::string text) {
+  std::ranges::replace_if(text, [](char c) { return c >= '\t' && c <= '\r'; }, ' ');
   std::vector<std::string> words;
-  for (const std::string_view word : Split(Trim(text), ' ')) {
+  for (const std::string_view word : Split(text, ' ')) {
     if (!words.empty() && IsAmong(words.back(), "+|-")) {
       words.back() += word;
     } else if (!word.empty()) {
