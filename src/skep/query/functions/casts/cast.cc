@@ -96,7 +96,7 @@ Result<Expr> Convert(Translation& query, Expr value, const SqlType& to, Conversi
                      bool is_lenient) {
   const SqlType from = value.type;
   if (from == to) return value;
-  if (from.kind == Kind::kNull && value.is_constant) return Expr::Null(to);
+  if (value.sql == Expr::Null().sql) return Expr::Null(to);
   if (from.kind == Kind::kNull || IsDuckCast(from, to)) {
     // What is always NULL may still raise an error.
     std::string sql =

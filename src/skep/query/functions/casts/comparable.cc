@@ -25,7 +25,7 @@ bool HaveUnequalChars(const Type& a, const Type& b) {
 }
 
 // A CHAR(n) column, and the constants or the other CHAR that it is compared with, are padded with
-// spaces to the longest of them. Each must be one of those, or a NULL.
+// spaces to the longest of them. Each must be one of those.
 Result<void> PadToLongest(Translation& query, std::span<Expr> values) {
   std::vector<std::int64_t> lengths;
   for (Expr& value : values) {
@@ -50,7 +50,7 @@ Result<void> PadToLongest(Translation& query, std::span<Expr> values) {
 }
 
 bool IsConstantText(const Expr& value) {
-  return value.is_constant && (value.type.kind == Kind::kString || value.type.kind == Kind::kNull);
+  return value.is_constant && value.type.kind == Kind::kString;
 }
 
 Result<void> PadChars(Translation& query, Expr& left, Expr& right) {
@@ -92,7 +92,7 @@ std::optional<SqlType> ComparedType(const Expr& left, const Expr& right, bool an
   const SqlType& other = a.kind == Kind::kString ? b : a;
   if (other.is_interval()) return std::nullopt;
   if (other.kind == Kind::kNull) return Kind::kString;
-  return other.kind == Kind::kDecimal ? Kind::kDouble : other;
+  return other.scale > 0 ? Kind::kDouble : other;
 }
 
 Result<void> CheckHasOrder(const SqlType& type) {
@@ -125,9 +125,9 @@ Result<void> MakeListComparable(Translation& query, std::span<Expr> values) {
       SKEP_ASSIGN(value, Cast(query, std::move(value), first));
     }
   }
-  SKEP_ASSIGN(const SqlType common, Unify(query, values));
   if (IsDeclaredChar(values[0]) && std::ranges::all_of(values.subspan(1), IsConstantText))
     SKEP_TRY(PadToLongest(query, values));
+  SKEP_ASSIGN(const SqlType common, Unify(query, values));
   return CheckHasOrder(common);
 }
 

@@ -64,7 +64,14 @@ Result<Expr> TranslateOrdering(Call& call) {
   return call.Sql(Kind::kBoolean, "{0} " + call.name + " {1}");
 }
 
+// BETWEEN and nullif see their first argument only as a value: no CHAR, and no literal.
+void HideFirstArgument(Call& call) {
+  call.args[0].literal.reset();
+  for (Expr& arg : call.args) arg.declared.reset();
+}
+
 Result<Expr> TranslateBetween(Call& call) {
+  HideFirstArgument(call);
   Call low(call.query, ">=", {call.args[0], call.args[1]});
   Call high(call.query, "<=", {call.args[0], call.args[2]});
   SKEP_ASSIGN(const Expr above, TranslateOrdering(low));
@@ -86,6 +93,7 @@ Result<Expr> TranslateIn(Call& call) {
 
 Result<Expr> TranslateNullIf(Call& call) {
   call.Default(1, Expr::Integer(0));
+  HideFirstArgument(call);
   const Expr value = call.args[0];
   SKEP_TRY(TakeForEquality(call));
   // Where it can, it evaluates the value once.

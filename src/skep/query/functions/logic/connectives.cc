@@ -1,27 +1,15 @@
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "skep/query/functions/logic/may_fail.h"
 #include "skep/query/functions/logic/parts.h"
 
 namespace skep::query {
 namespace {
 
-// Guards repeat their operands, which doubles the text at each level of nesting.
-constexpr std::size_t kLongestGuardedText = 1 << 18;
-
-// By a kernel, or by one of DuckDB's functions that overflow.
-bool OperandMayFail(const Expr& operand) {
-  constexpr auto kMarks = std::to_array<std::string_view>(
-      {"skep_kernel_", "error(", "add(", "subtract(", "multiply(", "abs(", "(- "});
-  return !operand.is_constant &&
-         std::ranges::any_of(kMarks, [&](auto mark) { return operand.sql.contains(mark); });
-}
-
-// Spark stops at the operand that decides, so `n <> 0 AND 1 / n > 1` does not fail. DuckDB does so
-// only in a CASE, which it can neither join by nor simplify. So only what may fail is put in one.
+// It stops at the operand that decides, so `n <> 0 AND 1 / n > 1` does not fail.
 Result<Expr> TranslateAndOr(Call& call) {
   const bool has_boolean = std::ranges::contains(call.args, SqlType(Kind::kBoolean), &Expr::type);
   for (std::size_t i = 0; i < call.size(); ++i) {
@@ -34,7 +22,7 @@ Result<Expr> TranslateAndOr(Call& call) {
   std::vector<std::string> guards;
   std::string last = "{0}";
   for (std::size_t i = 1; i < call.size(); ++i) {
-    if (length <= kLongestGuardedText && OperandMayFail(call.args[i])) {
+    if (length <= kLongestGuardedText && MayFail(call.args[i].sql)) {
       guards.push_back("(" + last + ")");
       last = fmt::format("{{{}}}", i);
     } else {
