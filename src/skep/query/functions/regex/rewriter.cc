@@ -121,9 +121,12 @@ class RegexRewriter {
         in_.Peek() == '(' && (in_.Peek(1) != '?' || (in_.Peek(2) == '<' && u_isalpha(in_.Peek(3))));
     const std::size_t first_group = out_.groups.size();
     const bool is_line_break = in_.Peek() == '\\' && in_.Peek(1) == 'R';
+    const int earlier_breaks = line_breaks_;
     SKEP_ASSIGN(const Reach atom, Atom());
     if (!IsAtRepetition()) return atom;
     if (out_.pcre.size() == start) return Refuse("flags cannot be repeated");
+    if (!is_line_break && line_breaks_ != earlier_breaks)
+      return Refuse("it repeats a group with \\R");
     SKEP_ASSIGN(const Repetition times, TakeRepetition());
     const bool loops = times.most > 1;
     const bool is_counted = times.least > 1 || (loops && times.most != kNoMost);
@@ -158,7 +161,8 @@ class RegexRewriter {
       return Reach{.looks_ahead = *anchor != "\\A"};
     }
     if (in_.Accept(U"\\R")) {
-      if (depth_ > 0) return Refuse("skep takes \\R only outside of groups");
+      if (!lookbehinds_.empty()) return Refuse("a lookbehind has \\R");
+      ++line_breaks_;
       out_.pcre += kLineBreak;
       return Reach{.may_be_empty = false};
     }
@@ -322,6 +326,7 @@ class RegexRewriter {
   std::vector<std::size_t> open_groups_;
   std::vector<std::size_t> references_;
   int depth_ = 0;
+  int line_breaks_ = 0;
   std::vector<int> lookbehinds_;  // The depths of those that are open.
   bool is_literal_ = true;
   bool has_dot_ = false;

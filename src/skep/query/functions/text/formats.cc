@@ -100,9 +100,9 @@ PlainDigits RoundedHalfEven(Cell number, std::size_t places) {
   PlainDigits value(is_floating ? DoubleText(number.Real())
                                 : DecimalText(number.Unscaled(), number.type().scale));
   // What looks like a tie in the shortest digits is decided by the exact value, except that Java
-// takes 5.0E-4, 5.0E-5 and so on for true ties.
-const std::size_t next = value.point + places;
-const bool is_lone_and_small = places >= 3 && value.digits.find_first_not_of('0') == next;
+  // takes 5.0E-4, 5.0E-5 and so on for true ties.
+  const std::size_t next = value.point + places;
+  const bool is_lone_and_small = places >= 3 && value.digits.find_first_not_of('0') == next;
   if (is_floating && value.digits.find_last_not_of('0') == next && !is_lone_and_small)
     return PlainDigits(fmt::format("{:.{}f}", number.Real(), places));
   value.Round(places, /*half_even=*/true);

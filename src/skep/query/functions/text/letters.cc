@@ -36,7 +36,8 @@ void AppendInCase(std::string_view text, LetterCase wanted, std::string& to) {
   } else if (wanted == LetterCase::kUpper) {
     icu::CaseMap::utf8ToUpper("", 0, text, sink, nullptr, status);
   } else {
-    icu::CaseMap::utf8ToTitle("", U_TITLECASE_WHOLE_STRING | U_TITLECASE_NO_BREAK_ADJUSTMENT, nullptr, text, sink, nullptr, status);
+    icu::CaseMap::utf8ToTitle("", U_TITLECASE_WHOLE_STRING | U_TITLECASE_NO_BREAK_ADJUSTMENT,
+                              nullptr, text, sink, nullptr, status);
   }
   Check(U_SUCCESS(status), "ICU maps the case of valid UTF-8");
 }

@@ -80,9 +80,12 @@ struct EditDistance {
 
 Result<Expr> Levenshtein(Call& call) {
   SKEP_TRY(call.Take({Kind::kString, Kind::kString, Kind::kInt}));
-  // What Spark makes of a NULL there depends on its plan, unless that is a constant.
-if (call.size() > 2) SKEP_TRY(call.ConstantInteger(2));
-return RunByName(call, Kind::kInt, EditDistance());
+  // What Spark makes of a NULL there depends on its plan.
+  if (call.size() > 2) {
+    SKEP_ASSIGN(const auto threshold, call.ConstantInteger(2));
+    if (!threshold) return Refuse("argument 3 must not be NULL");
+  }
+  return RunByName(call, Kind::kInt, EditDistance());
 }
 
 }  // namespace

@@ -86,9 +86,10 @@ Result<Expr> Pad(Call& call) {
   return RunByName(
       call, kind,
       [usual, is_left = call.name == "lpad", text = std::string()](Row in, Slot out) mutable {
-        if (IsBinary(in[0]) && in[1].Integer() < 0) return out.Fail("the length is negative");
-const std::string_view pad = in.size() > 2 ? in[2].Text() : usual;
+        const std::string_view pad = in.size() > 2 ? in[2].Text() : usual;
         const std::int64_t missing = in[1].Integer() - LengthOf(in[0]);
+        if (IsBinary(in[0]) ? in[1].Integer() < 0 : missing < INT32_MIN)
+          return out.Fail("the length is negative");
         if (missing <= 0 || pad.empty()) return out.SetText(Slice(in[0], 1, in[1].Integer()));
         const std::int64_t length = in.size() > 2 ? LengthOf(in[2]) : 1;
         const std::string_view rest = in.size() > 2 ? Slice(in[2], 1, missing % length) : "";
@@ -152,6 +153,8 @@ std::string_view UpToDelimiter(std::string_view text, std::string_view delimiter
 Result<Expr> SubstringIndex(Call& call) {
   SKEP_TRY(call.Take({Kind::kString, Kind::kString, Kind::kInt}));
   return RunByName(call, Kind::kString, [](Row in, Slot out) {
+    if (in[2].Integer() == INT32_MIN && !in[1].Text().empty())
+      return out.Fail("the count is too low");
     out.SetText(UpToDelimiter(in[0].Text(), in[1].Text(), in[2].Integer()));
   });
 }
@@ -162,6 +165,7 @@ Result<Expr> SplitPart(Call& call) {
       call, Kind::kString, [parts = std::vector<std::string_view>()](Row in, Slot out) mutable {
         const std::int64_t number = in[2].Integer();
         if (number == 0) return out.Fail("there is no part 0: the first is 1, and the last is -1");
+        if (number == INT32_MIN) return out.Fail("the number of the part is too low");
         std::string_view text = in[0].Text();
         const std::string_view delimiter = in[1].Text();
         parts.clear();
