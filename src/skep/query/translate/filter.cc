@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include "skep/base/text.h"
 #include "skep/query/translate/relation.h"
 
@@ -15,17 +16,31 @@ void AddConjuncts(const Node& node, std::vector<const Node*>& conjuncts) {
   for (const Node& side : node.args) AddConjuncts(side, conjuncts);
 }
 
-// The table of the FROM that has all those columns, if there is one.
-std::optional<std::string> OnlyTable(const Facts& facts, const Relation& from) {
-  std::optional<std::string> table;
+using TableNames = std::set<std::string>;
+
+// The tables of the FROM that have those columns. None if a column is from elsewhere.
+TableNames TablesOf(const Facts& facts, const Relation& from) {
+  TableNames tables;
   for (const std::string& used : facts.columns) {
     const auto column =
         std::ranges::find_if(from.columns, [&](const Column& c) { return c.value.sql == used; });
-    if (column == from.columns.end() || table.value_or(column->table.table) != column->table.table)
-      return std::nullopt;
-    table = column->table.table;
+    if (column == from.columns.end()) return {};
+    tables.insert(column->table.table);
   }
-  return table;
+  return tables;
+}
+
+// Whether some chain of `pairs` leads from each of `tables` to the others.
+bool AreJoined(const TableNames& tables, std::span<const TableNames> pairs) {
+  TableNames reached = {*tables.begin()};
+  for (std::size_t before = 0; before < reached.size();) {
+    before = reached.size();
+    for (const TableNames& pair : pairs) {
+      if (reached.contains(*pair.begin()) || reached.contains(*pair.rbegin()))
+        reached.insert_range(pair);
+    }
+  }
+  return std::ranges::includes(reached, tables);
 }
 
 // Spark tries the conditions on one table in their order, so `kind = 'n' AND CAST(s AS INT) > 1`
@@ -50,6 +65,8 @@ std::string TranslateFilter(Translator& query, const Node& condition, const Plac
   AddConjuncts(condition, conjuncts);
   std::vector<std::string> parts;
   std::map<std::string, std::vector<Expr>> by_table;
+  std::vector<TableNames> equated;
+  std::map<std::size_t, TableNames> alternatives;  // By their places in `parts`.
   for (const Node* conjunct : conjuncts) {
     Facts facts;
     auto value = conjuncts.size() == 1 ? TranslateCondition(query, *conjunct, place, facts)
@@ -58,14 +75,21 @@ std::string TranslateFilter(Translator& query, const Node& condition, const Plac
       value = query.Note(conjunct->at, ApplyFunction(query, "and", {Expr::Boolean(true), *value}));
     if (!value) continue;
     const bool is_plain = !facts.is_volatile && !facts.has_subquery;
-    const auto table = is_plain ? OnlyTable(facts, place.scope.relation) : std::nullopt;
-    if (table) by_table[*table].push_back(*value);
-    if (!table || !HasKernel(*value)) parts.push_back(value->sql);
+    const TableNames tables = is_plain ? TablesOf(facts, place.scope.relation) : TableNames();
+    if (tables.size() == 1) by_table[*tables.begin()].push_back(*value);
+    if (tables.size() == 2 && conjunct->IsCall("=")) equated.push_back(tables);
+    if (tables.size() > 2 && conjunct->IsCall("or")) alternatives[parts.size()] = tables;
+    if (tables.size() != 1 || !HasKernel(*value)) parts.push_back(value->sql);
     for (const Reach& reach : reaches) {
       const auto is_key = [&](const std::string& column) { return reach.keys.contains(column); };
       if (is_plain && std::ranges::all_of(facts.columns, is_key))
         query.demands[reach.demand].conditions.push_back({value->sql, reach.keys});
     }
+  }
+  // DuckDB joins by an equality that all sides of an OR share, and takes its columns for keys. They
+  // seldom are, so it gets to see one only if the tables need it.
+  for (const auto& [part, tables] : alternatives) {
+    if (AreJoined(tables, equated)) parts[part] = fmt::format("coalesce({}, false)", parts[part]);
   }
   for (const auto& [table, conditions] : by_table) {
     if (std::ranges::any_of(conditions, HasKernel)) parts.push_back(InOrder(conditions));
