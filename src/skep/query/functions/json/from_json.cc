@@ -15,9 +15,6 @@
 namespace skep::query {
 namespace {
 
-// The field of the outermost struct that gets the whole text of a bad record.
-constexpr std::string_view kCorruptRecord = "_corrupt_record";
-
 // What has been read so far. A later error or a repeated name can still replace it.
 struct JsonValue {
   bool is_null = true;
@@ -50,8 +47,6 @@ class FromJsonKernel {
                            ToString(type)));
       return;
     }
-    if (const auto field = FieldNamed(type, kCorruptRecord); is_damaged_ && field)
-      value.children[*field] = {.is_null = false, .text = std::string(in[0].Text())};
     Store(value, out);
   }
 
@@ -67,10 +62,10 @@ class FromJsonKernel {
 
   JsonValue ReadWhole(const SqlType& type) {
     if (reader_.token() == kNull) reader_.Fail();
-    if (reader_.token() != kBeginObject || type.kind == Kind::kMap) return Read(type);
-    if (type.kind == Kind::kStruct) return ReadStruct(type, /*is_outermost=*/true);
     // An object also stands for an array of one struct.
-    if (type.children[0].kind != Kind::kStruct) return Read(type);
+    if (reader_.token() != kBeginObject || type.kind != Kind::kArray ||
+        type.children[0].kind != Kind::kStruct)
+      return Read(type);
     return {.is_null = false, .children = {Read(type.children[0])}};
   }
 
@@ -104,12 +99,12 @@ class FromJsonKernel {
     return value;
   }
 
-  JsonValue ReadStruct(const SqlType& type, bool is_outermost = false) {
+  JsonValue ReadStruct(const SqlType& type) {
     JsonValue value{.is_null = false};
     value.children.resize(type.names.size());
     while (reader_.NextBefore(kEndObject)) {
       const auto field = FieldNamed(type, reader_.Name());
-      if (!field || (is_outermost && type.names[*field] == kCorruptRecord)) {
+      if (!field) {
         reader_.SkipChildren();
       } else if (JsonValue child = Read(type.children[*field]); !PassOverError()) {
         value.children[*field] = std::move(child);
@@ -214,9 +209,10 @@ Result<SqlType> ParseJsonSchema(const std::string& text) {
                   type.error().hint);
   }
   SKEP_TRY(CheckJsonSchema(*type));
-  for (const Field& field : type->children) {
-    if (field.name == kCorruptRecord && field.type.kind != TypeKind::kString)
-      return Refuse(fmt::format("the field {} must be STRING", kCorruptRecord));
+  // What Spark puts there depends on which other fields its plan happens to read.
+  if (std::ranges::contains(type->children, "_corrupt_record", &Field::name)) {
+    return Refuse("the field _corrupt_record is not supported",
+                  "get_json_object(text, '$') is NULL for malformed JSON");
   }
   return SqlType::Of(*type);
 }
