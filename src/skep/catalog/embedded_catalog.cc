@@ -6,7 +6,7 @@
 
 #include "skep/base/text.h"
 #include "skep/catalog/catalog.h"
-#include "skep/catalog/records.h"
+#include "skep/catalog/embedded_names.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 
@@ -24,7 +24,8 @@ class EmbeddedCatalog final : public Catalog {
   EmbeddedCatalog(std::shared_ptr<Store> store, std::string warehouse)
       : store_(std::move(store)),
         warehouse_(std::move(warehouse)),
-        records_(JoinPath(warehouse_, kRecordsName)) {}
+        records_(JoinPath(warehouse_, kRecordsName)),
+        names_(store_, warehouse_, records_) {}
 
   std::string address() const override { return warehouse_; }
 
@@ -42,57 +43,46 @@ class EmbeddedCatalog final : public Catalog {
   Result<std::string> DatabaseLocation(const std::string& given) override {
     SKEP_ASSIGN(const std::string name, ParseCatalogName(given, "database"));
     SKEP_ASSIGN(const auto last, ReadLastRecord(*store_, DatabaseIn(records_, name)));
-    if (last.number > 0) return LocationOf(last.record);
+    if (last.number > 0) return names_.LocationOf(last.record);
     SKEP_ASSIGN(const bool present, IsDirectory(DatabaseIn(warehouse_, name)));
     if (present || name == kDefaultDatabase) return store_->Canonical(DatabaseIn(warehouse_, name));
     SKEP_ASSIGN(const auto databases, ListDatabases());
     return Missing("database " + name, DidYouMean(name, databases), "CREATE DATABASE " + name);
   }
 
-  Result<std::vector<std::string>> ListTables(const std::string& given) override {
-    SKEP_ASSIGN(const std::string database, ParseCatalogName(given, "database"));
-    SKEP_TRY(DatabaseLocation(database));
-    SKEP_ASSIGN(const auto entries, ListIfPresent(*store_, JoinPath(records_, database)));
-    std::vector<std::string> names;
-    for (const FileInfo& entry : entries) {
-      if (!entry.is_directory) continue;
-      SKEP_ASSIGN(const Lookup found, Find({.database = database, .table = entry.name}));
-      if (found.Exists()) names.push_back(entry.name);
-    }
-    return names;
+  Result<std::vector<std::string>> ListTables(const std::string& database) override {
+    return List(database, /*only_views=*/false);
+  }
+
+  Result<std::vector<std::string>> ListViews(const std::string& database) override {
+    return List(database, /*only_views=*/true);
   }
 
   Result<CatalogTable> CreateTable(CatalogTable table) override {
     SKEP_ASSIGN(table.name, TableName::Parse(table.name.ToString()));
     SKEP_TRY(Validate(table.definition));
     SKEP_ASSIGN(table.location, ChooseLocation(table));
-    SKEP_ASSIGN(Lookup found, Find(table.name));
-    if (found.table && !found.Exists()) {
-      // Record the drop before the directory returns, which would revive the old definition.
-      SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists,
-                        AddRecord(*store_, RecordsOf(table.name), ++found.number, {})));
-    } else if (found.table) {
+    SKEP_ASSIGN(const NameEntry found, names_.FindToTake(table.name));
+    if (found.table) {
       if (found.has_directory || !table.external || found.table->location != table.location ||
           found.table->definition != table.definition) {
-        return Exists("table " + table.name.ToString());
+        return Exists(*found.table);
       }
       SKEP_TRY(MakeDirectories(*store_, table.location));
       return table;
     }
     SKEP_TRY(MakeDirectories(*store_, table.location));
-    CatalogRecord record = RecordAt(table.location);
-    record.external = table.external;
-    record.definition = table.definition;
-    const auto added = AddRecord(*store_, RecordsOf(table.name), found.number + 1, record);
-    if (added.Is(ErrorCode::kAlreadyExists)) return Exists("table " + table.name.ToString());
+    const auto added = names_.Set(found, table);
+    if (added.Is(ErrorCode::kAlreadyExists)) return Exists(table);
     SKEP_TRY(added);
     return table;
   }
 
   Result<CatalogTable> GetTable(const TableName& given) override {
     SKEP_ASSIGN(const TableName name, TableName::Parse(given.ToString()));
-    SKEP_ASSIGN(Lookup found, Find(name));
+    SKEP_ASSIGN(NameEntry found, names_.Find(name));
     if (found.Exists()) return *std::move(found.table);
+    if (found.was_renamed) found.table.reset();
     std::string near;
     if (!found.table) {
       SKEP_ASSIGN(const auto tables, ListTables(name.database));
@@ -126,40 +116,70 @@ class EmbeddedCatalog final : public Catalog {
 
   Result<void> AlterTable(const TableName& name, const TableChange& change) override {
     while (true) {
-      SKEP_ASSIGN(Lookup found, Find(name));
+      SKEP_ASSIGN(NameEntry found, names_.Find(name));
       if (!found.Exists()) return Missing("table " + name.ToString(), {}, "SHOW TABLES");
-      CatalogRecord record = RecordAt(found.table->location);
-      record.external = change.external().value_or(found.table->external);
-      SKEP_TRY(change.ApplyTo(record.definition.emplace(std::move(found.table->definition))));
-      auto added = AddRecord(*store_, RecordsOf(name), found.number + 1, record);
+      CatalogTable& table = *found.table;
+      table.external = change.external().value_or(table.external);
+      SKEP_TRY(change.ApplyTo(table.definition));
+      auto added = names_.Set(found, table);
       if (!added.Is(ErrorCode::kAlreadyExists)) return added;
     }
   }
 
   Result<void> ForgetTable(const TableName& name) override {
-    SKEP_ASSIGN(const Lookup found, Find(name));
+    SKEP_ASSIGN(const NameEntry found, names_.Find(name));
     if (!found.table) return {};
-    auto added = AddRecord(*store_, RecordsOf(name), found.number + 1, {});
-    if (!added.Is(ErrorCode::kAlreadyExists)) return added;
-    return Fail(ErrorCode::kConflict, name.ToString() + " was altered or dropped meanwhile",
-                "run the statement again");
+    return UnlessOvertaken(names_.Clear(found), name.ToString());
+  }
+
+  Result<void> Rename(const TableName& from, const TableName& to,
+                      const std::string& location) override {
+    SKEP_TRY(DatabaseLocation(to.database));
+    SKEP_ASSIGN(NameEntry source, names_.Find(from));
+    if (!source.Exists()) return Missing("table " + from.ToString(), {}, "SHOW TABLES");
+    SKEP_ASSIGN(NameEntry target, names_.FindToTake(to));
+    if (target.table) return Exists(*target.table);
+    return UnlessOvertaken(names_.Rename(std::move(source), std::move(target), location),
+                           fmt::format("{} or {}", from.ToString(), to.ToString()));
+  }
+
+  Result<void> CreateView(const CatalogTable& view, bool replace) override {
+    SKEP_TRY(Validate(view.definition));
+    SKEP_TRY(DatabaseLocation(view.name.database));
+    while (true) {
+      SKEP_ASSIGN(const NameEntry found, names_.FindToTake(view.name));
+      if (found.table && !(replace && found.table->view)) return Exists(*found.table);
+      auto added = names_.Set(found, view);
+      if (!added.Is(ErrorCode::kAlreadyExists)) return added;
+    }
   }
 
  private:
-  struct Lookup {
-    std::int64_t number = 0;  // Of the name's last record.
-    std::optional<CatalogTable> table;
-    bool has_directory = false;
-
-    bool Exists() const { return table && (has_directory || table->external); }
-  };
+  static Result<void> UnlessOvertaken(Result<void> changed, const std::string& what) {
+    if (!changed.Is(ErrorCode::kAlreadyExists)) return changed;
+    return Fail(ErrorCode::kConflict, what + " was made, altered or dropped meanwhile",
+                "run the statement again");
+  }
 
   static std::string DatabaseIn(const std::string& directory, const std::string& name) {
     return JoinPath(directory, name + std::string(kDatabaseSuffix));
   }
 
-  std::string RecordsOf(const TableName& name) const {
-    return JoinPath(JoinPath(records_, name.database), name.table);
+  Result<std::vector<std::string>> List(const std::string& given, bool only_views) {
+    SKEP_ASSIGN(const std::string database, ParseCatalogName(given, "database"));
+    SKEP_TRY(DatabaseLocation(database));
+    SKEP_ASSIGN(const auto entries, ListIfPresent(*store_, JoinPath(records_, database)));
+    std::vector<std::string> names;
+    for (const FileInfo& entry : entries) {
+      if (!entry.is_directory) continue;
+      SKEP_ASSIGN(const NameEntry found, names_.Find({.database = database, .table = entry.name}));
+      if (found.Exists() && (!only_views || found.table->view)) names.push_back(entry.name);
+    }
+    return names;
+  }
+
+  Failure Exists(const CatalogTable& table) const {
+    return Exists((table.view ? "view " : "table ") + table.name.ToString());
   }
 
   Failure Exists(const std::string& what) const {
@@ -180,17 +200,6 @@ class EmbeddedCatalog final : public Catalog {
     return info && info->is_directory;
   }
 
-  CatalogRecord RecordAt(const std::string& location) const {
-    if (location == warehouse_ || !IsWithin(location, warehouse_)) return {.location = location};
-    return {.location = location.substr(warehouse_.size() + (warehouse_.ends_with('/') ? 0 : 1)),
-            .in_warehouse = true};
-  }
-
-  Result<std::string> LocationOf(const CatalogRecord& record) {
-    return store_->Canonical(record.in_warehouse ? JoinPath(warehouse_, record.location)
-                                                 : record.location);
-  }
-
   Result<void> MakeDatabaseDirectory(const std::string& name) {
     SKEP_TRY(MakeDirectories(*store_, warehouse_));
     SKEP_TRY(store_->MakeDirectory(DatabaseIn(warehouse_, name), {}));
@@ -200,7 +209,7 @@ class EmbeddedCatalog final : public Catalog {
   Result<void> Register(const std::string& database, const std::string& location) {
     SKEP_ASSIGN(const std::string canonical, store_->Canonical(location));
     SKEP_TRY(MakeDirectories(*store_, canonical));
-    return AddRecord(*store_, DatabaseIn(records_, database), 1, RecordAt(canonical));
+    return AddRecord(*store_, DatabaseIn(records_, database), 1, names_.RecordAt(canonical));
   }
 
   Result<std::string> ChooseLocation(const CatalogTable& table) {
@@ -223,29 +232,10 @@ class EmbeddedCatalog final : public Catalog {
     return location;
   }
 
-  Result<Lookup> Find(const TableName& name) {
-    SKEP_ASSIGN(NumberedRecord last, ReadLastRecord(*store_, RecordsOf(name)));
-    while (last.record.definition) {
-      SKEP_ASSIGN(std::string location, LocationOf(last.record));
-      SKEP_ASSIGN(const bool has_directory, IsDirectory(location));
-      // The directory may be that of a table which replaced this one meanwhile.
-      SKEP_ASSIGN(NumberedRecord again, ReadLastRecord(*store_, RecordsOf(name)));
-      if (again.number == last.number) {
-        return Lookup{.number = last.number,
-                      .table = CatalogTable{.name = name,
-                                            .location = std::move(location),
-                                            .external = last.record.external,
-                                            .definition = *std::move(last.record.definition)},
-                      .has_directory = has_directory};
-      }
-      last = std::move(again);
-    }
-    return Lookup{.number = last.number};
-  }
-
   std::shared_ptr<Store> store_;
   std::string warehouse_;
   std::string records_;
+  EmbeddedNames names_;
 };
 
 }  // namespace

@@ -24,19 +24,58 @@ std::string RecordPath(const std::string& directory, std::int64_t number) {
   return JoinPath(directory, fmt::format("{}{}", number, kExtension));
 }
 
+Json ViewToJson(const ViewDefinition& view, Json definition) {
+  Json json = {{"text", view.text},
+               {"database", view.database},
+               {"query_columns", view.query_columns},
+               {"timezone", view.timezone},
+               {"definition", std::move(definition)}};
+  if (view.ansi) json["ansi"] = *view.ansi;
+  return json;
+}
+
+ViewDefinition ViewFromJson(const Json& json) {
+  ViewDefinition view{.text = json.at("text"),
+                      .database = json.at("database"),
+                      .query_columns = json.at("query_columns"),
+                      .timezone = json.at("timezone")};
+  if (json.contains("ansi")) view.ansi = json["ansi"].get<bool>();
+  return view;
+}
+
+void PutRecordName(Json& json, const char* key, const std::optional<RecordName>& record) {
+  if (record) json[key] = {{"name", record->name.ToString()}, {"number", record->number}};
+}
+
+Result<std::optional<RecordName>> RecordNameAt(const Json& json, const char* key) {
+  if (!json.contains(key)) return std::nullopt;
+  SKEP_ASSIGN(TableName name, TableName::Parse(json[key].at("name").get<std::string>()));
+  return RecordName{.name = std::move(name), .number = json[key].at("number")};
+}
+
 Result<std::string> Encode(const CatalogRecord& record) {
   try {
     Json json = {{"version", kFormatVersion},
                  {"location", record.location},
                  {"in_warehouse", record.in_warehouse}};
     if (record.definition) {
-      json["external"] = record.external;
-      json["definition"] = Json::parse(ToJson(*record.definition));
+      Json definition = Json::parse(ToJson(*record.definition));
+      if (record.view) {
+        // A skep that has no views takes a record without a definition for a dropped table.
+        json["view"] = ViewToJson(*record.view, std::move(definition));
+      } else {
+        json["external"] = record.external;
+        json["definition"] = std::move(definition);
+      }
     }
+    PutRecordName(json, "renamed_to", record.renamed_to);
+    PutRecordName(json, "renamed_from", record.renamed_from);
     return json.dump(2) + "\n";
   } catch (const Json::exception&) {
     return Fail(ErrorCode::kBadInput,
-                fmt::format("the location {} is not valid UTF-8", Quote(record.location)));
+                record.view
+                    ? "the view's query is not valid UTF-8"
+                    : fmt::format("the location {} is not valid UTF-8", Quote(record.location)));
   }
 }
 
@@ -49,9 +88,12 @@ Result<CatalogRecord> Decode(std::string_view bytes) {
     CatalogRecord record{.location = json.at("location").get<std::string>(),
                          .in_warehouse = json.at("in_warehouse").get<bool>(),
                          .external = json.value("external", false)};
-    if (json.contains("definition")) {
-      SKEP_ASSIGN(record.definition, ParseDefinition(json["definition"].dump()));
+    if (json.contains("view")) record.view = ViewFromJson(json["view"]);
+    if (const Json& owner = record.view ? json["view"] : json; owner.contains("definition")) {
+      SKEP_ASSIGN(record.definition, ParseDefinition(owner["definition"].dump()));
     }
+    SKEP_ASSIGN(record.renamed_to, RecordNameAt(json, "renamed_to"));
+    SKEP_ASSIGN(record.renamed_from, RecordNameAt(json, "renamed_from"));
     return record;
   } catch (const Json::exception& exception) {
     return Fail(ErrorCode::kCorrupt,
@@ -71,12 +113,16 @@ Result<NumberedRecord> ReadLastRecord(Store& store, const std::string& directory
     last.number = std::max(last.number, number.value_or(0));
   }
   if (last.number == 0) return last;
-  const std::string path = RecordPath(directory, last.number);
+  SKEP_ASSIGN(last.record, ReadRecord(store, directory, last.number));
+  return last;
+}
+
+Result<CatalogRecord> ReadRecord(Store& store, const std::string& directory, std::int64_t number) {
+  const std::string path = RecordPath(directory, number);
   SKEP_ASSIGN(const std::string bytes, ReadFile(store, path));
   auto record = Decode(bytes);
   if (!record) record.error().at = path;
-  SKEP_ASSIGN(last.record, std::move(record));
-  return last;
+  return record;
 }
 
 Result<void> AddRecord(Store& store, const std::string& directory, std::int64_t number,

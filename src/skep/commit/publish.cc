@@ -133,6 +133,9 @@ Result<void> RunSteps(const Log& log, Tip& tip, const PublishOptions& options) {
     }
   }
   if (tip.head.phase == Phase::kVisible) SKEP_TRY(RemoveOld(log, tip.entry, options));
+  // Files also seem to have left if their table has been renamed meanwhile.
+  const bool takes_out = !tip.entry.removed.empty() || tip.entry.abandons;
+  if (takes_out && !log.store->IsObjectStore(log.table_location)) SKEP_TRY(log.CheckTable());
   if (UsesStaging(tip.entry)) {
     std::ignore = DeleteOwner(log, tip.entry.id.txn);
     std::ignore = log.store->DeleteDirectory(log.StagingDirectory(tip.entry.id.txn));

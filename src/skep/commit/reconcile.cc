@@ -104,6 +104,13 @@ class Reconciler {
   KnownFiles known_{log_, {}};
 };
 
+// After a rename, the name that a late publisher knows is nobody's, or another table's.
+bool HasLostItsName(const Log& log) {
+  const auto named = log.registry->Describe();
+  return named.Is(ErrorCode::kNotFound) || (named && named->location != log.table_location) ||
+         log.CheckTable().Is(ErrorCode::kConflict);
+}
+
 }  // namespace
 
 Result<void> Reconcile(const Log& log, const Entry* late) {
@@ -117,6 +124,8 @@ Result<void> Reconcile(const Log& log, const Entry* late) {
   }
   while (true) {
     SKEP_ASSIGN(const Tip tip, Settle(log));
+    if (late != nullptr && tip.entry.table.name != late->table.name && HasLostItsName(log))
+      return {};
     SKEP_ASSIGN(const bool called, Reconciler(log, late, dropped).Run(tip));
     if (!called) return {};
     SKEP_ASSIGN(const Head head, log.ReadHead());

@@ -535,6 +535,10 @@ Result<std::optional<Entry>> Transaction::Prepare(const Entry& parent, std::stri
   SKEP_TRY(CheckRemovable(log_, next));
   SKEP_TRY(KeepReplaced(next));
   SKEP_TRY(CheckStagedFiles(next));
+  // A plan that lists the table while it is renamed misses files.
+  if (operation != operation::kAppend && operation != operation::kIngest &&
+      !log_.store->IsObjectStore(log_.table_location))
+    SKEP_TRY(log_.CheckTable());
   return next;
 }
 

@@ -14,20 +14,11 @@ namespace skep {
 namespace {
 
 Result<void> CheckNoOtherName(const NamedTable& named) {
-  const Table& table = named.table;
-  if (!table.identity.OwnsLog()) return {};
-  const TableState& state = table.identity.tip->entry.table;
-  for (const std::string& other : {state.name, state.twin}) {
-    if (other.empty() || other == table.name) continue;
-    SKEP_ASSIGN(const TableName name, TableName::Parse(other));
-    const auto found = named.catalog->GetTable(name);
-    if (found.Is(ErrorCode::kNotFound) || (found && found->location != table.location)) continue;
-    if (!found) return Failure(found.error());
-    return Fail(ErrorCode::kRefused,
-                fmt::format("the files of {} are also those of {}", table.name, other),
-                "to drop only the name, first SET TBLPROPERTIES ('EXTERNAL'='TRUE')");
-  }
-  return {};
+  SKEP_ASSIGN(const std::string other, FindOtherName(*named.catalog, named.table));
+  if (other.empty()) return {};
+  return Fail(ErrorCode::kRefused,
+              fmt::format("the files of {} are also those of {}", named.table.name, other),
+              "to drop only the name, first SET TBLPROPERTIES ('EXTERNAL'='TRUE')");
 }
 
 // Files that relocations have replaced lie outside the state, and only the metastore can clear them

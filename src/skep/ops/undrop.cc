@@ -10,7 +10,6 @@
 #include "skep/ops/internal/pending_commit.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
-#include "skep/table/dropped.h"
 #include "skep/table/lineage.h"
 #include "skep/table/listing.h"
 
@@ -30,15 +29,6 @@ struct DroppedFile {
 
 bool HasExpired(const Log& log, const Entry& drop) {
   return drop.time + drop.retain <= log.runtime->Now();
-}
-
-// It may have died between the name and the marker.
-Result<void> FinishDrop(const Context& context, const std::string& location) {
-  SKEP_ASSIGN(const Identity left, Identify(context, location));
-  if (context.dry_run || left.relation != Relation::kSame || left.tip->head.phase != Phase::kDone ||
-      left.tip->entry.operation != operation::kDropTable)
-    return {};
-  return Dismantle(*left.log);
 }
 
 Result<std::optional<DroppedTable>> FindDropped(const Context& context, const std::string& name,

@@ -11,18 +11,6 @@ namespace {
 // In the state directory. Only it shows that no table anywhere needs the log.
 constexpr std::string_view kDroppedName = "dropped";
 
-// Returns whether `directory` is gone.
-Result<bool> DeleteIfEmpty(Store& store, const std::string& directory) {
-  SKEP_ASSIGN(const auto entries, ListIfPresent(store, directory));
-  for (const FileInfo& entry : entries) {
-    const std::string path = JoinPath(directory, entry.name);
-    if (entry.is_directory && store.Canonical(path) == path) SKEP_TRY(DeleteIfEmpty(store, path));
-  }
-  const auto deleted = Tolerate(ErrorCode::kNotFound, store.DeleteDirectory(directory));
-  SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists, deleted));
-  return deleted.has_value();
-}
-
 Result<void> SweepOne(const Log& log, bool dry_run, std::optional<Duration> retain,
                       DroppedSweepings& swept) {
   SKEP_ASSIGN(const Tip tip, log.ReadTip());
@@ -54,6 +42,17 @@ Result<void> SweepOne(const Log& log, bool dry_run, std::optional<Duration> reta
 }
 
 }  // namespace
+
+Result<bool> DeleteIfEmpty(Store& store, const std::string& directory) {
+  SKEP_ASSIGN(const auto entries, ListIfPresent(store, directory));
+  for (const FileInfo& entry : entries) {
+    const std::string path = JoinPath(directory, entry.name);
+    if (entry.is_directory && store.Canonical(path) == path) SKEP_TRY(DeleteIfEmpty(store, path));
+  }
+  const auto deleted = Tolerate(ErrorCode::kNotFound, store.DeleteDirectory(directory));
+  SKEP_TRY(Tolerate(ErrorCode::kAlreadyExists, deleted));
+  return deleted.has_value();
+}
 
 Result<void> Dismantle(const Log& log) {
   Store& store = *log.store;

@@ -15,6 +15,9 @@ namespace skep {
 // directories, and leaves its state to SweepDropped.
 Result<void> Dismantle(const Log& log);
 
+// Deletes the empty directories of this tree, and returns whether that was all of it.
+Result<bool> DeleteIfEmpty(Store& store, const std::string& directory);
+
 struct DroppedSweepings {
   std::int64_t files = 0;
   std::int64_t bytes = 0;

@@ -43,6 +43,10 @@ Result<void> TakeFrom(const Catalog& catalog, CatalogTable named, Table& table) 
   table.identity.stamp = std::move(named.stamp);
   UseRegistry(table, std::move(named.registry));
   if (named.obstacle.empty()) return {};
+  if (named.view) {
+    return Fail(ErrorCode::kRefused, table.name + " is a view, and has no files",
+                "`skep sql` reads it with SELECT, and removes it with DROP VIEW");
+  }
   SKEP_TRY(CheckPlainDefinition(table));
   return Fail(ErrorCode::kRefused,
               fmt::format("skep cannot work with {}: {}", table.name, named.obstacle),
@@ -189,7 +193,12 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
   if (table.identity.tip) {
     const TableState& recorded = table.identity.tip->entry.table;
     table.definition = recorded.definition;
-    SKEP_ASSIGN(const bool named, TakeName(context, recorded, table));
+    SKEP_ASSIGN(bool named, TakeName(context, recorded, table));
+    // A rename notes the new name there beforehand.
+    if (!named && !recorded.twin.empty()) {
+      SKEP_ASSIGN(named,
+                  TakeName(context, {.catalog = recorded.catalog, .name = recorded.twin}, table));
+    }
     if (!named && IsMetastoreAddress(recorded.catalog) &&
         table.identity.relation == Relation::kSame) {
       context.notify(fmt::format(
@@ -241,7 +250,9 @@ Result<Table> FindByName(const Context& context, const TableName& name, Detail d
     SKEP_ASSIGN(const auto marker, ReadMarker(*context.store, location));
     if (!marker) return Failure(found.error());
     SKEP_ASSIGN(Table table, FindByLocation(context, location, detail));
-    // Unless the log is that of an external table which was dropped.
+    // Unless it was renamed and has kept its directory, or the log is that of an external table
+    // which was dropped.
+    if (table.catalog == catalog->address()) return Failure(found.error());
     if (table.identity.relation != Relation::kSame ||
         table.identity.tip->entry.table.name != name.ToString() ||
         table.identity.tip->entry.table.catalog != catalog->address())

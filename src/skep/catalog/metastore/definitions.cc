@@ -9,6 +9,7 @@
 #include "skep/catalog/hive_names.h"
 #include "skep/catalog/metastore/connection.h"
 #include "skep/catalog/metastore/spark_schema.h"
+#include "skep/catalog/metastore/views.h"
 #include "skep/schema/partition.h"
 #include "skep/storage/path.h"
 
@@ -65,20 +66,40 @@ Result<FileFormat> ReadFormat(const Struct& described) {
   return Obstacle(fmt::format("it is stored with {} and {}", input, library));
 }
 
-Result<std::vector<Field>> ReadColumns(const Struct& owner, FieldId id) {
-  std::vector<Field> fields;
+std::vector<SpelledTable::Column> SpellColumns(const Struct& owner, FieldId id) {
+  std::vector<SpelledTable::Column> columns;
   for (const Struct& stored : StructsAt(owner, id)) {
-    SKEP_ASSIGN(fields.emplace_back(),
-                ReadColumn(TextAt(stored, column::kName), TextAt(stored, column::kType)));
+    columns.emplace_back(TextAt(stored, column::kName), TextAt(stored, column::kType),
+                         TextAt(stored, column::kComment));
   }
-  return fields;
+  return columns;
+}
+
+SpelledTable SpellTable(const Struct& stored) {
+  const Struct& described = StructAt(stored, table::kDescriptor);
+  const Properties parameters = PropertiesAt(stored, table::kParameters);
+  SpelledTable spelled{.columns = SpellColumns(described, descriptor::kColumns),
+                       .partition_keys = SpellColumns(stored, table::kKeys)};
+  for (const std::string& format :
+       {TextAt(StructAt(described, descriptor::kSerde), serde::kLibrary), ProviderOf(stored),
+        ToLower(Lookup(parameters, "table_type"))}) {
+    if (!format.empty()) spelled.format = format;
+  }
+  if (ProviderOf(stored).empty() && TextAt(stored, table::kType) != kViewType) return spelled;
+  spelled.columns = ReadSparkSchema(parameters).value_or(spelled.columns);
+  for (SpelledTable::Column& key : spelled.partition_keys) {
+    const auto found = std::ranges::find_if(
+        spelled.columns, [&](const auto& each) { return EqualsIgnoreCase(each.name, key.name); });
+    if (found == spelled.columns.end()) continue;
+    key = *found;
+    spelled.columns.erase(found);
+  }
+  return spelled;
 }
 
 Result<void> ReadHiveStorage(const Struct& stored, TableDefinition& definition) {
   const Struct& described = StructAt(stored, table::kDescriptor);
   SKEP_ASSIGN(definition.format, ReadFormat(described));
-  SKEP_ASSIGN(definition.columns, ReadColumns(described, descriptor::kColumns));
-  SKEP_ASSIGN(definition.partition_keys, ReadColumns(stored, table::kKeys));
   definition.serde_properties = SerdeParameters(described);
   return {};
 }
@@ -89,14 +110,13 @@ Result<void> ReadSparkStorage(const Struct& stored, TableDefinition& definition)
     return Obstacle("Spark reads it USING " + Quote(provider));
   definition.format = provider == "orc" ? FileFormat::kOrc : FileFormat::kParquet;
   const Properties parameters = PropertiesAt(stored, table::kParameters);
-  SKEP_ASSIGN(definition.columns, ReadSparkSchema(parameters));
+  SKEP_ASSIGN(const auto fields, ReadSparkSchema(parameters));
   for (const Struct& key : StructsAt(stored, table::kKeys)) {
-    const auto found = std::ranges::find_if(definition.columns, [&](const Field& field) {
+    const auto is_it = [&](const SpelledTable::Column& field) {
       return EqualsIgnoreCase(field.name, TextAt(key, column::kName));
-    });
-    if (found == definition.columns.end()) return Obstacle("Spark's schema lacks a partition key");
-    definition.partition_keys.push_back(*found);
-    definition.columns.erase(found);
+    };
+    if (std::ranges::none_of(fields, is_it))
+      return Obstacle("Spark's schema lacks a partition key");
   }
   if (parameters.contains("spark.sql.sources.schema.partCol.0") &&
       Lookup(parameters, "spark.sql.partitionProvider") != "catalog") {
@@ -108,13 +128,15 @@ Result<void> ReadSparkStorage(const Struct& stored, TableDefinition& definition)
   return {};
 }
 
-Result<void> ReadDefinition(const Struct& stored, TableDefinition& definition) {
+Result<void> ReadDefinition(const Struct& stored, const SpelledTable& spelled,
+                            TableDefinition& definition) {
   const Struct& described = StructAt(stored, table::kDescriptor);
   definition.properties = LastingParameters(PropertiesAt(stored, table::kParameters));
   definition.buckets = std::max(described.Or(descriptor::kBuckets, 0), 0);
   if (definition.buckets > 0)
     definition.bucket_columns = TextsAt(described, descriptor::kBucketColumns);
-  if (TextAt(stored, table::kType).ends_with("VIEW")) return Obstacle("it is a view");
+  if (TextAt(stored, table::kType) == "MATERIALIZED_VIEW")
+    return Obstacle("it is a materialized view");
   if (!TextsAt(StructAt(described, descriptor::kSkew), skew::kColumns).empty())
     return Obstacle("it is skewed, so its readers look for some rows in directories of their own");
   if (EqualsIgnoreCase(Lookup(definition.properties, "transactional"), "true") ||
@@ -122,8 +144,11 @@ Result<void> ReadDefinition(const Struct& stored, TableDefinition& definition) {
       definition.properties.contains("storage_handler")) {
     return Obstacle("its files are not simply its rows");
   }
-  return ProviderOf(stored).empty() ? ReadHiveStorage(stored, definition)
-                                    : ReadSparkStorage(stored, definition);
+  SKEP_TRY(ProviderOf(stored).empty() ? ReadHiveStorage(stored, definition)
+                                      : ReadSparkStorage(stored, definition));
+  SKEP_ASSIGN(definition.columns, ReadColumns(spelled.columns));
+  SKEP_ASSIGN(definition.partition_keys, ReadColumns(spelled.partition_keys));
+  return {};
 }
 
 RegisteredPartition At(Store& store, const std::string& uri) {
@@ -138,16 +163,29 @@ bool IsSameColumn(const Struct& a, const Struct& b) {
          EqualsIgnoreCase(TextAt(a, column::kType), TextAt(b, column::kType));
 }
 
-// How many of the table's last columns the partition lacks. Nothing if they differ in another way.
-std::optional<std::size_t> MissingColumns(const Struct& stored, const Struct& stored_table) {
-  if (!ProviderOf(stored_table).empty()) return 0;
+bool IsSameOrWider(const Struct& written, const Struct& wanted) {
+  if (IsSameColumn(written, wanted)) return true;
+  const auto from = ParseType(ToLower(TextAt(written, column::kType)));
+  const auto to = ParseType(ToLower(TextAt(wanted, column::kType)));
+  return EqualsIgnoreCase(TextAt(written, column::kName), TextAt(wanted, column::kName)) && from &&
+         to && CheckWidening(*from, *to);
+}
+
+enum class Fit : std::uint8_t {
+  kSame,
+  kBehind,  // The table has gained columns at its end, or has widened some.
+  kOther,
+};
+
+Fit FitOfColumns(const Struct& stored, const Struct& stored_table) {
+  if (!ProviderOf(stored_table).empty()) return Fit::kSame;
   const auto own = StructsAt(StructAt(stored, partition::kDescriptor), descriptor::kColumns);
   const auto all = StructsAt(StructAt(stored_table, table::kDescriptor), descriptor::kColumns);
-  if (own.size() > all.size() ||
-      !std::ranges::equal(own, std::span(all).first(own.size()), IsSameColumn)) {
-    return std::nullopt;
-  }
-  return all.size() - own.size();
+  if (std::ranges::equal(own, all, IsSameColumn)) return Fit::kSame;
+  return own.size() <= all.size() &&
+                 std::ranges::equal(own, std::span(all).first(own.size()), IsSameOrWider)
+             ? Fit::kBehind
+             : Fit::kOther;
 }
 
 void SetFormat(Struct& described, FileFormat format, const Properties& serde_properties) {
@@ -159,6 +197,26 @@ void SetFormat(Struct& described, FileFormat format, const Properties& serde_pro
   library.Set(serde::kParameters, MapOf(serde_properties));
 }
 
+void ChangeStoredColumn(const ColumnChange& change, Struct& stored) {
+  if (!EqualsIgnoreCase(change.name, TextAt(stored, column::kName))) return;
+  if (change.type) stored.Set(column::kType, {ToString(*change.type)});
+  if (change.comment) stored.Set(column::kComment, {*change.comment});
+}
+
+}  // namespace
+
+Result<std::vector<Field>> ReadColumns(const std::vector<SpelledTable::Column>& spelled) {
+  std::vector<Field> fields;
+  for (const auto& [name, spelled_type, comment] : spelled) {
+    auto type = ParseType(spelled_type);
+    if (!type)
+      return Obstacle(
+          fmt::format("its column {} has the type {}", Quote(name), Quote(spelled_type)));
+    fields.push_back({.name = name, .type = *std::move(type), .comment = comment});
+  }
+  return fields;
+}
+
 std::vector<Struct> ComposeColumns(const std::vector<Field>& fields) {
   std::vector<Struct> columns;
   for (const Field& field : fields) {
@@ -167,8 +225,6 @@ std::vector<Struct> ComposeColumns(const std::vector<Field>& fields) {
   }
   return columns;
 }
-
-}  // namespace
 
 RegisteredPartition ReadWhole(Store& store, const Struct& stored_table) {
   const Struct& described = StructAt(stored_table, table::kDescriptor);
@@ -188,9 +244,14 @@ CatalogTable ReadTable(Store& store, const Struct& stored) {
                   !(parameters.contains(kTranslatedKey) &&
                     EqualsIgnoreCase(Lookup(parameters, kPurgeKey), "true")),
       .obstacle = whole.obstacle,
-      .stamp = Lookup(parameters, kStampKey)};
-  if (const auto read = ReadDefinition(stored, result.definition); !read)
+      .stamp = Lookup(parameters, kStampKey),
+      .spelled = SpellTable(stored)};
+  if (TextAt(stored, table::kType) == kViewType) {
+    result.definition.properties = LastingParameters(parameters);
+    ReadView(stored, result);
+  } else if (const auto read = ReadDefinition(stored, result.spelled, result.definition); !read) {
     result.obstacle = read.error().message;
+  }
   result.definition.serde_properties.erase(kPathKey);
   return result;
 }
@@ -221,6 +282,7 @@ Struct ComposeTable(const CatalogTable& wanted) {
   stored.Set(table::kKeys, ListOf(ComposeColumns(definition.partition_keys)));
   stored.Set(table::kParameters, MapOf(parameters));
   stored.Set(table::kType, {std::string(wanted.external ? "EXTERNAL_TABLE" : "MANAGED_TABLE")});
+  if (wanted.view) WriteView(wanted, stored);
   return stored;
 }
 
@@ -234,21 +296,31 @@ Result<void> ApplyChange(Store& store, const TableChange& change, Struct& stored
     if (*external && parameters.erase(kTranslatedKey) > 0) parameters.erase(kPurgeKey);
     stored.Set(table::kType, {std::string(*external ? "EXTERNAL_TABLE" : "MANAGED_TABLE")});
   }
-  if (had < definition.columns.size()) {
-    const std::vector<Field> added(definition.columns.begin() + static_cast<std::ptrdiff_t>(had),
-                                   definition.columns.end());
-    SKEP_TRY(ExtendSparkSchema(parameters, added, definition.partition_keys));
-    Struct& described = StructIn(stored, table::kDescriptor);
-    // Otherwise they are Spark's placeholder.
-    if (auto columns = StructsAt(described, descriptor::kColumns);
-        columns.size() == had &&
-        EqualsIgnoreCase(TextAt(columns[0], column::kName), definition.columns[0].name)) {
-      columns.append_range(ComposeColumns(added));
-      described.Set(descriptor::kColumns, ListOf(std::move(columns)));
+  const std::vector<Field> added(definition.columns.begin() + static_cast<std::ptrdiff_t>(had),
+                                 definition.columns.end());
+  SKEP_TRY(ChangeSparkSchema(parameters, added, change.changed_columns, definition.partition_keys));
+  Struct& described = StructIn(stored, table::kDescriptor);
+  // Otherwise they are Spark's placeholder.
+  if (auto columns = StructsAt(described, descriptor::kColumns);
+      had > 0 && columns.size() == had &&
+      EqualsIgnoreCase(TextAt(columns[0], column::kName), definition.columns[0].name)) {
+    columns.append_range(ComposeColumns(added));
+    for (Struct& each : columns) {
+      for (const ColumnChange& changed : change.changed_columns) ChangeStoredColumn(changed, each);
     }
+    described.Set(descriptor::kColumns, ListOf(std::move(columns)));
   }
   stored.Set(table::kParameters, MapOf(parameters));
   return {};
+}
+
+bool SetSparkPath(Struct& stored_table, const std::string& location) {
+  Struct& described = StructIn(stored_table, table::kDescriptor);
+  Properties parameters = SerdeParameters(described);
+  if (!parameters.contains(kPathKey)) return false;
+  parameters[kPathKey] = ToUri(location, TextAt(described, descriptor::kLocation));
+  StructIn(described, descriptor::kSerde).Set(serde::kParameters, MapOf(parameters));
+  return true;
 }
 
 RegisteredPartition ReadPartition(Store& store, const Struct& stored, const Struct& stored_table) {
@@ -275,7 +347,8 @@ RegisteredPartition ReadPartition(Store& store, const Struct& stored, const Stru
     result.own = {.format = std::string(ToString(*format)),
                   .serde_properties = std::move(settings)};
   }
-  if (!MissingColumns(stored, stored_table)) result.misfit = "its columns differ from the table's";
+  if (FitOfColumns(stored, stored_table) == Fit::kOther)
+    result.misfit = "its columns differ from the table's";
   return result;
 }
 
@@ -318,12 +391,8 @@ std::string ToStoredName(std::string_view name) {
 
 void SetTableLocation(Struct& stored_table, const std::string& location) {
   Struct& described = StructIn(stored_table, table::kDescriptor);
-  const std::string uri = ToUri(location, TextAt(described, descriptor::kLocation));
-  described.Set(descriptor::kLocation, {uri});
-  if (Properties parameters = SerdeParameters(described); parameters.contains(kPathKey)) {
-    parameters[kPathKey] = uri;
-    StructIn(described, descriptor::kSerde).Set(serde::kParameters, MapOf(parameters));
-  }
+  described.Set(descriptor::kLocation, {ToUri(location, TextAt(described, descriptor::kLocation))});
+  SetSparkPath(stored_table, location);
 }
 
 void SetPartitionLocation(Struct& stored, const std::string& location) {
@@ -344,8 +413,8 @@ bool RemoveStatistics(Properties& parameters) {
   return std::erase_if(parameters, [](const auto& entry) { return IsStatistic(entry.first); }) > 0;
 }
 
-bool AddMissingColumns(Struct& stored_partition, const Struct& stored_table) {
-  if (MissingColumns(stored_partition, stored_table).value_or(0) == 0) return false;
+bool CatchUpColumns(Struct& stored_partition, const Struct& stored_table) {
+  if (FitOfColumns(stored_partition, stored_table) != Fit::kBehind) return false;
   StructIn(stored_partition, partition::kDescriptor)
       .Set(descriptor::kColumns,
            ListOf(StructsAt(StructAt(stored_table, table::kDescriptor), descriptor::kColumns)));

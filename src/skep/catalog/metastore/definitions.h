@@ -13,11 +13,16 @@ inline constexpr const char* kStampKey = "skep.state";
 
 // A table that skep cannot work with is no failure; it gets an obstacle.
 CatalogTable ReadTable(Store& store, const Struct& stored);
-// For create_table. The location is canonical, or empty.
+// Fails with kRefused for a type that skep lacks.
+Result<std::vector<Field>> ReadColumns(const std::vector<SpelledTable::Column>& spelled);
+std::vector<Struct> ComposeColumns(const std::vector<Field>& fields);
+// For create_table, of a table or a view. The location is canonical, or empty.
 Struct ComposeTable(const CatalogTable& wanted);
 
 // For alter_table.
 Result<void> ApplyChange(Store& store, const TableChange& change, Struct& stored);
+// Spark's `path` follows a directory that the metastore moves, but not by itself.
+bool SetSparkPath(Struct& stored_table, const std::string& location);
 
 // The table itself, as the one partition of an unpartitioned table.
 RegisteredPartition ReadWhole(Store& store, const Struct& stored_table);
@@ -34,6 +39,7 @@ std::string ToUri(const std::string& location, std::string_view like = {});
 
 // These return whether they changed anything.
 bool RemoveStatistics(Properties& parameters);
-bool AddMissingColumns(Struct& stored_partition, const Struct& stored_table);
+// Gives the partition the table's columns, if its files read rightly by those.
+bool CatchUpColumns(Struct& stored_partition, const Struct& stored_table);
 
 }  // namespace skep::metastore

@@ -32,6 +32,8 @@ inline constexpr Method kGetDatabases{"get_databases"};
 inline constexpr Method kCreateDatabase{.name = "create_database", .exists = 1};
 // (database) -> names
 inline constexpr Method kGetAllTables{"get_all_tables"};
+// (database, pattern, type) -> names
+inline constexpr Method kGetTablesByType{"get_tables_by_type"};
 // ({database, table, {capabilities}, catalog}) -> {Table}. From 4.0.1 on there is no get_table.
 inline constexpr Method kGetTable{.name = "get_table_req", .not_found = 2};
 // (Table)
@@ -80,7 +82,7 @@ inline constexpr FieldId kColumns = 1;
 
 namespace table {
 inline constexpr FieldId kName = 1, kDatabase = 2, kDescriptor = 7, kKeys = 8, kParameters = 9,
-                         kType = 12, kCatalog = 17;
+                         kOriginalText = 10, kExpandedText = 11, kType = 12, kCatalog = 17;
 }
 
 namespace partition {

@@ -6,6 +6,7 @@
 #include "skep/catalog/catalog.h"
 #include "skep/catalog/metastore/definitions.h"
 #include "skep/catalog/metastore/table_registry.h"
+#include "skep/catalog/metastore/views.h"
 
 namespace skep {
 namespace metastore {
@@ -64,16 +65,15 @@ class Metastore final : public Catalog {
 
   Result<CatalogTable> CreateTable(CatalogTable table) override {
     SKEP_TRY(Validate(table.definition));
-    const std::string what = "table " + table.name.ToString();
     const auto existing = FetchTable(*connection_, table.name);
-    if (existing) return Exists(what);
+    if (existing) return Exists(ReadTable(*store_, *existing));
     if (!existing.Is(ErrorCode::kNotFound)) return Failure(existing.error());
     SKEP_TRY(CheckHasCatalogs());
     const Struct wanted = connection_->InCatalog(ComposeTable(table), table::kCatalog);
     const auto created = connection_->Call(method::kCreateTable, Numbered({{wanted}}));
     if (!created && !created.Is(ErrorCode::kAlreadyExists)) return Failure(created.error());
     SKEP_ASSIGN(CatalogTable stored, GetTable(table.name));
-    if (!created && !IsAsWanted(stored, ReadTable(*store_, wanted))) return Exists(what);
+    if (!created && !IsAsWanted(stored, ReadTable(*store_, wanted))) return Exists(stored);
     return stored;
   }
 
@@ -119,6 +119,64 @@ class Metastore final : public Catalog {
     return Failure(dropped.error());
   }
 
+  Result<void> Rename(const TableName& from, const TableName& to,
+                      const std::string& location) override {
+    SKEP_TRY(DatabaseLocation(to.database));
+    const auto taken = FetchTable(*connection_, to);
+    if (taken) return Exists(ReadTable(*store_, *taken));
+    if (!taken.Is(ErrorCode::kNotFound)) return Failure(taken.error());
+    std::optional<CatalogTable> before;
+    const auto renamed = AlterStoredTable(*connection_, from, [&](Struct& stored) -> Result<bool> {
+      before = ReadTable(*store_, stored);
+      stored.Set(table::kDatabase, {to.database});
+      stored.Set(table::kName, {to.table});
+      // The server moves the directory only if the descriptor's location is left as it is.
+      if (location != before->location) SetSparkPath(stored, location);
+      return true;
+    });
+    // A call that was sent twice finds that the first has taken the name away.
+    if (!renamed && !(before && renamed.Is(ErrorCode::kNotFound))) return Failure(renamed.error());
+    const auto follow = [&](Struct& stored) -> Result<bool> {
+      const CatalogTable after = ReadTable(*store_, stored);
+      if (!renamed && (after.stamp != before->stamp || after.view != before->view ||
+                       after.definition.columns != before->definition.columns))
+        return Failure(renamed.error());
+      if (location == before->location) return false;
+      // The server may have chosen another place than was foreseen.
+      const std::string uri = TextAt(StructAt(stored, table::kDescriptor), descriptor::kLocation);
+      SKEP_ASSIGN(const std::string chosen, store_->Canonical(uri));
+      return chosen != after.location && SetSparkPath(stored, chosen);
+    };
+    SKEP_TRY(AlterStoredTable(*connection_, to, follow));
+    return {};
+  }
+
+  Result<void> CreateView(const CatalogTable& view, bool replace) override {
+    SKEP_TRY(Validate(view.definition));
+    if (replace) {
+      const auto rewrite = [&](Struct& stored) -> Result<bool> {
+        if (TextAt(stored, table::kType) != kViewType) return Exists(ReadTable(*store_, stored));
+        WriteView(view, stored);
+        return true;
+      };
+      const auto replaced = AlterStoredTable(*connection_, view.name, rewrite);
+      if (replaced) return {};
+      if (!replaced.Is(ErrorCode::kNotFound)) return Failure(replaced.error());
+    }
+    SKEP_TRY(CreateTable(view));
+    return {};
+  }
+
+  Result<std::vector<std::string>> ListViews(const std::string& database) override {
+    SKEP_TRY(DatabaseLocation(database));
+    const Struct arguments = Numbered(
+        {{connection_->Qualified(database)}, {std::string("*")}, {std::string(kViewType)}});
+    SKEP_ASSIGN(const Struct reply, connection_->Call(method::kGetTablesByType, arguments));
+    std::vector<std::string> names = TextsAt(reply, kResult);
+    std::ranges::sort(names);
+    return names;
+  }
+
  private:
   // A server before version 3 would ignore the catalog of what it is to create.
   Result<void> CheckHasCatalogs() {
@@ -132,7 +190,11 @@ class Metastore final : public Catalog {
     return (wanted.location.empty() || stored.location == wanted.location) &&
            stored.definition.columns == wanted.definition.columns &&
            stored.definition.partition_keys == wanted.definition.partition_keys &&
-           stored.definition.format == wanted.definition.format;
+           stored.definition.format == wanted.definition.format && stored.view == wanted.view;
+  }
+
+  Failure Exists(const CatalogTable& table) const {
+    return Exists((table.view ? "view " : "table ") + table.name.ToString());
   }
 
   Failure Exists(const std::string& what) const {

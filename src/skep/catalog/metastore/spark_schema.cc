@@ -99,14 +99,56 @@ Failure DamagedSchema() {
   return Fail(ErrorCode::kRefused, "the schema that Spark stored for it is missing or damaged");
 }
 
-}  // namespace
-
-Result<void> ExtendSparkSchema(Properties& parameters, const std::vector<Field>& added,
-                               const std::vector<Field>& keys) {
+void StoreSchema(Properties& parameters, const Json& schema) {
   // What older metastores can store in a parameter.
   constexpr std::size_t kPartBytes = 4000;
-  std::string text = SchemaText(parameters);
-  if (text.empty()) return {};
+  // In ASCII, so that no part ends within a character.
+  const std::string text = schema.dump(-1, ' ', /*ensure_ascii=*/true);
+  parameters.erase(kSchemaKey);
+  for (std::size_t i = 0; parameters.erase(PartKey(i)) > 0;) ++i;
+  std::size_t parts = 0;
+  for (; parts * kPartBytes < text.size(); ++parts)
+    parameters[PartKey(parts)] = text.substr(parts * kPartBytes, kPartBytes);
+  parameters[fmt::format("{}.numParts", kSchemaKey)] = std::to_string(parts);
+}
+
+void WidenField(Json& field, const Type& wanted);
+
+// In place, so that what skep does not know of a struct's fields stays.
+void WidenType(Json& type, const Type& wanted) {
+  const std::vector<Field>& inner = wanted.children;
+  if (wanted.kind == TypeKind::kArray) {
+    WidenType(type.at("elementType"), inner[0].type);
+  } else if (wanted.kind == TypeKind::kMap) {
+    WidenType(type.at("valueType"), inner[1].type);
+  } else if (wanted.kind == TypeKind::kStruct) {
+    Json& fields = type.at("fields");
+    for (std::size_t i = 0; i < inner.size(); ++i) {
+      if (i == fields.size()) fields.push_back(ComposeField(inner[i]));
+      WidenField(fields[i], inner[i].type);
+    }
+  } else {
+    type = ComposeType(wanted);
+  }
+}
+
+void WidenField(Json& field, const Type& wanted) {
+  WidenType(field.at("type"), wanted);
+  // The type now has the lengths itself.
+  if (field.contains("metadata")) field["metadata"].erase(kWithLengths);
+}
+
+}  // namespace
+
+void SetSparkSchema(Properties& parameters, const std::vector<Field>& columns) {
+  StoreSchema(parameters, ComposeType({.kind = TypeKind::kStruct, .children = columns}));
+}
+
+Result<void> ChangeSparkSchema(Properties& parameters, const std::vector<Field>& added,
+                               const std::vector<ColumnChange>& changed,
+                               const std::vector<Field>& keys) {
+  const std::string text = SchemaText(parameters);
+  if (text.empty() || (added.empty() && changed.empty())) return {};
   try {
     Json schema = Json::parse(text);
     auto& fields = schema.at("fields").get_ref<Json::array_t&>();
@@ -117,30 +159,31 @@ Result<void> ExtendSparkSchema(Properties& parameters, const std::vector<Field>&
     };
     fields.insert_range(std::ranges::stable_partition(fields, std::not_fn(is_key)).begin(),
                         added | std::views::transform(ComposeField));
-    // In ASCII, so that no part ends within a character.
-    text = schema.dump(-1, ' ', /*ensure_ascii=*/true);
+    for (Json& field : fields) {
+      for (const auto& [name, type, comment] : changed) {
+        if (!EqualsIgnoreCase(name, field.at("name").get<std::string>())) continue;
+        if (type) WidenField(field, *type);
+        if (comment) field["metadata"]["comment"] = *comment;
+      }
+    }
+    StoreSchema(parameters, schema);
+    return {};
   } catch (const Json::exception&) {
     return DamagedSchema();
   }
-  parameters.erase(kSchemaKey);
-  for (std::size_t i = 0; parameters.erase(PartKey(i)) > 0;) ++i;
-  std::size_t parts = 0;
-  for (; parts * kPartBytes < text.size(); ++parts)
-    parameters[PartKey(parts)] = text.substr(parts * kPartBytes, kPartBytes);
-  parameters[fmt::format("{}.numParts", kSchemaKey)] = std::to_string(parts);
-  return {};
 }
 
-Result<std::vector<Field>> ReadSparkSchema(const Properties& parameters) {
+Result<std::vector<SpelledTable::Column>> ReadSparkSchema(const Properties& parameters) {
   try {
     const Json schema = Json::parse(SchemaText(parameters));
-    std::vector<Field> fields;
+    std::vector<SpelledTable::Column> columns;
     for (const Json& field : schema.at("fields")) {
       const std::string name = field.at("name");
-      const std::string spelled = SpellField(field, 0);
-      SKEP_ASSIGN(fields.emplace_back(), ReadColumn(name, spelled));
+      const std::string type = SpellField(field, 0);
+      const std::string comment = field.value("metadata", Json::object()).value("comment", "");
+      columns.emplace_back(name, type, comment);
     }
-    return fields;
+    return columns;
   } catch (const Json::exception&) {
     return DamagedSchema();
   }

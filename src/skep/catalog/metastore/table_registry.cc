@@ -29,6 +29,23 @@ void AdvanceChangeTime(Properties& parameters) {
       std::to_string(std::max<std::int64_t>(std::time(nullptr), before + 1));
 }
 
+// Hive goes by a partitioned table's partitions alone.
+void StoreStatistics(const Statistics& figures, bool for_hive, Struct& stored, FieldId id) {
+  Properties parameters = PropertiesAt(stored, id);
+  RemoveStatistics(parameters);
+  parameters["spark.sql.statistics.totalSize"] = std::to_string(figures.bytes);
+  if (figures.rows) parameters["spark.sql.statistics.numRows"] = std::to_string(*figures.rows);
+  if (for_hive) {
+    parameters["numFiles"] = std::to_string(figures.files);
+    parameters["totalSize"] = std::to_string(figures.bytes);
+  }
+  if (for_hive && figures.rows) {
+    parameters["numRows"] = std::to_string(*figures.rows);
+    parameters["COLUMN_STATS_ACCURATE"] = R"({"BASIC_STATS":"true"})";
+  }
+  stored.Set(id, MapOf(parameters));
+}
+
 Failure Moved(const PartitionMove& move) {
   return Fail(ErrorCode::kConflict,
               fmt::format("another tool has moved or dropped {}",
@@ -90,7 +107,7 @@ class TableRegistry final : public Registry {
       SKEP_ASSIGN(auto partitions, Fetch(batch));
       std::vector<Struct> changed;
       for (auto& [name, stored] : partitions) {
-        const bool widened = AddMissingColumns(stored, table_);
+        const bool widened = CatchUpColumns(stored, table_);
         if (MarkStale(stored) || widened) changed.push_back(std::move(stored));
       }
       SKEP_TRY(AlterPartitions(std::move(changed)));
@@ -176,6 +193,26 @@ class TableRegistry final : public Registry {
       for (const auto& each : values) SKEP_TRY(FireInsertEvent(each));
     }
     return {};
+  }
+
+  Result<void> SetStatistics(const std::map<std::string, Statistics>& statistics) override {
+    const std::scoped_lock lock(mutex_);
+    auto names = statistics | std::views::keys | std::ranges::to<std::vector>();
+    const bool has_whole = std::erase(names, "") > 0;
+    for (const auto batch : names | std::views::chunk(kBatch)) {
+      SKEP_ASSIGN(auto partitions, Fetch(batch));
+      std::vector<Struct> changed;
+      for (auto& [name, stored] : partitions) {
+        StoreStatistics(statistics.at(name), /*for_hive=*/true, stored, partition::kParameters);
+        changed.push_back(std::move(stored));
+      }
+      SKEP_TRY(AlterPartitions(std::move(changed)));
+    }
+    if (!has_whole) return {};
+    return AlterTable([&](Struct& stored) -> Result<bool> {
+      StoreStatistics(statistics.at(""), /*for_hive=*/depth_ == 0, stored, table::kParameters);
+      return true;
+    });
   }
 
  private:

@@ -1,9 +1,5 @@
 #include "skep/catalog/metastore/values.h"
 
-#include <fmt/format.h>
-
-#include "skep/base/text.h"
-
 #include <utility>
 
 namespace skep::metastore {
@@ -77,12 +73,6 @@ Struct& StructIn(Struct& owner, FieldId id) {
 std::string Lookup(const Properties& properties, const std::string& key) {
   const auto found = properties.find(key);
   return found == properties.end() ? std::string() : found->second;
-}
-
-Result<Field> ReadColumn(const std::string& name, const std::string& spelled_type) {
-  if (auto type = ParseType(spelled_type)) return Field{.name = name, .type = *std::move(type)};
-  return Fail(ErrorCode::kRefused,
-              fmt::format("its column {} has the type {}", Quote(name), Quote(spelled_type)));
 }
 
 }  // namespace skep::metastore

@@ -31,7 +31,4 @@ Struct& StructIn(Struct& owner, FieldId id);
 
 std::string Lookup(const Properties& properties, const std::string& key);
 
-// Fails with kRefused for a type that skep lacks.
-Result<Field> ReadColumn(const std::string& name, const std::string& spelled_type);
-
 }  // namespace skep::metastore

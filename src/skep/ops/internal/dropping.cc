@@ -7,6 +7,7 @@
 #include "skep/ops/internal/replacement.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
+#include "skep/table/dropped.h"
 
 namespace skep {
 
@@ -20,13 +21,39 @@ Result<NamedTable> FindNamedTable(const Context& context, const std::string& nam
   return named;
 }
 
+Result<std::string> FindOtherName(Catalog& catalog, const Table& table) {
+  if (!table.identity.OwnsLog()) return {};
+  const TableState& state = table.identity.tip->entry.table;
+  for (const std::string& other : {state.name, state.twin}) {
+    if (other.empty() || other == table.name) continue;
+    SKEP_ASSIGN(const TableName name, TableName::Parse(other));
+    const auto found = catalog.GetTable(name);
+    if (!found && !found.Is(ErrorCode::kNotFound)) return Failure(found.error());
+    if (found && found->location == table.location) return other;
+  }
+  return {};
+}
+
+bool IsLeftOfDrop(const Identity& identity) {
+  return identity.relation == Relation::kSame && identity.tip->head.phase == Phase::kDone &&
+         identity.tip->entry.operation == operation::kDropTable;
+}
+
+Result<void> FinishDrop(const Context& context, const std::string& location) {
+  SKEP_ASSIGN(const Identity left, Identify(context, location));
+  if (context.dry_run || !IsLeftOfDrop(left)) return {};
+  return Dismantle(*left.log);
+}
+
 Result<WriteSummary> RetirePartitions(const Context& context, Table& table,
                                       std::string_view operation, const PartitionChoice& choice,
                                       std::optional<Duration> retain) {
   SKEP_ASSIGN(const TableSettings settings, PrepareTable(context, table, /*not_bucketed=*/true));
   PendingCommit commit(context, table, std::nullopt);
   if (!context.dry_run) SKEP_TRY(commit.Begin());
-  Replacement replacement(context, table, {.not_bucketed = true, .drops = choice});
+  Replacement replacement(
+      context, table,
+      {.not_bucketed = true, .drops = choice, .only_files = operation == operation::kTruncate});
   SKEP_TRY(replacement.Begin(commit.log()));
   const auto plan = [&](const Entry& parent, Entry& next) -> Result<bool> {
     SKEP_TRY(replacement.Plan(commit.log(), parent, next));

@@ -7,7 +7,7 @@
 #include "skep/ops/write_options.h"
 #include "skep/table/listing.h"
 
-// What dropping partitions, dropping a table and bringing it back share.
+// What dropping, truncating and renaming a table, and bringing it back, share.
 namespace skep {
 
 struct NamedTable {
@@ -20,8 +20,16 @@ struct NamedTable {
 // Only the catalog can tell whether a table is external, so nothing else stands in for it here.
 Result<NamedTable> FindNamedTable(const Context& context, const std::string& name);
 
-// Retires the files of the chosen partitions, and drops those, in one commit. It is made even if
-// there is no such file. Fails with kConflict if rows come or go there meanwhile.
+// Another name that the catalog has for the table's location, as far as its log knows; or empty.
+Result<std::string> FindOtherName(Catalog& catalog, const Table& table);
+
+// For a location that has no table in the catalog: its drop may have died before the marker went.
+bool IsLeftOfDrop(const Identity& identity);
+Result<void> FinishDrop(const Context& context, const std::string& location);
+
+// Retires the files of the chosen partitions, and unless it truncates drops those, in one commit.
+// It is made even if there is no such file. Fails with kConflict if rows come or go there
+// meanwhile.
 Result<WriteSummary> RetirePartitions(const Context& context, Table& table,
                                       std::string_view operation, const PartitionChoice& choice,
                                       std::optional<Duration> retain);

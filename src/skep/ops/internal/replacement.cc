@@ -320,7 +320,7 @@ Result<void> Replacement::Plan(const Log* log, const Entry& parent, Entry& next)
     }
     next.removed.append_range(partition.files);
     next.dropped_partitions.append_range(partition.subdirectories);
-    const bool stays = staying.contains(partition.path);
+    const bool stays = rules_.only_files || staying.contains(partition.path);
     next.removed.append_range(stays && !rules_.relocates ? ChecksumsOf(partition, partition.files)
                                                          : partition.sidecars);
     if (!stays && !keys_.empty()) next.dropped_partitions.push_back(partition.path);

@@ -23,6 +23,7 @@ struct ReplacementRules {
   bool may_read_table = false;
   std::span<const std::string> files_read;  // As in OverwriteOptions.
   PartitionChoice drops;                    // If set, these partitions go, and `fixed` is empty.
+  bool only_files = false;                  // They stay, without their files.
 };
 
 // Decides what an overwrite removes, and whether the table has changed under it. `context` and

@@ -1,0 +1,220 @@
+#include "skep/ops/rename.h"
+
+#include <fmt/format.h>
+
+#include "skep/base/text.h"
+#include "skep/commit/publish.h"
+#include "skep/ops/internal/dropping.h"
+#include "skep/ops/internal/summary.h"
+#include "skep/ops/internal/write_setup.h"
+#include "skep/storage/files.h"
+#include "skep/table/dropped.h"
+#include "skep/table/lineage.h"
+#include "skep/table/state_move.h"
+
+namespace skep {
+namespace {
+
+Result<bool> HoldsAnyFile(Store& store, const std::string& directory) {
+  SKEP_ASSIGN(const auto entries, ListIfPresent(store, directory));
+  for (const FileInfo& entry : entries) {
+    const std::string path = JoinPath(directory, entry.name);
+    if (!entry.is_directory || store.Canonical(path) != path) return true;
+    SKEP_ASSIGN(const bool holds, HoldsAnyFile(store, path));
+    if (holds) return true;
+  }
+  return false;
+}
+
+Result<void> CheckNothingRelocated(const Context& context, const TableName& name,
+                                   const std::string& location) {
+  SKEP_ASSIGN(const auto relocated, ListIfPresent(*context.store, DataRoot(location)));
+  if (relocated.empty()) return {};
+  return CannotMove(name,
+                    DataRoot(location) + " holds relocated partitions, which go by that name");
+}
+
+Result<void> CheckCanMove(const Context& context, Catalog& catalog, const CatalogTable& stored,
+                          const std::string& location) {
+  const TableName& name = stored.name;
+  if (context.store->IsObjectStore(stored.location) || context.store->IsObjectStore(location))
+    return CannotMove(name, "an object store can only copy it, file by file");
+  if (RootOf(stored.location) != RootOf(location))
+    return CannotMove(name, location + " is on another storage");
+  if (IsHiddenName(NameOf(location)))
+    return CannotMove(name, "Hive would skip " + location + " as hidden");
+  SKEP_ASSIGN(const Table table, DescribeTable(context, catalog, stored));
+  SKEP_ASSIGN(const std::string other, FindOtherName(catalog, table));
+  if (!other.empty()) return CannotMove(name, "that is also the directory of " + other);
+  if (!stored.registry) return {};
+  SKEP_TRY(CheckNothingRelocated(context, name, stored.location));
+  // While a script is checked, the metastore may still have the table elsewhere.
+  SKEP_ASSIGN(const CatalogTable now, stored.registry->Describe());
+  if (now.location != stored.location) return {};
+  SKEP_ASSIGN(const auto locations, stored.registry->AllLocations());
+  for (const std::string& own : locations) {
+    // The metastore replaces the old path wherever it occurs.
+    const std::string_view path = BelowRoot(stored.location);
+    if (own.find(path, IsWithin(own, stored.location) ? stored.location.size() : 0) != own.npos)
+      return CannotMove(name, "the metastore would garble the location " + own);
+  }
+  return {};
+}
+
+Result<void> ClearPlace(const Context& context, const TableName& name, const std::string& from,
+                        const std::string& location) {
+  SKEP_TRY(FinishDrop(context, location));
+  SKEP_TRY(CheckCanMoveTo(context, name, location));
+  SKEP_TRY(DeleteIfEmpty(*context.store, location));
+  return context.store->CheckReach(ParentOf(from), location);
+}
+
+// Finishes what writers have begun, and lets the table's path find either name.
+Result<void> AnnounceRename(const Context& context, Catalog& catalog, const Table& table,
+                            const TableName& to) {
+  SKEP_ASSIGN(const std::string other, FindOtherName(catalog, table));
+  SKEP_ASSIGN(const Log log, OpenForWriting(context, table));
+  SKEP_TRY(
+      Transaction(log).Commit(operation::kRename, [&](const Entry&, Entry& next) -> Result<bool> {
+        SKEP_TRY(context.CheckStop());
+        SKEP_TRY(ConfirmTable(context, table, next.table));
+        next.note = "is about to become " + to.ToString();
+        if (other.empty()) next.table.twin = to.ToString();
+        return true;
+      }));
+  return {};
+}
+
+// A commit that came between is finished in the new place, before the old one can be taken.
+Result<void> RecordRename(const Context& context, const Table& before, const Table& table) {
+  SKEP_ASSIGN(const Log log, OpenForWriting(context, table));
+  const auto plan = [&](const Entry&, Entry& next) -> Result<bool> {
+    next.note = "was " + before.name;
+    next.table.catalog = table.catalog;
+    next.table.name = table.name;
+    if (next.table.twin == table.name) next.table.twin.clear();
+    return true;
+  };
+  const std::string root = DefaultStateRoot(table.location);
+  const std::string former_root = DefaultStateRoot(before.location);
+  if (ParentOf(log.directory) != former_root || former_root == root) {
+    SKEP_TRY(Transaction(log).Commit(operation::kRename, plan));
+    return {};
+  }
+  // The old database may be removed. Its next table of that name must still learn what was read.
+  SKEP_TRY(LeaveTrace(MakeLog(context, JoinPath(root, NameOf(log.directory)), before.location)));
+  SKEP_TRY(MoveState(log, root, plan));
+  return {};
+}
+
+Result<std::string> FollowRename(const Context& context, Catalog& catalog, const Table& before,
+                                 const TableName& to) {
+  SKEP_ASSIGN(CatalogTable stored, catalog.GetTable(to));
+  Context quiet = context;
+  quiet.notify = [&](std::string_view notice) {
+    if (!notice.ends_with("was moved from " + before.location)) context.notify(notice);
+  };
+  SKEP_ASSIGN(const Table table, DescribeTable(quiet, catalog, std::move(stored)));
+  if (table.identity.OwnsLog()) SKEP_TRY(RecordRename(quiet, before, table));
+  return table.location;
+}
+
+Failure Doubtful(Error error, std::string state, std::string hint) {
+  error.Recode(ErrorCode::kOutcomeUnknown);
+  error.state = std::move(state);
+  error.hint = std::move(hint);
+  return Failure(std::move(error));
+}
+
+Result<std::string> RunRename(const Context& context, const TableName& from, const TableName& to) {
+  SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
+  SKEP_ASSIGN(const CatalogTable stored, catalog->GetTable(from));
+  SKEP_ASSIGN(const std::string location, PlanRename(context, *catalog, stored, to));
+  if (context.dry_run) return location;
+  Table table;
+  if (!stored.view) {
+    SKEP_ASSIGN(table, DescribeTable(context, *catalog, stored));
+    if (location != table.location) SKEP_TRY(ClearPlace(context, from, table.location, location));
+    // Only a log can keep the next table of the old name out of this directory.
+    const bool keeps_place = DefaultPlace(context, *catalog, from) == location;
+    if (table.identity.OwnsLog() || (keeps_place && context.store->Stat(location)))
+      SKEP_TRY(AnnounceRename(context, *catalog, table, to));
+  }
+  if (auto renamed = catalog->Rename(from, to, location); !renamed) {
+    const bool may_yet =
+        renamed.Is(ErrorCode::kUnavailable) || renamed.Is(ErrorCode::kOutcomeUnknown);
+    if (!may_yet && catalog->GetTable(from)) return Failure(renamed.error());
+    return Doubtful(renamed.error(), "the table is whole, under one of the two names",
+                    "SHOW TABLES tells which");
+  }
+  if (stored.view) return location;
+  auto followed = FollowRename(context, *catalog, table, to);
+  if (followed) return followed;
+  return Doubtful(followed.error(), "the table is now " + to.ToString() + ", but its log may lag",
+                  fmt::format("mend the cause and run `skep recover {}`", to.ToString()));
+}
+
+}  // namespace
+
+Result<std::string> DefaultPlace(const Context& context, Catalog& catalog, const TableName& name) {
+  SKEP_ASSIGN(const std::string database, catalog.DatabaseLocation(name.database));
+  if (database.empty()) return database;
+  // Not made canonical as a whole: a link of that name is not the table's directory.
+  SKEP_ASSIGN(const std::string parent, context.store->Canonical(database));
+  return JoinPath(parent, name.table);
+}
+
+Failure CannotMove(const TableName& name, const std::string& cause) {
+  return Fail(ErrorCode::kRefused,
+              fmt::format("renaming {} would move its directory, and {}", name.ToString(), cause),
+              "INSERT OVERWRITE the other table instead; or first SET TBLPROPERTIES "
+              "('EXTERNAL'='TRUE'), and it keeps its location");
+}
+
+Result<void> CheckCanMoveTo(const Context& context, const TableName& name,
+                            const std::string& location) {
+  SKEP_TRY(CheckNothingRelocated(context, name, location));
+  SKEP_ASSIGN(const Identity identity, Identify(context, location));
+  SKEP_ASSIGN(const bool is_used, HoldsAnyFile(*context.store, location));
+  if (!is_used || IsLeftOfDrop(identity)) return {};
+  return Fail(ErrorCode::kRefused,
+              fmt::format("{} would move to {}, which has files", name.ToString(), location),
+              "they may be those of an external table that is dropped; move them away");
+}
+
+Result<std::string> PlanRename(const Context& context, Catalog& catalog, const CatalogTable& table,
+                               const TableName& to) {
+  if (!table.view && !table.obstacle.empty()) SKEP_TRY(DescribeTable(context, catalog, table));
+  SKEP_TRY(catalog.DatabaseLocation(to.database));
+  const auto taken = catalog.GetTable(to);
+  if (taken) {
+    return Fail(ErrorCode::kAlreadyExists,
+                fmt::format("{} already exists in {}", to.ToString(), catalog.address()),
+                "drop it or rename it first");
+  }
+  if (!taken.Is(ErrorCode::kNotFound)) return Failure(taken.error());
+  // Hive 4 moves a table that it has translated from wherever it is.
+  if (!table.definition.properties.contains("TRANSLATED_TO_EXTERNAL") || !table.registry) {
+    if (table.view || table.external) return table.location;
+    if (DefaultPlace(context, catalog, table.name) != table.location) return table.location;
+  }
+  SKEP_ASSIGN(std::string location, DefaultPlace(context, catalog, to));
+  if (location.empty() || table.location.empty()) return table.location;
+  if (location != table.location) SKEP_TRY(CheckCanMove(context, catalog, table, location));
+  return location;
+}
+
+Result<std::string> RenameTable(const Context& context, const TableName& from,
+                                const TableName& to) {
+  return WithState(RunRename(context, from, to), "the table has kept its name");
+}
+
+Result<std::string> FindOtherNameAt(const Context& context, Catalog& catalog, const TableName& name,
+                                    const std::string& location) {
+  // What is damaged there is for the table's commands to report.
+  return FindOtherName(catalog, {.location = location,
+                                 .name = name.ToString(),
+                                 .identity = Identify(context, location).value_or(Identity())});
+}
+
+}  // namespace skep
