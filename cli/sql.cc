@@ -49,6 +49,14 @@ std::string DescribeEffect(const StatementResult& result, bool dry_run) {
                        write.files_removed > 0 ? Count(write.files_removed, "file") : "no file",
                        write.files_retained > 0 ? "kept for UNDROP TABLE" : "deleted");
   }
+  if (statement == "drop view")
+    return result.skipped ? "there is no such view" : dropped + "the view";
+  if (statement == "rename") return (dry_run ? "would become " : "is now ") + result.new_name;
+  if (statement == "analyze table")
+    return result.skipped ? "not analyzed" : dry_run ? "would be analyzed" : "analyzed";
+  if (statement == "truncate table")
+    return (dry_run ? "would be truncated" : "truncated") + DescribeRemoved(write) +
+           DescribeCommit(write);
   if (statement == "undrop table")
     return (dry_run ? "would bring back " : "brought back ") + Count(write.files_added, "file");
   if (statement == "concatenate") return DescribeMerged(write, dry_run);
@@ -74,6 +82,7 @@ Record StatementRecord(const Invocation& invocation, const StatementResult& resu
   Record record =
       result.write ? ToRecord("statement", invocation, *result.write) : Record("statement");
   if (result.merged) record.Object("merged", ToRecord("merged", invocation, *result.merged));
+  if (!result.new_name.empty()) record.Text("new_name", result.new_name);
   return record.Text("statement", result.statement)
       .Text("name", result.name)
       .Text("location", result.location)
@@ -163,7 +172,8 @@ class SqlCommand final : public Command {
     if (!outcome && !file_.empty() && !outcome.error().at.empty()) {
       outcome.error().at = file_ + ", " + outcome.error().at;
     }
-    if (!outcome && (script_.ends_with(".sql") || script_.ends_with(".hql")) && !script_.contains(' '))
+    if (!outcome && (script_.ends_with(".sql") || script_.ends_with(".hql")) &&
+        !script_.contains(' '))
       outcome.error().hint = "to run a file, pass it with -f";
     SKEP_TRY(outcome);
     Print(invocation,

@@ -9,4 +9,7 @@ namespace skep {
 // Parses what follows ALTER TABLE into the statement's body.
 Result<void> ParseAlterTable(Lexer& lexer, Statement& statement);
 
+// The same for ALTER VIEW.
+Result<RenameStatement> ParseAlterView(Lexer& lexer);
+
 }  // namespace skep

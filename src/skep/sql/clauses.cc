@@ -128,6 +128,13 @@ Result<std::vector<PartitionTerm>> ParsePartitionTerms(Lexer& lexer) {
   return terms;
 }
 
+std::string SpellCondition(std::string_view key, std::string_view comparison,
+                           const std::string& value) {
+  const bool is_null = PartitionSegment({}, value) == PartitionSegment({}, std::nullopt);
+  if (is_null && comparison.starts_with('=')) return QuoteIdentifier(key) + " IS NULL";
+  return fmt::format("{}{}{}", QuoteIdentifier(key), comparison, HiveString(value));
+}
+
 Result<std::string> ParsePartitionCondition(Lexer& lexer) {
   constexpr auto kComparisons =
       std::to_array<std::string_view>({"==", "=", "!=", "<>", "<=", "<", ">=", ">"});
@@ -139,11 +146,7 @@ Result<std::string> ParsePartitionCondition(Lexer& lexer) {
         kComparisons, [&](std::string_view each) { return lexer.Accept(each); });
     if (comparison == kComparisons.end()) return lexer.Expected("= or another comparison");
     SKEP_ASSIGN(const std::string value, ParsePartitionValue(lexer));
-    const bool is_null = PartitionSegment({}, value) == PartitionSegment({}, std::nullopt);
-    conditions.push_back(
-        is_null && comparison->starts_with('=')
-            ? QuoteIdentifier(key) + " IS NULL"
-            : fmt::format("{}{}{}", QuoteIdentifier(key), *comparison, HiveString(value)));
+    conditions.push_back(SpellCondition(key, *comparison, value));
   } while (lexer.Accept(","));
   SKEP_TRY(lexer.Expect(")"));
   return Join(conditions, ", ");

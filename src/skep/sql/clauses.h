@@ -31,6 +31,9 @@ Result<std::vector<std::string>> ParseNameList(Lexer& lexer);
 Result<std::vector<PartitionTerm>> ParsePartitionTerms(Lexer& lexer);
 // The same with comparisons, as the text of a PartitionFilter.
 Result<std::string> ParsePartitionCondition(Lexer& lexer);
+// One of its conditions.
+std::string SpellCondition(std::string_view key, std::string_view comparison,
+                           const std::string& value);
 // "key=value" for each term that has a value.
 std::vector<std::string> FixedValues(std::span<const PartitionTerm> terms);
 

@@ -12,13 +12,17 @@
 #include "skep/sql/insert.h"
 #include "skep/sql/session_statements.h"
 #include "skep/sql/show.h"
+#include "skep/sql/upkeep_statements.h"
+#include "skep/sql/view_statements.h"
 
 namespace skep {
 namespace {
 
 constexpr std::string_view kStatements =
-    "the statements are CREATE DATABASE, USE, CREATE TABLE, INSERT, LOAD DATA, SELECT, "
-    "ALTER TABLE, DROP TABLE, UNDROP TABLE, MSCK REPAIR TABLE, SHOW, DESCRIBE and SET";
+    "the statements are CREATE DATABASE, USE, CREATE TABLE, CREATE VIEW, INSERT, LOAD DATA, "
+    "SELECT, "
+    "ALTER TABLE, TRUNCATE, DROP TABLE, DROP VIEW, UNDROP TABLE, MSCK REPAIR TABLE, ANALYZE TABLE, "
+    "SHOW, DESCRIBE and SET";
 
 constexpr std::string_view kNoJvm =
     "skep runs no JVM and no program; run the query in Spark, and commit its rows with "
@@ -40,8 +44,6 @@ constexpr auto kUnsupportedStatements = std::to_array<UnsupportedPhrase>({
     {"CREATE TEMPORARY MACRO", "write its expression where it is used"},
     {"SOURCE", "join the scripts, as in `cat a.hql b.hql | skep sql -f -`"},
     {"DROP DATABASE", "drop its tables; the engine that owns the catalog drops the database"},
-    {"DROP VIEW", "skep has no views"},
-    {"TRUNCATE", "use ALTER TABLE ... DROP PARTITION, or an INSERT OVERWRITE with --allow-empty"},
 });
 
 Result<CreateDatabaseStatement> ParseCreateDatabase(Lexer& lexer) {
@@ -76,6 +78,12 @@ Result<DropTableStatement> ParseDropTable(Lexer& lexer) {
   DropTableStatement statement{.if_exists = lexer.Accept("IF EXISTS")};
   SKEP_ASSIGN(statement.name, ParseTableName(lexer));
   statement.purge = lexer.Accept("PURGE");
+  return statement;
+}
+
+Result<DropViewStatement> ParseDropView(Lexer& lexer) {
+  DropViewStatement statement{.if_exists = lexer.Accept("IF EXISTS")};
+  SKEP_ASSIGN(statement.name, ParseTableName(lexer));
   return statement;
 }
 
@@ -160,6 +168,18 @@ Result<Statement> ParseStatement(Lexer& lexer, bool follows_set) {
     SKEP_TRY(ParseAlterTable(lexer, statement));
   } else if (lexer.Accept("DROP TABLE")) {
     SKEP_ASSIGN(statement.body, ParseDropTable(lexer));
+  } else if (lexer.Accept("CREATE VIEW")) {
+    SKEP_ASSIGN(statement.body, ParseCreateView(lexer, /*replace=*/false));
+  } else if (lexer.Accept("CREATE OR REPLACE VIEW")) {
+    SKEP_ASSIGN(statement.body, ParseCreateView(lexer, /*replace=*/true));
+  } else if (lexer.Accept("ALTER VIEW")) {
+    SKEP_ASSIGN(statement.body, ParseAlterView(lexer));
+  } else if (lexer.Accept("DROP VIEW")) {
+    SKEP_ASSIGN(statement.body, ParseDropView(lexer));
+  } else if (lexer.Accept("TRUNCATE")) {
+    SKEP_ASSIGN(statement.body, ParseTruncate(lexer));
+  } else if (lexer.Accept("ANALYZE TABLE")) {
+    SKEP_ASSIGN(statement.body, ParseAnalyze(lexer));
   } else if (lexer.Accept("UNDROP TABLE")) {
     SKEP_ASSIGN(statement.body, ParseUndropTable(lexer));
   } else if (lexer.Accept("SHOW")) {

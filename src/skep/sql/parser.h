@@ -83,6 +83,24 @@ struct AlterStatement {
   TableChange change;
 };
 
+struct RenameStatement {
+  TableName name;
+  TableName to;  // Without a database, it stays in its own.
+  bool of_view = false;
+};
+
+struct TruncateStatement {
+  TableName name;
+  std::vector<PartitionTerm> partition;
+};
+
+struct AnalyzeStatement {
+  TableName name;
+  std::vector<PartitionTerm> partition;
+  bool noscan = false;
+  bool for_columns = false;
+};
+
 struct AddPartitionsStatement {
   TableName name;
   AddPartitionsOptions options;
@@ -112,6 +130,7 @@ struct ShowStatement {
   enum class What : std::uint8_t {
     kDatabases,
     kTables,
+    kViews,
     kPartitions,
     kColumns,
     kProperties,
@@ -134,12 +153,29 @@ struct ResetStatement {
   std::string key;  // Empty for all.
 };
 
+struct ViewBody {
+  std::vector<Field> columns;  // Their names and comments. Empty for the query's.
+  Properties properties;
+  query::Syntax query;
+  std::string text;  // Of the query.
+};
+
+struct CreateViewStatement {
+  TableName view;  // Nothing temporary hides it.
+  bool replace = false;
+  bool if_not_exists = false;
+  ViewBody body;
+};
+
 struct TemporaryViewStatement {
   TableName name;
   bool replace = false;
-  std::vector<std::string> columns;  // Empty for the query's names.
-  query::Syntax query;
-  std::string text;  // Of the query.
+  ViewBody body;
+};
+
+struct DropViewStatement {
+  TableName name;
+  bool if_exists = false;
 };
 
 // One about Spark's caches, of which skep has none.
@@ -158,7 +194,9 @@ struct Statement {
                InsertStatement, LoadStatement, ConcatenateStatement, AlterStatement,
                AddPartitionsStatement, DropPartitionsStatement, DropTableStatement,
                UndropTableStatement, SelectStatement, ShowStatement, SetStatement, ResetStatement,
-               MultiInsertStatement, TemporaryViewStatement, CacheStatement, UnreadableStatement>
+               MultiInsertStatement, TemporaryViewStatement, CacheStatement, UnreadableStatement,
+               CreateViewStatement, DropViewStatement, RenameStatement, TruncateStatement,
+               AnalyzeStatement>
       body;
   // Holds its text, if variables have made that differ from the script's.
   std::shared_ptr<const Lexer::Origin> origin;

@@ -16,7 +16,8 @@ namespace skep {
 struct StatementResult {
   // "create database", "use", "create table", "repair table", "insert", "insert overwrite", "load",
   // "concatenate", "alter table", "add partition", "drop partition", "drop table", "undrop table",
-  // "create view", "drop view", "select", "show", "set", "reset" or "cache".
+  // "create view", "drop view", "rename", "truncate table", "analyze table", "select", "show",
+  // "set", "reset" or "cache".
   std::string statement;
   std::string name;
   std::string location;
@@ -29,6 +30,7 @@ struct StatementResult {
   std::int64_t partitions_dropped = 0;
   std::optional<WriteSummary> write;   // Of a statement that adds or removes files.
   std::optional<WriteSummary> merged;  // Of the merge that follows an INSERT.
+  std::string new_name;                // After a rename.
 };
 
 // Some of the rows of a SELECT, a SHOW, a DESCRIBE or a SET without a value.

@@ -5,17 +5,10 @@
 #include "skep/sql/clauses.h"
 #include "skep/sql/create_table.h"
 #include "skep/sql/script/set_statement.h"
+#include "skep/sql/view_statements.h"
 
 namespace skep {
 namespace {
-
-Result<void> ParseQueryOfTemporary(Lexer& lexer, TemporaryViewStatement& view) {
-  if (!query::AtQuery(lexer)) return lexer.Expected("a query");
-  const char* const begin = lexer.rest().data();
-  SKEP_ASSIGN(view.query, query::ParseQuery(lexer));
-  view.text.assign(begin, lexer.rest().data());
-  return {};
-}
 
 Result<TableName> ParseNameOfTemporary(Lexer& lexer) {
   const Lexer start = lexer;
@@ -28,20 +21,7 @@ Result<TemporaryViewStatement> ParseTemporaryView(Lexer& lexer, bool replace, bo
   TemporaryViewStatement view{.replace = replace};
   SKEP_ASSIGN(view.name, ParseNameOfTemporary(lexer));
   if (is_global) view.name.database = "global_temp";
-  if (lexer.Accept("(")) {
-    do {
-      SKEP_ASSIGN(view.columns.emplace_back(), lexer.Identifier("a column name"));
-      if (lexer.Accept("COMMENT")) SKEP_TRY(lexer.String("a comment"));
-    } while (lexer.Accept(","));
-    SKEP_TRY(lexer.Expect(")"));
-  }
-  if (lexer.Accept("COMMENT")) SKEP_TRY(lexer.String("a comment"));
-  if (lexer.At("USING")) {
-    return lexer.Reject("a view of files is not supported",
-                        "use CREATE TEMPORARY EXTERNAL TABLE with its columns and a LOCATION");
-  }
-  SKEP_TRY(lexer.Expect("AS"));
-  SKEP_TRY(ParseQueryOfTemporary(lexer, view));
+  SKEP_ASSIGN(view.body, ParseViewBody(lexer));
   return view;
 }
 
@@ -88,7 +68,7 @@ Result<void> ParseCache(Lexer& lexer, Statement& statement) {
   }
   auto& view = statement.body.emplace<TemporaryViewStatement>();
   SKEP_ASSIGN(view.name, ParseNameOfTemporary(start));
-  return ParseQueryOfTemporary(lexer, view);
+  return ParseQueryOfView(lexer, view.body);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ bool AcceptIn(Lexer& lexer) { return lexer.Accept("IN") || lexer.Accept("FROM");
 
 Result<ShowStatement> ParseListing(Lexer& lexer, What what) {
   ShowStatement statement{.what = what};
-  if (what == What::kTables && AcceptIn(lexer)) {
+  if (what != What::kDatabases && AcceptIn(lexer)) {
     SKEP_ASSIGN(statement.name.database, ParseDatabaseName(lexer));
   }
   if (lexer.Accept("LIKE") || lexer.AtString()) {
@@ -38,12 +38,14 @@ Result<ShowStatement> ParseShow(Lexer& lexer) {
   if (lexer.Accept("DATABASES") || lexer.Accept("SCHEMAS"))
     return ParseListing(lexer, What::kDatabases);
   if (lexer.Accept("TABLES")) return ParseListing(lexer, What::kTables);
+  if (lexer.Accept("VIEWS")) return ParseListing(lexer, What::kViews);
   if (lexer.Accept("PARTITIONS")) return ParseAboutTable(lexer, What::kPartitions);
   if (lexer.Accept("COLUMNS IN") || lexer.Accept("COLUMNS FROM"))
     return ParseAboutTable(lexer, What::kColumns);
   if (lexer.Accept("TBLPROPERTIES")) return ParseAboutTable(lexer, What::kProperties);
   if (lexer.Accept("CREATE TABLE")) return ParseAboutTable(lexer, What::kCreateTable);
-  return lexer.Expected("DATABASES, TABLES, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE TABLE");
+  return lexer.Expected(
+      "DATABASES, TABLES, VIEWS, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE TABLE");
 }
 
 Result<ShowStatement> ParseDescribe(Lexer& lexer) {

@@ -34,6 +34,13 @@ void Checker::DoubtWhatItMakes(const Statement& statement) {
   } else if (const auto* view = std::get_if<TemporaryViewStatement>(&body)) {
     temporaries_.views.erase(Temporaries::KeyOf(view->name));
     forecast_.Doubt(session_.Resolve(view->name));
+  } else if (const auto* lasting = std::get_if<CreateViewStatement>(&body)) {
+    forecast_.Doubt(session_.Resolve(lasting->view));
+  } else if (const auto* rename = std::get_if<RenameStatement>(&body)) {
+    const TableName from = session_.Resolve(rename->name);
+    forecast_.Doubt(from);
+    forecast_.Doubt(
+        {rename->to.database.empty() ? from.database : rename->to.database, rename->to.table});
   } else if (const auto* alter = std::get_if<AlterStatement>(&body)) {
     forecast_.Doubt(session_.Resolve(alter->name));
   } else if (const auto* undrop = std::get_if<UndropTableStatement>(&body)) {

@@ -150,6 +150,13 @@ Result<void> Forecast::Rename(const TableName& from, const TableName& to,
   return {};
 }
 
+std::string Forecast::NameAt(const std::string& location) const {
+  for (const auto& [name, change] : changes_) {
+    if (change.table && change.table->location == location) return name;
+  }
+  return {};
+}
+
 Result<void> Forecast::Drop(const CatalogTable& table, bool purge) {
   if (!table.external) {
     NoteWrite(table.name.ToString(), table.location);

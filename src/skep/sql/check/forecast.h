@@ -36,6 +36,10 @@ class Forecast final : public Catalog {
   // As FindTable.
   Result<Table> Find(const Context& context, const TableName& name);
 
+  // A table that the statements so far have made, altered or renamed, and that lies there; or
+  // empty.
+  std::string NameAt(const std::string& location) const;
+
   // Forgets the table. If it is managed and not purged, TakeDropped then gives it once.
   Result<void> Drop(const CatalogTable& table, bool purge);
   std::optional<CatalogTable> TakeDropped(const TableName& name);

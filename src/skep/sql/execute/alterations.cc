@@ -26,7 +26,7 @@ Result<StatementResult> Execute(Session& session, const AlterStatement& statemen
   SKEP_ASSIGN(Table table, session.Find(name));
   // A catalog takes a column that it has already for a call that was repeated.
   table.definition.columns.append_range(statement.change.added_columns);
-  SKEP_TRY(Validate(table.definition));
+  SKEP_TRY(statement.change.ApplyTo(table.definition));
   if (session.changes_catalog()) SKEP_TRY(session.catalog.AlterTable(name, statement.change));
   return session.Begin("alter table", name.ToString());
 }

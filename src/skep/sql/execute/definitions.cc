@@ -7,6 +7,7 @@
 
 #include "skep/base/text.h"
 #include "skep/ops/drop.h"
+#include "skep/ops/rename.h"
 #include "skep/ops/undrop.h"
 #include "skep/sql/execute/session.h"
 #include "skep/storage/files.h"
@@ -85,6 +86,19 @@ Result<void> CheckOwnLocation(const Session& session, const std::string& locatio
   if (!HoldsTables(*session.context.store, location)) return {};
   return Fail(ErrorCode::kRefused, location + " has tables in it",
               "give the table a directory of its own");
+}
+
+// An external table that is renamed keeps its directory.
+Result<void> CheckDefaultPlace(const Session& session, const TableName& name) {
+  SKEP_ASSIGN(const std::string location, DefaultPlace(session.context, session.catalog, name));
+  if (location.empty() || session.catalog.GetTable(name)) return {};
+  SKEP_ASSIGN(std::string other, FindOtherNameAt(session.context, session.catalog, name, location));
+  if (other.empty() && session.checking()) other = session.forecast->NameAt(location);
+  if (other.empty()) return {};
+  return Fail(
+      ErrorCode::kRefused,
+      fmt::format("{} would lie in {}, the directory of {}", name.ToString(), location, other),
+      "give the new table a LOCATION");
 }
 
 // The embedded catalog makes the missing directory of an external table that is declared again.
@@ -197,6 +211,8 @@ Result<StatementResult> Execute(Session& session, const CreateTableStatement& st
   if (!table.location.empty()) {
     SKEP_ASSIGN(table.location, context.store->Canonical(table.location));
     SKEP_TRY(CheckOwnLocation(session, table.location));
+  } else {
+    SKEP_TRY(CheckDefaultPlace(session, table.name));
   }
   if ((statement.query || context.dry_run) && IsTaken(session, table)) {
     result.skipped = true;

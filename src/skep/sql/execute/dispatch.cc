@@ -59,7 +59,8 @@ template <AboutTable Body>
 Result<StatementResult> Route(Session& session, const Body& body) {
   if (body.name.table.empty()) return Execute(session, body);
   if (session.temporaries.FindView(body.name) != nullptr) {
-    if constexpr (OneOf<Body, DropTableStatement>) return DropTemporaryView(session, body.name);
+    if constexpr (OneOf<Body, DropTableStatement, DropViewStatement>)
+      return DropTemporaryView(session, body.name);
     if constexpr (OneOf<Body, ShowStatement>) return ShowTemporaryView(session, body);
   }
   SKEP_ASSIGN(Session inner, SessionFor(session, body.name));

@@ -13,6 +13,7 @@
 #include "skep/format/convert/batches.h"
 #include "skep/format/json/printer.h"
 #include "skep/format/json/scalar_text.h"
+#include "skep/sql/execute/descriptions.h"
 #include "skep/sql/execute/session.h"
 #include "skep/sql/execute/spelling.h"
 #include "skep/table/listing.h"
@@ -41,7 +42,6 @@ Result<Listing> ListPartitionsOf(const Session& session, const CatalogTable& sto
                                  const std::string& where) {
   SKEP_ASSIGN(const Table table, DescribeTable(session.context, session.catalog, stored));
   const std::vector<Field>& keys = table.definition.partition_keys;
-  if (keys.empty()) return Fail(ErrorCode::kBadInput, table.label() + " is not partitioned");
   SKEP_ASSIGN(const auto filter, PartitionFilter::Parse(where, keys));
   SKEP_ASSIGN(auto names, ListPartitionNames(*session.context.store, table));
   std::erase_if(names,
@@ -49,50 +49,49 @@ Result<Listing> ListPartitionsOf(const Session& session, const CatalogTable& sto
   return Matching("partition", names, {});
 }
 
-Listing Describe(const CatalogTable& table, bool with_details) {
-  const TableDefinition& definition = table.definition;
-  Listing listing{.columns = {"col_name", "data_type", "comment"}};
-  const auto add = [&](const std::vector<Field>& fields) {
-    for (const Field& field : fields)
-      listing.rows.push_back({field.name, ToString(field.type), field.comment});
-  };
-  add(definition.columns);
-  add(definition.partition_keys);
-  if (!definition.partition_keys.empty())
-    listing.rows.push_back({"# Partition Information", "", ""});
-  add(definition.partition_keys);
-  if (!with_details) return listing;
-  listing.rows.push_back({"# Detailed Table Information", "", ""});
-  listing.rows.push_back({"Name", table.name.ToString(), ""});
-  listing.rows.push_back({"Type", table.external ? "EXTERNAL" : "MANAGED", ""});
-  listing.rows.push_back({"Format", std::string(ToString(definition.format)), ""});
-  listing.rows.push_back({"Location", table.location, ""});
-  for (const auto& [key, value] : definition.properties)
-    listing.rows.push_back({"Property", key, value});
-  return listing;
-}
-
 Result<Listing> ListAboutTable(const Session& session, const ShowStatement& statement) {
   using enum ShowStatement::What;
   SKEP_ASSIGN(const CatalogTable table, session.catalog.GetTable(session.Resolve(statement.name)));
-  if (!table.obstacle.empty()) SKEP_TRY(DescribeTable(session.context, session.catalog, table));
-  Listing listing;
-  if (statement.what == kPartitions) return ListPartitionsOf(session, table, statement.filter);
-  if (statement.what == kCreateTable)
-    return Listing{.columns = {"createtab_stmt"}, .rows = {{SpellCreateTable(table)}}};
-  if (statement.what == kColumns) {
-    listing.columns = {"col_name"};
-    for (const auto* fields : {&table.definition.columns, &table.definition.partition_keys}) {
-      for (const Field& field : *fields) listing.rows.push_back({field.name});
-    }
-    return listing;
+  const bool is_understood =
+      table.obstacle.empty() || (table.view && statement.what == kCreateTable);
+  if (!is_understood && (statement.what == kPartitions || statement.what == kCreateTable))
+    SKEP_TRY(DescribeTable(session.context, session.catalog, table));
+  if (statement.what == kPartitions && table.definition.partition_keys.empty())
+    return Fail(ErrorCode::kBadInput, table.name.ToString() + " is not partitioned");
+  if (session.checking()) return Listing();
+  switch (statement.what) {
+    case kPartitions:
+      return ListPartitionsOf(session, table, statement.filter);
+    case kCreateTable:
+      return Listing{.columns = {"createtab_stmt"},
+                     .rows = {{table.view ? SpellCreateView(table) : SpellCreateTable(table)}}};
+    case kColumns:
+      return ListColumns(table);
+    case kProperties:
+      return ListProperties(table, statement.filter);
+    default:
+      return DescribeStored(table, statement.what == kDetails);
   }
-  if (statement.what != kProperties) return Describe(table, statement.what == kDetails);
-  listing.columns = {"key", "value"};
-  for (const auto& [key, value] : table.definition.properties) {
-    if (statement.filter.empty() || key == statement.filter) listing.rows.push_back({key, value});
+}
+
+Result<Listing> ListNames(const Session& session, const ShowStatement& statement) {
+  using enum ShowStatement::What;
+  const std::string database = session.Resolve(statement.name).database;
+  if (session.checking()) {
+    if (statement.what != kDatabases) SKEP_TRY(session.catalog.DatabaseLocation(database));
+    return Listing();
   }
-  return listing;
+  if (statement.what == kDatabases) {
+    SKEP_ASSIGN(const auto names, session.catalog.ListDatabases());
+    return Matching("database_name", names, statement.filter);
+  }
+  SKEP_ASSIGN(auto names, statement.what == kViews ? session.catalog.ListViews(database)
+                                                   : session.catalog.ListTables(database));
+  for (const std::string& name : session.temporaries.NamesIn(database)) {
+    if (statement.what == kTables || session.temporaries.FindView({.table = name}) != nullptr)
+      names.push_back(name);
+  }
+  return Matching("tab_name", names, statement.filter);
 }
 
 // Calls the columns as `fields` are called, by position.
@@ -179,27 +178,8 @@ Result<StatementResult> Execute(Session& session, const SelectStatement& stateme
 }
 
 Result<StatementResult> Execute(Session& session, const ShowStatement& statement) {
-  Listing listing;
-  if (session.checking()) {
-    const TableName name = session.Resolve(statement.name);
-    if (statement.what == ShowStatement::What::kTables)
-      SKEP_TRY(session.catalog.DatabaseLocation(name.database));
-    if (name.table.empty()) return session.Begin("show", {});
-    SKEP_ASSIGN(const CatalogTable table, session.catalog.GetTable(name));
-    if (statement.what == ShowStatement::What::kPartitions && table.obstacle.empty() &&
-        table.definition.partition_keys.empty())
-      return Fail(ErrorCode::kBadInput, name.ToString() + " is not partitioned");
-  } else if (statement.what == ShowStatement::What::kDatabases) {
-    SKEP_ASSIGN(const auto names, session.catalog.ListDatabases());
-    listing = Matching("database_name", names, statement.filter);
-  } else if (statement.what == ShowStatement::What::kTables) {
-    const std::string database = session.Resolve(statement.name).database;
-    SKEP_ASSIGN(auto names, session.catalog.ListTables(database));
-    names.append_range(session.temporaries.NamesIn(database));
-    listing = Matching("tab_name", names, statement.filter);
-  } else {
-    SKEP_ASSIGN(listing, ListAboutTable(session, statement));
-  }
+  SKEP_ASSIGN(Listing listing, statement.name.table.empty() ? ListNames(session, statement)
+                                                            : ListAboutTable(session, statement));
   SKEP_TRY(PrintListing(session, std::move(listing)));
   return session.Begin("show", {});
 }

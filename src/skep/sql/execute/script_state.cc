@@ -7,6 +7,7 @@
 
 #include "skep/base/text.h"
 #include "skep/sql/execute/session.h"
+#include "skep/sql/execute/views.h"
 
 namespace skep {
 namespace {
@@ -15,36 +16,6 @@ namespace {
 StatementResult ChangeState(const Session& session, std::string statement, std::string name) {
   if (session.checking()) session.forecast->NoteDependence();
   return session.Begin(std::move(statement), std::move(name));
-}
-
-// As in Spark, the view keeps the columns that its query has now.
-Result<void> TakeColumns(const query::Query& query, const TemporaryViewStatement& statement,
-                         query::View& view) {
-  std::vector<Field> columns = query.columns();
-  if (!statement.columns.empty() && statement.columns.size() != columns.size()) {
-    return Fail(ErrorCode::kBadInput,
-                fmt::format("the view lists {}, but its query gives {}",
-                            Count(std::ssize(statement.columns), "column"), columns.size()));
-  }
-  std::vector<std::string> own_names;
-  std::set<std::string> distinct_own;
-  std::set<std::string> taken;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    distinct_own.insert(ToLower(own_names.emplace_back(columns[i].name)));
-    if (!statement.columns.empty()) columns[i].name = statement.columns[i];
-    if (!taken.insert(ToLower(columns[i].name)).second)
-      return Fail(ErrorCode::kBadInput, "the view has two columns " + Quote(columns[i].name));
-  }
-  if (query.CheckStorable()) {
-    view.columns = std::move(columns);
-    if (distinct_own.size() == own_names.size()) view.query_columns = std::move(own_names);
-  } else if (!statement.columns.empty()) {
-    // No type of a table can stand for a bare NULL or an interval.
-    const auto names = statement.columns | std::views::transform(QuoteIdentifier);
-    view.text = fmt::format("SELECT * FROM ({}\n) v ({})", view.text,
-                            Join(std::ranges::to<std::vector>(names), ", "));
-  }
-  return {};
 }
 
 // A view goes on meaning what it did when it was made, but a query's names are looked up afresh.
@@ -125,12 +96,9 @@ Result<StatementResult> Execute(Session& session, const TemporaryViewStatement& 
       return Fail(ErrorCode::kBadInput, "the view " + result.name + " would read itself");
     return find(name, database, sees_temporary);
   };
-  SKEP_ASSIGN(const auto query, session.Bind(statement.query, rules));
-  TemporaryView made{.view = {.text = statement.text,
-                              .database = session.database,
-                              .ansi = session.settings.ansi,
-                              .timezone = session.settings.timezone}};
-  SKEP_TRY(TakeColumns(query, statement, made.view));
+  SKEP_ASSIGN(const auto query, session.Bind(statement.body.query, rules));
+  TemporaryView made;
+  SKEP_ASSIGN(made.view, DefineView(session, statement.body, query));
   for (const TableName& name : query.names()) {
     if (temporaries.FindView(name) != nullptr || temporaries.HasTable(session.Resolve(name))) {
       made.view.is_temporary = true;

@@ -93,6 +93,17 @@ Result<StatementResult> Execute(Session& session, const DropPartitionsStatement&
 Result<StatementResult> Execute(Session& session, const RepairStatement& statement);
 Result<StatementResult> Execute(Session& session, const ConcatenateStatement& statement);
 
+// In renames.cc.
+Result<StatementResult> Execute(Session& session, const RenameStatement& statement);
+
+// In upkeep.cc.
+Result<StatementResult> Execute(Session& session, const TruncateStatement& statement);
+Result<StatementResult> Execute(Session& session, const AnalyzeStatement& statement);
+
+// In views.cc.
+Result<StatementResult> Execute(Session& session, const CreateViewStatement& statement);
+Result<StatementResult> Execute(Session& session, const DropViewStatement& statement);
+
 // In writes.cc.
 struct BoundInsert {
   Table table;

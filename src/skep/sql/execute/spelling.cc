@@ -61,4 +61,17 @@ std::string SpellCreateTable(const CatalogTable& table) {
   return text;
 }
 
+std::string SpellCreateView(const CatalogTable& view) {
+  std::vector<std::string> columns;
+  for (const Field& column : view.definition.columns) {
+    columns.push_back(QuoteIdentifier(column.name) +
+                      (column.comment.empty() ? "" : " COMMENT " + HiveString(column.comment)));
+  }
+  std::string text = "CREATE VIEW " + view.name.ToString();
+  if (!columns.empty()) text += " " + Listed(columns);
+  if (!view.definition.properties.empty())
+    text += "\nTBLPROPERTIES " + SpellProperties(view.definition.properties);
+  return text + "\nAS " + view.view->text;
+}
+
 }  // namespace skep
