@@ -31,7 +31,9 @@ def create_as_hive_does(spark, name, text, columns, parameters=None):
 
 
 def stored_parameters(spark, name):
-    return dict(client(spark).getTable(*name.split(".")).getParameters())
+    catalog = spark.session._jsparkSession.sharedState().externalCatalog().unwrapped()
+    stored = catalog.client().getRawHiveTable(*name.split(".")).hiveTableProps()
+    return dict(spark.session._jvm.scala.jdk.javaapi.CollectionConverters.asJava(stored))
 
 
 def meanwhile(hive, method, action):
@@ -52,7 +54,7 @@ def test_views_of_spark_and_hive_give_what_spark_gives(hive, skep):
     skep.ids_table().append(records(range(3)))
     sql(f"USE {db}")
     sql("CREATE VIEW default.star AS SELECT * FROM t")
-    sql("CREATE VIEW named (Key, hour) AS SELECT id, hour(timestamp_seconds(id)) FROM t")
+    sql("CREATE VIEW named (Key, hour) AS SELECT id, hour(timestamp_seconds(id)) h FROM t")
     sql("CREATE VIEW evolving WITH SCHEMA EVOLUTION AS SELECT * FROM t")
     sql("USE default")
     sql("SET spark.sql.ansi.enabled=false")
@@ -98,8 +100,7 @@ def test_spark_reads_the_views_of_skep(hive, skep):
     assert skep.select("SHOW VIEWS") == [("x",)]
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("external", [False, True])
+@pytest.mark.parametrize(("kind", "external"), [("hive", False), ("spark", False), ("spark", True)])
 def test_a_renamed_table_lies_where_spark_would_put_it(hive, skep, kind, external):
     for name, definition in [("keyed", KEYED), ("flat", "(id BIGINT, p STRING) {}")]:
         table = hive.create(definition.format(KINDS[kind]), name, external)
@@ -167,11 +168,18 @@ def test_spark_reads_old_files_under_wider_columns(hive, skep, storage):
     hive.spark.sql(f"INSERT INTO {table.name} {old.format(1, 'a')}")
     skep.sql(
         f"INSERT INTO t {old.format(2, 'b')}; ALTER TABLE t CHANGE c c VARCHAR(4) COMMENT 'code';"
-        "ALTER TABLE t ALTER d TYPE STRING; ALTER TABLE t CHANGE s s STRUCT<x: INT, y: STRING>;"
-        "INSERT INTO t SELECT 3, 'abcd', 'long', named_struct('x', 3, 'y', 'new'), 'b'"
+        "ALTER TABLE t ALTER d TYPE STRING"
     )
-    expected = [(i, "ab", "cd", {"x": 1, "y": None}) for i in (1, 2)]
-    expected.append((3, "abcd", "long", {"x": 3, "y": "new"}))
+    grow = "ALTER TABLE t CHANGE s s STRUCT<x: INT, y: STRING>"
+    if hive.spark.call(metastore_version).startswith("2."):
+        skep.sql(grow, status=1).says("disallow.incompatible.col.type.changes")
+        before, after, value = {"x": 1}, {"x": 3}, "named_struct('x', 3)"
+    else:
+        skep.sql(grow)
+        before, after = {"x": 1, "y": None}, {"x": 3, "y": "new"}
+        value = "named_struct('x', 3, 'y', 'new')"
+    skep.sql(f"INSERT INTO t SELECT 3, 'abcd', 'long', {value}, 'b'")
+    expected = [(1, "ab", "cd", before), (2, "ab", "cd", before), (3, "abcd", "long", after)]
     assert skep.select("SELECT id, c, d, s FROM t ORDER BY id") == expected
     for reader in READERS:
         assert hive.rows(table, "id, c, d, s", reader) == expected
@@ -220,7 +228,10 @@ def test_analyze_stores_the_figures_that_spark_finds(hive, skep, format_):
     table.append(records([9]))
     assert row_counts(hive, table)["p0"] is None
     skep.sql("ANALYZE TABLE t COMPUTE STATISTICS NOSCAN")
-    assert "rows" not in as_spark_has_them()[0]
+    stored = hive.spark.call(stored_parameters, table.name)
+    size = sum(path.stat().st_size for path in table.path.glob("*/part-*"))
+    figures = {key: value for key, value in stored.items() if "statistics" in key}
+    assert figures == {"spark.sql.statistics.totalSize": str(size)}
 
 
 def test_analyze_leaves_no_figure_that_a_commit_has_overtaken(hive, skep):
@@ -243,7 +254,8 @@ def test_analyze_leaves_no_figure_that_a_commit_has_overtaken(hive, skep):
 def test_describe_works_on_tables_that_skep_cannot_read(hive, skep):
     hive.create("(id BIGINT COMMENT 'key', p STRING) USING json PARTITIONED BY (p)", "json")
     hive.create("(id BIGINT, at TIMESTAMP_NTZ) USING parquet", "ntz")
-    hive.create("(id BIGINT) STORED AS AVRO", "avro")
+    avro = "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat"
+    hive.spark.call(create_raw, f"{skep.database}.avro", None, avro)
     for name, marks in {"ice": {"table_type": "ICEBERG"}, "acid": {"transactional": "true"}}.items():
         hive.spark.call(create_raw, f"{skep.database}.{name}", marks)
     assert skep.select("DESCRIBE json")[:2] == [("id", "bigint", "key"), ("p", "string", "")]

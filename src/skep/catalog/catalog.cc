@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/catalog/hive_names.h"
 
 namespace skep {
 namespace {
@@ -103,6 +104,7 @@ Result<void> TableChange::ApplyTo(TableDefinition& definition) const {
   }
   for (const ColumnChange& change : changed_columns) SKEP_TRY(ChangeColumn(change, definition));
   for (const auto& [key, value] : properties) definition.properties[key] = value;
+  if (external().value_or(false)) definition.properties.erase(kTranslatedKey);
   return Validate(definition);
 }
 

@@ -36,6 +36,10 @@ constexpr const char* CodecProperty(FileFormat format) {
   return format == FileFormat::kOrc ? "orc.compress" : "parquet.compression";
 }
 
+// With these two properties, Hive 4 stands in for a managed table that is not ACID.
+inline constexpr const char* kTranslatedKey = "TRANSLATED_TO_EXTERNAL";
+inline constexpr const char* kPurgeKey = "external.table.purge";
+
 // For a table that is created again. These say how a catalog stored the old one, and Spark would
 // take the new one for its own, with a schema that is not there.
 inline void EraseCatalogProperties(Properties& properties) {

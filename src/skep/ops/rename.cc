@@ -11,6 +11,7 @@
 #include "skep/table/dropped.h"
 #include "skep/table/lineage.h"
 #include "skep/table/state_move.h"
+#include "skep/catalog/hive_names.h"
 
 namespace skep {
 namespace {
@@ -194,7 +195,7 @@ Result<std::string> PlanRename(const Context& context, Catalog& catalog, const C
   }
   if (!taken.Is(ErrorCode::kNotFound)) return Failure(taken.error());
   // Hive 4 moves a table that it has translated from wherever it is.
-  if (!table.definition.properties.contains("TRANSLATED_TO_EXTERNAL") || !table.registry) {
+  if (!table.definition.properties.contains(kTranslatedKey) || !table.registry) {
     if (table.view || table.external) return table.location;
     if (DefaultPlace(context, catalog, table.name) != table.location) return table.location;
   }

@@ -18,9 +18,6 @@ namespace {
 
 constexpr const char* kProviderKey = "spark.sql.sources.provider";
 constexpr const char* kPathKey = "path";
-// With these two, Hive 4 stands in for a managed table that is not ACID.
-constexpr const char* kTranslatedKey = "TRANSLATED_TO_EXTERNAL";
-constexpr const char* kPurgeKey = "external.table.purge";
 constexpr const char* kNullValue = "__HIVE_DEFAULT_PARTITION__";
 
 Failure Obstacle(std::string reason) { return Fail(ErrorCode::kRefused, std::move(reason)); }

@@ -105,8 +105,14 @@ class Metastore final : public Catalog {
       SKEP_TRY(ApplyChange(*store_, change, stored));
       return true;
     };
-    SKEP_TRY(AlterStoredTable(*connection_, name, apply, change.cascade));
-    return {};
+    auto altered = AlterStoredTable(*connection_, name, apply, change.cascade);
+    if (altered) return {};
+    if (altered.error().message.contains("types incompatible")) {
+      altered.error().hint =
+          "a server of version 2 lets a nested type change only if it has "
+          "hive.metastore.disallow.incompatible.col.type.changes=false";
+    }
+    return Failure(altered.error());
   }
 
   Result<void> ForgetTable(const TableName& name) override {

@@ -11,9 +11,20 @@ std::vector<SpelledTable::Column> SpellEach(const std::vector<Field>& fields) {
   return columns;
 }
 
+// Spark's schema has spellings of its own, such as "long".
+SpelledTable WithUsualTypes(SpelledTable spelled) {
+  for (auto* columns : {&spelled.columns, &spelled.partition_keys}) {
+    for (SpelledTable::Column& column : *columns) {
+      if (const auto type = ParseType(column.type)) column.type = ToString(*type);
+    }
+  }
+  return spelled;
+}
+
 SpelledTable SpellAny(const CatalogTable& table) {
   const TableDefinition& definition = table.definition;
-  if (table.view ? definition.columns.empty() : !table.obstacle.empty()) return table.spelled;
+  if (table.view ? definition.columns.empty() : !table.obstacle.empty())
+    return WithUsualTypes(table.spelled);
   return {.columns = SpellEach(definition.columns),
           .partition_keys = SpellEach(definition.partition_keys),
           .format = std::string(ToString(definition.format))};
