@@ -156,3 +156,17 @@ def test_the_state_cannot_move_to_another_storage(remote, skep):
     assert outcome.status in (1, 2), outcome
     table.append(records(NEW))
     assert table.ids() == OLD + NEW
+
+
+def test_a_table_is_truncated_and_renamed_where_its_directory_can_move(remote, skep):
+    table = remote.filled()
+    truncated = skep.sql("TRUNCATE TABLE t").lines("statement")[-1]["commit"]
+    assert len(skep.select("SHOW PARTITIONS t")) == 3
+    script = "CREATE TABLE u (id INT); DROP TABLE u; ALTER TABLE t RENAME TO u"
+    if table.location.startswith("s3"):
+        skep.sql(script, status=1).says("object store", "no statement has run")
+    else:
+        skep.sql(script)
+        table = remote.at("db.db/u")
+    table.run("undo", truncated)
+    assert table.ids() == OLD
