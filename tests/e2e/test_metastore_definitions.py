@@ -30,10 +30,11 @@ def create_as_hive_does(spark, name, text, columns, parameters=None):
     client(spark).createTable(stored)
 
 
-def stored_parameters(spark, name):
-    catalog = spark.session._jsparkSession.sharedState().externalCatalog().unwrapped()
-    stored = catalog.client().getRawHiveTable(*name.split(".")).hiveTableProps()
-    return dict(spark.session._jvm.scala.jdk.javaapi.CollectionConverters.asJava(stored))
+def statistics(spark, name):
+    """Spark goes by its own parameters, and else by Hive's."""
+    catalog = spark.session._jsparkSession.sharedState().externalCatalog()
+    found = catalog.getTable(*name.split(".")).stats()
+    return found.get().simpleString() if found.isDefined() else None
 
 
 def meanwhile(hive, method, action):
@@ -116,7 +117,9 @@ def test_a_renamed_table_lies_where_spark_would_put_it(hive, skep, kind, externa
             hive.expect(table, [100])
         hive.expect(renamed, range(3, 6))
         renamed.run("undo", replaced)
-        skep.run("append", table.path if external else renamed.path, skep.input_file(records([7], "x")))
+        skep.run(
+            "append", table.path if external else renamed.path, skep.input_file(records([7], "x"))
+        )
         hive.expect(renamed, [0, 1, 2, 7])
 
 
@@ -128,7 +131,9 @@ def test_a_managed_table_with_a_location_of_its_own_is_renamed(hive, skep):
     assert (skep.folder / "own/t").exists() != moves
 
 
-@pytest.mark.parametrize(("part", "stay_down"), [("reply", False), ("reply", True), ("request", True)])
+@pytest.mark.parametrize(
+    ("part", "stay_down"), [("reply", False), ("reply", True), ("request", True)]
+)
 def test_a_rename_that_gets_no_answer_leaves_the_table_whole(hive, skep, part, stay_down):
     table = skep.ids_table()
     table.append(records(range(3)))
@@ -216,22 +221,15 @@ def test_analyze_stores_the_figures_that_spark_finds(hive, skep, format_):
     assert row_counts(hive, table) == {"p0": "3", "p1": "2", "p2": "2"}
     own = hive.partitions(table)["p0",]["parameters"]
     assert (own["COLUMN_STATS_ACCURATE"], own["numFiles"]) == ('{"BASIC_STATS":"true"}', "1")
-
-    def as_spark_has_them():
-        rows = spark_rows(hive, f"DESCRIBE EXTENDED {table.name}")
-        return [value for name, value, _ in rows if name == "Statistics"]
-
-    ours = as_spark_has_them()
+    ours = hive.spark.call(statistics, table.name)
     hive.spark.sql(f"ANALYZE TABLE {table.name} COMPUTE STATISTICS")
-    assert ours == as_spark_has_them()
-    assert ours[0].endswith("7 rows")
+    assert ours == hive.spark.call(statistics, table.name)
+    assert ours.endswith(", 7 rows")
     table.append(records([9]))
     assert row_counts(hive, table)["p0"] is None
     skep.sql("ANALYZE TABLE t COMPUTE STATISTICS NOSCAN")
-    stored = hive.spark.call(stored_parameters, table.name)
     size = sum(path.stat().st_size for path in table.path.glob("*/part-*"))
-    figures = {key: value for key, value in stored.items() if "statistics" in key}
-    assert figures == {"spark.sql.statistics.totalSize": str(size)}
+    assert hive.spark.call(statistics, table.name) == f"{size} bytes"
 
 
 def test_analyze_leaves_no_figure_that_a_commit_has_overtaken(hive, skep):
@@ -240,15 +238,15 @@ def test_analyze_leaves_no_figure_that_a_commit_has_overtaken(hive, skep):
     meanwhile(hive, "alter_partitions_with_environment_context", lambda: table.append(records([3])))
     skep.sql("ANALYZE TABLE t COMPUTE STATISTICS").says("without statistics")
     assert row_counts(hive, table) == {"p0": None, "p1": "1", "p2": "1"}
-    assert "spark.sql.statistics.numRows" not in hive.spark.call(stored_parameters, table.name)
+    assert hive.spark.call(statistics, table.name) is None
 
     flat = skep.create("(id BIGINT, p STRING)", "flat")
     flat.append(records([1]))
     skep.sql("ANALYZE TABLE flat COMPUTE STATISTICS")
-    assert hive.spark.call(stored_parameters, flat.name)["numRows"] == "1"
+    assert hive.spark.call(statistics, flat.name).endswith(", 1 rows")
     meanwhile(hive, "alter_table_with_environment_context", lambda: flat.append(records([2])))
     skep.sql("ANALYZE TABLE flat COMPUTE STATISTICS").says("without statistics")
-    assert "numRows" not in hive.spark.call(stored_parameters, flat.name)
+    assert hive.spark.call(statistics, flat.name) is None
 
 
 def test_describe_works_on_tables_that_skep_cannot_read(hive, skep):
@@ -256,7 +254,10 @@ def test_describe_works_on_tables_that_skep_cannot_read(hive, skep):
     hive.create("(id BIGINT, at TIMESTAMP_NTZ) USING parquet", "ntz")
     avro = "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat"
     hive.spark.call(create_raw, f"{skep.database}.avro", None, avro)
-    for name, marks in {"ice": {"table_type": "ICEBERG"}, "acid": {"transactional": "true"}}.items():
+    for name, marks in {
+        "ice": {"table_type": "ICEBERG"},
+        "acid": {"transactional": "true"},
+    }.items():
         hive.spark.call(create_raw, f"{skep.database}.{name}", marks)
     assert skep.select("DESCRIBE json")[:2] == [("id", "bigint", "key"), ("p", "string", "")]
     assert skep.select("DESCRIBE ntz")[1] == ("at", "timestamp_ntz", "")

@@ -25,7 +25,9 @@ def test_a_view_keeps_its_database_columns_and_settings(skep, filled):
     assert skep.select("SHOW VIEWS") == [("everything",), ("v",)]
     assert skep.select("SHOW TABLES") == [("everything",), ("t",), ("v",)]
     [(statement,)] = skep.select("SHOW CREATE TABLE everything")
-    assert skep.select(f"DROP VIEW everything; {statement.replace('*', 'id, p')}; DESC everything") == [
+    assert skep.select(
+        f"DROP VIEW everything; {statement.replace('*', 'id, p')}; DESC everything"
+    ) == [
         ("id", "bigint", ""),
         ("p", "string", ""),
     ]
