@@ -158,8 +158,12 @@ void ConvertExactToTimestamp(Cell in, Slot out, const Conversion& /*how*/) {
     return out.SetInteger(static_cast<std::int64_t>(
         std::clamp<Int128>(in.Unscaled() * kMicrosPerSecond, INT64_MIN, INT64_MAX)));
   }
-  const auto digits =
-      static_cast<std::uint64_t>(in.Unscaled() / PowerOfTen(std::max(0, from.scale - 6)));
+  // Spark first rounds to 34 significant digits.
+  Int128 rounded = in.Unscaled();
+  int surplus = 0;
+  while (rounded / PowerOfTen(34 + surplus) != 0) ++surplus;
+  rounded = DropDigits(rounded, surplus, Rounding::kHalfEven) * PowerOfTen(surplus);
+  const auto digits = static_cast<std::uint64_t>(rounded / PowerOfTen(std::max(0, from.scale - 6)));
   const auto factor = static_cast<std::uint64_t>(PowerOfTen(std::max(0, 6 - from.scale)));
   out.SetInteger(static_cast<std::int64_t>(digits * factor));
 }

@@ -142,6 +142,16 @@ std::vector<std::string> WordsOfInterval(std::string text) {
   return words;
 }
 
+void WriteIntervalFields(Int128 rest, const SqlType& type, std::string& text) {
+  TimeWriter out(text);
+  for (const IntervalUnit& unit : FieldsOfInterval(type)) {
+    if (unit.field != type.first) out.Add(unit.separator);
+    out.AddDigits(static_cast<std::int64_t>(rest / unit.size), unit.field > TimeUnit::kDay ? 2 : 1);
+    rest %= unit.size;
+  }
+  if (type.last == TimeUnit::kSecond) out.AddFraction(static_cast<std::int64_t>(rest));
+}
+
 }  // namespace
 
 Result<Expr> IntervalLiteral(Call& call) {
@@ -158,20 +168,11 @@ Result<Expr> IntervalLiteral(Call& call) {
 }
 
 std::string IntervalText(std::int64_t value, const SqlType& type) {
-  std::string text = value < 0 ? "INTERVAL '-" : "INTERVAL '";
-  Int128 rest = value < 0 ? -Int128{value} : value;
+  std::string amount = value < 0 ? "-" : "";
+  WriteIntervalFields(value < 0 ? -Int128{value} : value, type, amount);
   const auto fields = FieldsOfInterval(type);
-  for (const IntervalUnit& unit : fields) {
-    if (unit.field != type.first) text += unit.separator;
-    AppendDigits(static_cast<std::int64_t>(rest / unit.size), unit.field > TimeUnit::kDay ? 2 : 1,
-                 text);
-    rest %= unit.size;
-  }
-  if (type.last == TimeUnit::kSecond) AppendFraction(static_cast<std::int64_t>(rest), text);
-  text += "' ";
-  text += fields.front().name;
-  if (fields.size() > 1) (text += " TO ") += fields.back().name;
-  return text;
+  if (fields.size() == 1) return fmt::format("INTERVAL '{}' {}", amount, fields[0].name);
+  return fmt::format("INTERVAL '{}' {} TO {}", amount, fields.front().name, fields.back().name);
 }
 
 }  // namespace skep::query

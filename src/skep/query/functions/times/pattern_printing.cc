@@ -8,27 +8,32 @@
 namespace skep::query {
 namespace {
 
-void PrintYear(std::int64_t year, std::size_t count, std::string& text) {
-  if (count == 2) return AppendDigits(std::abs(year) % 100, 2, text);
-  if (year < 0) text += '-';
-  const std::size_t start = text.size();
-  AppendDigits(std::abs(year), count, text);
-  if (year > 0 && count >= 4 && text.size() - start > count) text.insert(start, 1, '+');
+void PrintYear(std::int64_t year, std::size_t count, TimeWriter& out) {
+  if (count == 2) return out.AddDigits(std::abs(year) % 100, 2);
+  if (year < 0) out.Add('-');
+  if (year > 0 && count >= 4 && TimeWriter::CountDigits(year) > count) out.Add('+');
+  out.AddDigits(std::abs(year), count);
 }
 
-void PrintOffset(int offset_seconds, const OffsetForm& form, std::string& text) {
+void PrintFraction(std::int64_t micros, std::size_t count, TimeWriter& out) {
+  std::int64_t digits = micros * 1000;
+  for (std::size_t width = 9; width > count; --width) digits /= 10;
+  out.AddDigits(digits, count);
+}
+
+void PrintOffset(int offset_seconds, const OffsetForm& form, TimeWriter& out) {
   const int size = std::abs(offset_seconds);
   const int minutes = size / 60 % 60;
   const int seconds = form.allows_seconds ? size % 60 : 0;
   if (size < 60 && seconds == 0) {
-    text += form.zero;
+    out.Add(form.zero);
     return;
   }
-  text += offset_seconds < 0 ? '-' : '+';
-  AppendDigits(size / 3600, 2, text);
+  out.Add(offset_seconds < 0 ? '-' : '+');
+  out.AddDigits(size / 3600, 2);
   const auto add = [&](int part) {
-    if (form.has_colons) text += ':';
-    AppendDigits(part, 2, text);
+    if (form.has_colons) out.Add(':');
+    out.AddDigits(part, 2);
   };
   if (form.needs_minutes || minutes != 0) add(minutes);
   if (seconds != 0) add(seconds);
@@ -84,31 +89,31 @@ std::string_view NameToPrint(char letter, bool is_full, const CalendarDate& date
 
 void JavaPattern::Print(WallTime wall, int offset_seconds, std::string& text) const {
   const CalendarDate date = CalendarDate::Of(wall.days);
+  TimeWriter out(text);
   for (const Item& item : items_) {
     switch (item.letter) {
       case 0:
-        for (const char c : item.literal) text += c;
+        out.Add(item.literal);
         break;
       case '[':
       case ']':
         break;
       case 'y':
-        PrintYear(has_era_ && date.year < 1 ? 1 - date.year : date.year, item.count, text);
+        PrintYear(has_era_ && date.year < 1 ? 1 - date.year : date.year, item.count, out);
         break;
       case 'S':
-        AppendDigits(wall.micros % kMicrosPerSecond, 6, text);
-        text.resize(text.size() - 6 + item.count, '0');
+        PrintFraction(wall.micros % kMicrosPerSecond, item.count, out);
         break;
       case 'X':
       case 'x':
       case 'Z':
-        PrintOffset(offset_seconds, OffsetForm::Of(item.letter, item.count), text);
+        PrintOffset(offset_seconds, OffsetForm::Of(item.letter, item.count), out);
         break;
       default:
         if (item.most != 0) {
-          AppendDigits(NumberToPrint(item.letter, date, wall), item.count, text);
+          out.AddDigits(NumberToPrint(item.letter, date, wall), item.count);
         } else {
-          text += NameToPrint(item.letter, item.count == 4, date, wall);
+          out.Add(NameToPrint(item.letter, item.count == 4, date, wall));
         }
     }
   }

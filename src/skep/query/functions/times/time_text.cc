@@ -104,24 +104,26 @@ bool NamesItsZone(std::string_view text) {
 
 void AppendDateText(std::int64_t days, std::string& text) {
   const CalendarDate date = CalendarDate::Of(days);
-  if (date.year < 0 || date.year > 9999) text += date.year < 0 ? '-' : '+';
-  AppendDigits(std::abs(date.year), 4, text);
-  text += '-';
-  AppendDigits(date.month, 2, text);
-  text += '-';
-  AppendDigits(date.day, 2, text);
+  TimeWriter out(text);
+  if (date.year < 0 || date.year > 9999) out.Add(date.year < 0 ? '-' : '+');
+  out.AddDigits(std::abs(date.year), 4);
+  out.Add('-');
+  out.AddDigits(date.month, 2);
+  out.Add('-');
+  out.AddDigits(date.day, 2);
 }
 
 void AppendTimestampText(std::int64_t instant, const TimeZone& zone, std::string& text) {
   const WallTime wall = WallTime::At(instant, zone);
   AppendDateText(wall.days, text);
-  text += ' ';
-  AppendDigits(wall.hour(), 2, text);
-  text += ':';
-  AppendDigits(wall.minute(), 2, text);
-  text += ':';
-  AppendDigits(wall.second(), 2, text);
-  AppendFraction(wall.micros % kMicrosPerSecond, text);
+  TimeWriter out(text);
+  out.Add(' ');
+  out.AddDigits(wall.hour(), 2);
+  out.Add(':');
+  out.AddDigits(wall.minute(), 2);
+  out.Add(':');
+  out.AddDigits(wall.second(), 2);
+  out.AddFraction(wall.micros % kMicrosPerSecond);
 }
 
 std::string DateText(std::int64_t days) {
