@@ -78,8 +78,7 @@ struct Aggregation {
   std::string over;        // "OVER (...)", if any.
   bool has_order = false;  // Whether that has an ORDER BY.
   bool has_frame = false;  // And ROWS or RANGE.
-  // Without OVER: keys for an ORDER BY that gives the order in which the rows come, if they have
-  // one.
+  // Without OVER: a BIGINT that numbers the rows, if they come sorted.
   std::string row_order;
 };
 

@@ -32,6 +32,7 @@ struct Place {
   bool prefers_aliases = false;
   std::set<const Node*> means_alias;
   std::vector<Column> parameters;  // Of the lambdas around it, the innermost last.
+  std::string_view row_order;      // A column that numbers the rows, if they come sorted.
 };
 
 // What an expression is made of.

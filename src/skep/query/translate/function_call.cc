@@ -47,6 +47,7 @@ std::string KeyOf(const Call& call) {
                   how.ignores_nulls.transform([](bool b) { return b ? 1 : 2; }).value_or(0)));
   add(how.filter);
   add(how.over);
+  add(how.row_order);
   for (const OrderKey& order : how.within_group) add(order.Sql());
   return key;
 }
@@ -103,11 +104,16 @@ class CallTranslation {
       inner.clause = "an aggregate";
     }
     const std::size_t ungrouped = facts_.ungrouped.size();
-    const bool has_arguments = TranslateArguments(inner);
+    const bool was_volatile = std::exchange(facts_.is_volatile, false);
+    const bool has_arguments = TranslateArguments(inner) && CheckSteady();
+    facts_.is_volatile = facts_.is_volatile || was_volatile;
     const bool has_clauses = !node_.clauses || TranslateClauses(*node_.clauses, inner);
     if (function_ == nullptr || !has_arguments || !has_clauses || !CheckGroupingKeys())
       return std::nullopt;
-    if (is_aggregate()) facts_.ungrouped.resize(ungrouped);
+    if (is_aggregate()) {
+      facts_.ungrouped.resize(ungrouped);
+      call_.aggregation.row_order = place_.row_order;
+    }
     facts_.is_volatile = facts_.is_volatile || function_->role == Role::kVolatile;
     facts_.has_window = facts_.has_window || is_windowed();
     return query_.Note(node_.at, Finish());
@@ -138,6 +144,12 @@ class CallTranslation {
       return Reject(fmt::format("cannot stand in {}", place_.clause),
                     "give it a name in a subquery");
     return true;
+  }
+
+  // An aggregate's translation may evaluate an argument twice.
+  bool CheckSteady() {
+    return function_ == nullptr || function_->role != Role::kAggregate || !facts_.is_volatile ||
+           Reject("cannot take a random value", "give that a name in a subquery");
   }
 
   bool TranslateArguments(const Place& inner) {
@@ -201,6 +213,10 @@ class CallTranslation {
       if (how.distinct && !CheckOrderable(query_, node_.at, arg.type, "DISTINCT")) return false;
     }
     if (!clauses.over) return true;
+    if (how.distinct)
+      return Reject("takes no DISTINCT with OVER",
+                    "to count values, use size(collect_set(x) OVER (...))");
+    if (clauses.filter) return Reject("takes no FILTER with OVER", "use CASE in its argument");
     return place_.windows_of != nullptr &&
            TranslateWindow(query_, *clauses.over, place_, facts_, how);
   }

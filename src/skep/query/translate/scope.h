@@ -44,6 +44,7 @@ struct Relation {
   std::vector<Column> columns;
   std::vector<Reach> reaches;
   bool is_unknown = false;
+  bool is_sorted = false;  // By an ORDER BY or a SORT BY, its own or a subquery's.
 };
 
 // Follows reaches through a projection, in which `sources` become `outputs`.

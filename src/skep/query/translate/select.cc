@@ -19,7 +19,7 @@ class SelectTranslation {
         scope_{from_, outer} {}
 
   Relation Run(std::span<const SortItem> order) && {
-    std::string clauses = " FROM " + from_.sql;
+    std::string clauses;
     if (select_.where)
       clauses += " WHERE " + TranslateFilter(query_, *select_.where,
                                              {.scope = scope_, .clause = "WHERE"}, from_.reaches);
@@ -33,8 +33,10 @@ class SelectTranslation {
     Relation rows{.sql = computed, .is_unknown = is_unknown_};
     for (const Item& item : items_) AddColumns(item, rows);
     const std::string order_by = OrderBy(order, rows);
-    rows.sql.replace(rows.sql.rfind(computed), computed.size(),
-                     fmt::format("(SELECT {}{})", Join(computed_, ", "), clauses));
+    rows.sql.replace(
+        rows.sql.rfind(computed), computed.size(),
+        fmt::format("(SELECT {} FROM {}{})", Join(computed_, ", "), Input(clauses), clauses));
+    rows.is_sorted = from_.is_sorted && !grouping_ && !select_.distinct;
     if (!has_window_ && (!grouping_ || (!grouping_->has_sets && !grouping_->keys.empty()))) {
       std::vector<std::string> sources;
       std::vector<Column> outputs;
@@ -65,7 +67,8 @@ class SelectTranslation {
             .clause = clause,
             .grouping = grouping_ ? &*grouping_ : nullptr,
             .windows_of = &select_,
-            .aliases = aliases_};
+            .aliases = aliases_,
+            .row_order = row_order_};
   }
 
   std::string Group(std::span<const SortItem> order) {
@@ -79,6 +82,14 @@ class SelectTranslation {
                                               select_.items, scope_, grouping_.emplace());
     knows_keys_ = query_.obstacles.size() == obstacles && !from_.is_unknown;
     return " GROUP BY " + keys;
+  }
+
+  // DuckDB groups on several threads, so what sees the order of the rows sorts by their numbers.
+  std::string Input(const std::string& clauses) const {
+    const auto uses_order = [&](const std::string& sql) { return sql.contains(row_order_); };
+    if (!from_.is_sorted || (!uses_order(clauses) && std::ranges::none_of(computed_, uses_order)))
+      return from_.sql;
+    return fmt::format("(SELECT *, row_number() OVER () AS {} FROM {})", row_order_, from_.sql);
   }
 
   void Check(const Facts& facts) {
@@ -241,6 +252,7 @@ class SelectTranslation {
   const Select& select_;
   const Relation from_;
   const Scope scope_;
+  const std::string row_order_ = from_.is_sorted ? DuckName(query_.FreshName()) : "";
   std::optional<Grouping> grouping_;
   bool knows_keys_ = true;
   std::vector<Item> items_;

@@ -22,7 +22,7 @@ Expr ValueOfType(const Type& type) {
 }
 
 Relation UseNamedQuery(Translator& query, const Relation& named) {
-  Relation use{.is_unknown = named.is_unknown};
+  Relation use{.is_unknown = named.is_unknown, .is_sorted = named.is_sorted};
   std::vector<std::string> sources;
   for (const Column& column : named.columns) {
     use.columns.push_back(column);

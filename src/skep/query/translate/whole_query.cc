@@ -72,6 +72,7 @@ Relation TranslateQuery(Translator& query, const QueryNode& node, const Scope* o
   const std::size_t outer_names = query.environment.named.size();
   const std::string with = TranslateWith(query, node.with);
   Relation rows = TranslateBody(query, node, outer, mixes_types);
+  rows.is_sorted = rows.is_sorted || !node.order.empty();
   if (node.limit || node.offset) {
     // DuckDB keeps the first rows only, if the limit stands beside their ORDER BY.
     if (node.order.empty()) rows.sql = "FROM (" + rows.sql + ")";
@@ -88,7 +89,7 @@ Relation TranslateQuery(Translator& query, const QueryNode& node, const Scope* o
 }
 
 Relation Project(Translator& query, const Relation& rows, std::span<const Expr> values) {
-  Relation projected{.is_unknown = rows.is_unknown};
+  Relation projected{.is_unknown = rows.is_unknown, .is_sorted = rows.is_sorted};
   std::vector<std::string> sources;
   std::vector<std::string> items;
   for (std::size_t i = 0; i < values.size(); ++i) {

@@ -109,6 +109,10 @@ bool TranslateWindow(Translator& query, const Window& window, const Place& place
   }
   for (const OrderKey& key : *order)
     sql += (&key == order->data() ? " ORDER BY " : ", ") + key.Sql();
+  if (order->empty() && place.grouping == nullptr && !place.row_order.empty()) {
+    sql += fmt::format(" ORDER BY {}", place.row_order);
+    if (bounds.empty()) sql += " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING";
+  }
   if (!bounds.empty())
     sql += fmt::format(" {} BETWEEN {} AND {}", found->is_range ? "RANGE" : "ROWS", bounds[0],
                        bounds[1]);

@@ -2,10 +2,9 @@
 
 #include <string>
 
-#include <fmt/format.h>
-
 #include "skep/query/functions/aggregates/parts.h"
 #include "skep/query/functions/aggregates/sort_key.h"
+#include "skep/query/functions/casts/cell_order.h"
 
 namespace skep::query {
 namespace {
@@ -27,13 +26,30 @@ Result<Expr> FirstOrLast(Call& call) {
   const std::string end = call.name.starts_with("last") ? "last" : "first";
   if (!call.aggregation.over.empty())
     return call.Aggregate(call.type(0), end + "_value", ignores_nulls ? "{0} IGNORE NULLS" : "{0}");
-  return OrderedAggregate(call, call.type(0), end, "{0}",
-                          call.aggregation.distinct ? "" : call.aggregation.row_order,
-                          ignores_nulls ? "{0} IS NOT NULL" : "");
+  const std::string_view only_where = ignores_nulls ? "{0} IS NOT NULL" : "";
+  if (call.aggregation.row_order.empty())
+    return call.Aggregate(call.type(0), end, "{0}", only_where);
+  call.args.push_back({.sql = call.aggregation.row_order, .type = Kind::kBigInt});
+  return call.Aggregate(call.type(0), end == "last" ? "arg_max_null" : "arg_min_null", "{*}",
+                        only_where);
 }
 
-// Of values that are equally frequent, DuckDB takes the first that it sees.
+// The first of the longest runs of equal elements.
+void LongestRun(Row in, Slot out) {
+  const Cell list = in[0];
+  std::size_t best = 0;
+  std::size_t best_length = 0;
+  for (std::size_t start = 0, i = 0; i < list.size(); ++i) {
+    if (!CellEqual()(list.element(start), list.element(i))) start = i;
+    if (i - start + 1 <= best_length) continue;
+    best = start;
+    best_length = i - start + 1;
+  }
+  out.Set(list.element(best));
+}
+
 Result<Expr> MostFrequent(Call& call) {
+  if (call.aggregation.distinct) return Refuse("it is not translated with DISTINCT");
   bool is_ordered = call.size() == 0;
   bool descending = false;
   if (is_ordered) {
@@ -42,18 +58,11 @@ Result<Expr> MostFrequent(Call& call) {
     SKEP_ASSIGN(const auto flag, call.ConstantBoolean(1));
     is_ordered = flag.value_or(false);
   }
-  std::string order;
-  if (is_ordered) {
-    SKEP_ASSIGN(const Expr key, SortKey(call.query, call.args[0]));
-    order = OrderKey{key, descending}.Sql();
-  }
-  if (call.aggregation.distinct) return Refuse("it is not translated with DISTINCT");
-  if (!call.type(0).is_floating())
-    return OrderedAggregate(call, call.type(0), "mode", "{0}", order);
-  // Only in a list does DuckDB count NaNs as equal here.
-  Expr mode = OrderedAggregate(call, call.type(0), "mode", "[{0}]", order, "{0} IS NOT NULL");
-  mode.sql = fmt::format("list_extract({}, 1)", mode.sql);
-  return mode;
+  // DuckDB's own does not count NaNs as equal.
+  if (!is_ordered && !call.type(0).is_floating())
+    return call.Aggregate(call.type(0), "mode", "{0}");
+  SKEP_ASSIGN(const Expr values, SortedValues(call, {{call.args[0], descending}}));
+  return Finish(call, {values}, call.type(0), LongestRun);
 }
 
 }  // namespace

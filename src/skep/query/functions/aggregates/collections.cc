@@ -8,33 +8,27 @@
 
 #include <fmt/format.h>
 
-#include "skep/base/text.h"
 #include "skep/query/functions/aggregates/parts.h"
-#include "skep/query/functions/aggregates/sort_key.h"
 #include "skep/query/functions/hashes/murmur.h"
 
 namespace skep::query {
 namespace {
 
-// Empty if there is no value.
-Expr Collected(const Call& call, std::string order) {
-  Expr list = OrderedAggregate(call, SqlType::Array(call.type(0)), "list", "{0}", std::move(order),
-                               "{0} IS NOT NULL");
+// Distinct values are sorted, so that every run gives the same.
+std::vector<OrderKey> UsualOrder(const Call& call) {
+  if (call.aggregation.distinct) return {{call.args[0]}};
+  if (call.aggregation.row_order.empty()) return {};
+  return {{{.sql = call.aggregation.row_order, .type = Kind::kBigInt}}};
+}
+
+Expr OrEmpty(Expr list) {
   list.sql = fmt::format("coalesce({}, CAST([] AS {}))", list.sql, DuckType(list.type));
   return list;
 }
 
-// Sorted, so that every run gives the same.
-Expr CollectedOnce(Call& call) {
-  call.aggregation.distinct = true;
-  Expr set = Collected(call, "");
-  set.sql = fmt::format("list_sort({})", set.sql);
-  return set;
-}
-
 Result<Expr> CollectList(Call& call) {
-  return call.aggregation.distinct ? CollectedOnce(call)
-                                   : Collected(call, call.aggregation.row_order);
+  SKEP_ASSIGN(Expr list, SortedValues(call, UsualOrder(call)));
+  return OrEmpty(std::move(list));
 }
 
 // Of a STRING, an integer, a DATE or a TIMESTAMP.
@@ -65,31 +59,24 @@ void SetInHashOrder(Row in, Slot out) {
 Result<Expr> CollectSet(Call& call) {
   const SqlType& type = call.type(0);
   if (type.Has(Kind::kMap)) return call.WrongType(0, "of a type without a map");
-  const Expr set = CollectedOnce(call);
-  if (type.kind != Kind::kString && !type.is_integral() && !type.is_time()) return set;
-  return Finish(call, {set}, set.type, SetInHashOrder);
-}
-
-Result<std::string> OrderOfPieces(Call& call) {
-  std::vector<std::string> keys;
-  for (OrderKey& key : std::exchange(call.aggregation.within_group, {})) {
-    if (call.aggregation.distinct && (key.value.sql != call.args[0].sql || !keys.empty()))
-      return Refuse("with DISTINCT, WITHIN GROUP can order only by the text that is joined");
-    SKEP_ASSIGN(key.value, SortKey(call.query, key.value));
-    keys.push_back(key.Sql());
-  }
-  if (!keys.empty()) return Join(keys, ", ");
-  return call.aggregation.distinct ? call.args[0].sql : call.aggregation.row_order;
+  call.aggregation.distinct = true;
+  if (type.kind != Kind::kString && !type.is_integral() && !type.is_time())
+    return CollectList(call);
+  SKEP_ASSIGN(const Expr set, SortedValues(call, {}));
+  return Finish(call, {OrEmpty(set)}, set.type, SetInHashOrder);
 }
 
 Result<Expr> ListAgg(Call& call) {
   if (call.type(0).kind == Kind::kBinary) return Refuse("it is not translated for binary values");
   call.Default(1, Expr::Null());
   SKEP_ASSIGN(const auto separator, call.ConstantText(1));
-  call.args[1] = Expr::String(separator.value_or(""));
   SKEP_TRY(call.Take(0, Kind::kString));
-  SKEP_ASSIGN(std::string order, OrderOfPieces(call));
-  return OrderedAggregate(call, Kind::kString, "string_agg", "{0}, {1}", std::move(order));
+  std::vector<OrderKey> keys = std::exchange(call.aggregation.within_group, {});
+  if (keys.empty()) keys = UsualOrder(call);
+  if (call.aggregation.distinct && (keys.size() > 1 || keys[0].value.sql != call.args[0].sql))
+    return Refuse("with DISTINCT, WITHIN GROUP can order only by the text that is joined");
+  SKEP_ASSIGN(const Expr pieces, SortedValues(call, keys));
+  return call.Apply("array_join", {pieces, Expr::String(separator.value_or(""))});
 }
 
 }  // namespace

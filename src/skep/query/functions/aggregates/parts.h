@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "skep/query/functions/table.h"
@@ -24,9 +22,8 @@ Result<Expr> Finish(const Call& call, const std::vector<Expr>& parts, SqlType re
 Result<bool> TakeIgnoreNulls(Call& call, std::size_t i);
 // Moves the one key of WITHIN GROUP to the front of the arguments. Tells whether it descends.
 Result<bool> TakeGroupOrder(Call& call);
-// As Call::Aggregate, with the rows in the order of those keys, if there are any.
-Expr OrderedAggregate(const Call& call, SqlType result, std::string_view function,
-                      std::string_view arguments, std::string order,
-                      std::string_view only_where = {});
+// An ARRAY of the first argument's values that are not NULL, in the order of `keys`; NULL if there
+// are none. An ORDER BY in DuckDB's aggregates would take 16 KiB for each group.
+Result<Expr> SortedValues(const Call& call, const std::vector<OrderKey>& keys);
 
 }  // namespace skep::query

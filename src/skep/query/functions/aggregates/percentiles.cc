@@ -125,6 +125,12 @@ Result<Expr> ApproximatePercentile(Call& call) {
       return Refuse("the accuracy must be a positive int");
   }
   SKEP_ASSIGN(const Fractions fractions, TakeFractions(call));
+  if (const SqlType type = call.type(0); type.kind == Kind::kBigInt || type.precision > 15) {
+    // Spark keeps the values as DOUBLEs.
+    SKEP_TRY(call.Take(0, Kind::kDouble));
+    SKEP_ASSIGN(const Expr found, Discrete(call, fractions));
+    return Cast(call.query, found, fractions.is_array ? SqlType::Array(type) : type);
+  }
   return Discrete(call, fractions);
 }
 

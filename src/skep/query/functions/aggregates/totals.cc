@@ -91,7 +91,7 @@ Result<Expr> BitsOfAll(Call& call) {
   return call.Aggregate(call.type(0), call.name);
 }
 
-Result<Expr> Grouping(Call& call) {
+Result<Expr> GroupingBits(Call& call) {
   const Aggregation& extras = call.aggregation;
   if (extras.distinct || !extras.filter.empty() || !extras.over.empty())
     return Refuse("it takes no DISTINCT, FILTER or OVER");
@@ -111,8 +111,8 @@ std::vector<Function> TotalFunctions() {
       {"avg|mean|try_avg", 1, 1, AverageOf},
       {"bool_and|every|bool_or|any|some", 1, 1, AllOrAny},
       {"bit_and|bit_or|bit_xor", 1, 1, BitsOfAll},
-      {"grouping", 1, 1, Grouping},
-      {"grouping_id", 1, kAnyNumber, Grouping},
+      {"grouping", 1, 1, GroupingBits},
+      {"grouping_id", 1, kAnyNumber, GroupingBits},
   };
 }
 
