@@ -5,6 +5,7 @@
 
 #include <set>
 #include "skep/base/text.h"
+#include "skep/query/functions/logic/may_fail.h"
 #include "skep/query/translate/relation.h"
 
 namespace skep::query {
@@ -55,9 +56,7 @@ std::string InOrder(std::span<const Expr> conditions) {
 
 }  // namespace
 
-bool HasKernel(const Expr& value) {
-  return !value.is_constant && value.sql.contains(kKernelPrefix);
-}
+bool HasKernel(const Expr& value) { return MayFail(value.sql); }
 
 std::string TranslateFilter(Translator& query, const Node& condition, const Place& place,
                             std::span<const Reach> reaches) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "skep/query/engine/engine.h"
+
 namespace skep::query {
 namespace {
 
@@ -14,7 +16,7 @@ bool IsColumnName(std::string_view word) {
 }
 
 bool NamesFallibleFunction(std::string_view word) {
-  return word.starts_with("skep_kernel_") || word == "add" || word == "subtract" ||
+  return word.starts_with(kKernelPrefix) || word == "add" || word == "subtract" ||
          word == "multiply" || word == "abs";
 }
 
