@@ -56,8 +56,6 @@ std::string InOrder(std::span<const Expr> conditions) {
 
 }  // namespace
 
-bool HasKernel(const Expr& value) { return MayFail(value.sql); }
-
 std::string TranslateFilter(Translator& query, const Node& condition, const Place& place,
                             std::span<const Reach> reaches) {
   std::vector<const Node*> conjuncts;
@@ -78,7 +76,7 @@ std::string TranslateFilter(Translator& query, const Node& condition, const Plac
     if (tables.size() == 1) by_table[*tables.begin()].push_back(*value);
     if (tables.size() == 2 && conjunct->IsCall("=")) equated.push_back(tables);
     if (tables.size() > 2 && conjunct->IsCall("or")) alternatives[parts.size()] = tables;
-    if (tables.size() != 1 || !HasKernel(*value)) parts.push_back(value->sql);
+    if (tables.size() != 1 || !MayFail(value->sql)) parts.push_back(value->sql);
     for (const Reach& reach : reaches) {
       const auto is_key = [&](const std::string& column) { return reach.keys.contains(column); };
       if (is_plain && std::ranges::all_of(facts.columns, is_key))
@@ -91,7 +89,7 @@ std::string TranslateFilter(Translator& query, const Node& condition, const Plac
     if (AreJoined(tables, equated)) parts[part] = fmt::format("coalesce({}, false)", parts[part]);
   }
   for (const auto& [table, conditions] : by_table) {
-    if (std::ranges::any_of(conditions, HasKernel)) parts.push_back(InOrder(conditions));
+    if (std::ranges::any_of(conditions, MayFail, &Expr::sql)) parts.push_back(InOrder(conditions));
   }
   return Join(parts, " AND ");
 }

@@ -38,9 +38,6 @@ Relation TranslateFrom(Translator& query, const From& from, const Scope* outer);
 std::string TranslateFilter(Translator& query, const Node& condition, const Place& place,
                             std::span<const Reach> reaches);
 
-// Whether it may fail for some rows, which DuckDB cannot see.
-bool HasKernel(const Expr& value);
-
 // In sources.cc: a table, a view, or a query of a WITH.
 Relation TranslateNamed(Translator& query, const Lexer& at, const TableName& name);
 
