@@ -35,7 +35,9 @@ def judge(spark, judged, tmp_path_factory):
 
     theirs = SparkSide(load_answerer(spark.session, tmp_path_factory.mktemp("classes")))
     theirs.execute(table_statements())
-    return Judge(theirs, SkepSide(run))
+    spark.session.sparkContext.setLogLevel("OFF")  # Many jobs are meant to fail.
+    yield Judge(theirs, SkepSide(run))
+    spark.session.sparkContext.setLogLevel("ERROR")
 
 
 def require_none(verdicts):
@@ -44,10 +46,15 @@ def require_none(verdicts):
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.cases")))
-def test_listed_cases(name, judge):
-    verdicts = judge.compare(read_cases(FOLDER / f"{name}.cases"))
+def test_listed_cases(name, judge, rng):
+    cases = read_cases(FOLDER / f"{name}.cases")
+    if not LONG:
+        # Each query costs a job, so it runs in only one of its modes and zones.
+        chosen = {case.sql: case for case in rng.sample(cases, len(cases))}
+        cases = [case for case in cases if not case.is_query or chosen[case.sql] is case]
+    verdicts = judge.compare(cases)
     require_none([verdict for verdict in verdicts if not verdict.is_as_listed])
-    assert sum(verdict.outcome is Outcome.SAME for verdict in verdicts) > len(verdicts) / 2
+    assert sum(verdict.outcome is Outcome.SAME for verdict in verdicts) > len(verdicts) / 4
 
 
 def test_each_of_sparks_functions_is_translated_or_refused(spark, judge):

@@ -14,7 +14,7 @@ from hiveql.judge import Outcome
 
 HOLE = re.compile(rf"{QUOTED}|\{{(=?)([a-z][\w<>,:]*)(!?)\}}")
 ROUNDS = 4
-QUERY_WEIGHT = 0.08  # A query costs Spark a job.
+QUERY_SHARE = 0.01  # A query costs as much as a hundred expressions.
 FAILING_SHARE = 0.06  # Further expressions that Spark fails on are dropped.
 LONGEST_ARGUMENT = 240  # Of its text, and of its value's.
 INTERVALS = {
@@ -75,7 +75,9 @@ class Generator:
         self._random = random.Random(seed)
         forms, self._pools = read_forms()
         self._forms = [form for form in forms if not only or only(form)]
-        self._weights = [QUERY_WEIGHT if form.template.is_query else 1 for form in self._forms]
+        are_queries = [form.template.is_query for form in self._forms]
+        shares = {True: QUERY_SHARE, False: 1 - QUERY_SHARE}
+        self._weights = [shares[each] / are_queries.count(each) for each in are_queries]
         # By mode, zone and pool.
         self._agreed = defaultdict(list)
         self._failing = defaultdict(list)
@@ -108,6 +110,9 @@ class Generator:
         def keeps(case, answer):
             if answer.error is None:
                 return True
+            # After the word array, map or struct, Spark's lexer may take >> for a type's end.
+            if ">>" in case.sql and "PARSE_SYNTAX_ERROR" in answer.error:
+                return False
             room[case.ansi, case.zone] -= 1
             return room[case.ansi, case.zone] > -1
 
