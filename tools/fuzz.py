@@ -87,6 +87,8 @@ def sql_seeds() -> Iterator[bytes]:
         SELECT rank() OVER (DISTRIBUTE BY `a`), array(1) FROM w DISTRIBUTE BY a LIMIT 1;
         LOAD DATA LOCAL INPATH 'f' INTO TABLE t; ALTER TABLE t DROP PARTITION (p<'2') PURGE;
         ALTER TABLE t ADD COLUMNS (b INT); SHOW PARTITIONS t; DESC t; DROP TABLE t"""
+    yield b"""SET hivevar:a='x;y'; SET b=t; CREATE OR REPLACE TEMP VIEW v (c) AS SELECT ${a};
+        FROM v INSERT INTO ${hiveconf:b} SELECT c INSERT INTO u SELECT '${b}'; RESET b"""
     yield b"""CREATE TABLE t (a INT) CLUSTERED BY (a) SORTED BY (a DESC) INTO 4 BUCKETS
         ROW FORMAT SERDE 'org.apache.hadoop.hive.ql.io.orc.OrcSerde' WITH SERDEPROPERTIES ('a'='b')
         STORED AS INPUTFORMAT 'org.apache.hadoop.hive.ql.io.orc.OrcInputFormat'

@@ -103,6 +103,21 @@ def test_all_obstacles_come_at_once_and_none_that_follows_from_another(skep, fil
     assert list(map(int, lines)) == [2, 3, 5, 5, 6, 7, 8, 10]
 
 
+@pytest.mark.parametrize("line", ["1;a;2026-01-05;", "${${${${", "${a}${b};"])
+def test_a_large_file_that_is_no_script_is_refused(skep, line):
+    outcome = skep.run("sql", "-f", "-", stdin=line * 500_000, status=1)
+    assert len(outcome.stderr) < 100_000
+
+
+def test_a_missing_zone_is_seen_before_the_drop(skep):
+    table = skep.create("(ts TIMESTAMP)", stored_as="ORC")
+    skep.create("(ts TIMESTAMP)", "s")
+    skep.variables["TZ"] = "Europe/Berlin"
+    script = f"DROP TABLE t; CREATE TABLE t {table.definition}; INSERT INTO t SELECT * FROM s"
+    skep.sql(script, status=1).says("time zone", "no statement has run")
+    skep.sql(script, "--timezone", "UTC")
+
+
 def test_a_dry_run_counts_where_it_can(skep, filled):
     script = "CREATE TABLE n LIKE t; INSERT INTO t SELECT * FROM t; INSERT INTO n SELECT * FROM t"
     with unchanged(skep.warehouse):

@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "skep/base/text.h"
-
 namespace skep {
 
 void PlaceOnLine(int line, Error& error) {
@@ -18,19 +16,19 @@ void AddState(const std::string& state, Error& error) {
 }
 
 Error JoinObstacles(std::span<const Error> obstacles) {
-  constexpr std::size_t kMostListed = 100;
   if (obstacles.size() == 1) return obstacles.front();
+  const bool has_more = obstacles.size() > kMostObstacles;
+  if (has_more) obstacles = obstacles.first(kMostObstacles);
   Error all{.code = obstacles.front().code,
-            .message = "the script has " + Count(std::ssize(obstacles), "obstacle")};
-  for (const Error& obstacle : obstacles.first(std::min(obstacles.size(), kMostListed))) {
+            .message = fmt::format("the script has {}{} obstacles", has_more ? "more than " : "",
+                                   obstacles.size())};
+  for (const Error& obstacle : obstacles) {
     // The place may go on with an excerpt.
     const std::size_t end = std::min(obstacle.at.find('\n'), obstacle.at.size());
     all.message += fmt::format("\n  {}: {}{}", obstacle.at.substr(0, end), obstacle.message,
                                obstacle.at.substr(end));
     if (!obstacle.hint.empty()) all.message += "\n    hint: " + obstacle.hint;
   }
-  if (obstacles.size() > kMostListed)
-    all.message += fmt::format("\n  and {} more", obstacles.size() - kMostListed);
   return all;
 }
 

@@ -2,10 +2,13 @@
 
 #include <span>
 
+#include <cstddef>
 #include <string>
 #include "skep/base/result.h"
 
 namespace skep {
+
+inline constexpr std::size_t kMostObstacles = 100;  // That an error lists.
 
 // Puts the line of a script before the error's place, unless it has one.
 void PlaceOnLine(int line, Error& error);

@@ -186,7 +186,12 @@ Result<BoundInsert> BindInsert(const Session& session, const InsertStatement& st
     SKEP_ASSIGN(const auto dynamic,
                 DynamicKeys(session.settings, bound.table, statement.partition));
     bound.is_dynamic = !dynamic.empty();
-    return Targets(bound.table, dynamic, statement.columns);
+    SKEP_ASSIGN(auto fields, Targets(bound.table, dynamic, statement.columns));
+    // These formats hold the wall clock.
+    if (bound.table.definition.format != FileFormat::kParquet && HasTimestamp(fields) &&
+        rules.timezone.empty())
+      SKEP_TRY(rules.target_timezone->Require());
+    return fields;
   }();
   if (targets) {
     SKEP_ASSIGN(bound.query, session.Bind(statement.query, rules, *targets));
@@ -194,6 +199,7 @@ Result<BoundInsert> BindInsert(const Session& session, const InsertStatement& st
   }
   // The query may have obstacles of its own.
   if (session.checking()) {
+    rules.target_timezone.reset();
     if (const auto query = session.Bind(statement.query, rules); !query)
       session.obstacles->push_back(query.error());
   }

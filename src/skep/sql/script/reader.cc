@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/sql/check/obstacles.h"
 #include "skep/sql/script/set_statement.h"
 
 namespace skep {
@@ -80,12 +81,8 @@ std::size_t TokenLength(const Lexer& lexer) {
 std::vector<std::string_view> SkipStatement(Lexer& lexer) {
   std::vector<std::string_view> references;
   while (!lexer.AtEnd() && !lexer.rest().starts_with(';')) {
-    constexpr std::size_t kAmpleForReference = 2048;
-    std::string_view token = lexer.rest().substr(0, TokenLength(lexer));
-    if (token == "$") {
-      const std::string_view reference = FindReference(lexer.rest().substr(0, kAmpleForReference));
-      if (reference.data() == token.data() && !reference.contains(';')) token = reference;
-    }
+    std::string_view token =
+        lexer.rest().substr(0, std::max(ReferenceLength(lexer.rest()), TokenLength(lexer)));
     lexer.Advance(token.size());
     for (auto found = FindReference(token); !found.empty(); found = FindReference(token)) {
       references.push_back(found);
@@ -107,7 +104,7 @@ class ScriptReader {
       : lexer_(script, ErrorCode::kBadInput), variables_(variables), first_(variables) {}
 
   std::vector<Statement> Read() && {
-    while (!lexer_.AtEnd()) {
+    while (!lexer_.AtEnd() && refusals_ <= kMostObstacles) {
       if (lexer_.Accept(";")) continue;
       const Lexer start = lexer_;
       if (auto read = lexer_.Accept("SET") ? ReadSet(start.line()) : ReadOther(); !read)
@@ -118,6 +115,7 @@ class ScriptReader {
 
  private:
   void Refuse(const Lexer& start, Error error) {
+    ++refusals_;
     const bool makes_nothing = start.At("INSERT") || query::AtQuery(start) || start.At("SET");
     statements_.push_back(
         {.line = start.line(),
@@ -172,7 +170,7 @@ class ScriptReader {
     std::set<std::string_view> failed;
     Lexer at = start;
     for (const std::string_view reference : references) {
-      if (failed.contains(reference)) continue;
+      if (failed.contains(reference) || failed.size() > kMostObstacles) continue;
       if (const auto value = variables_.Expand(reference)) {
         expansion.Replace(reference, *value);
       } else {
@@ -188,6 +186,7 @@ class ScriptReader {
   Variables& variables_;
   const Variables first_;
   std::vector<Statement> statements_;
+  std::size_t refusals_ = 0;
   int line_of_set_ = 0;  // Where the last SET ended.
 };
 

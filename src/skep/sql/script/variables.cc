@@ -17,25 +17,6 @@ constexpr std::string_view kSettingScope = "hiveconf:";
 constexpr std::string_view kVariableScope = "hivevar:";
 constexpr std::string_view kEnvironmentScope = "env:";
 
-// Of the reference that starts `text`; 0 if it is none after all.
-std::size_t ReferenceLength(std::string_view text) {
-  constexpr std::size_t kLongest = 1024;
-  text = text.substr(0, kLongest);
-  int depth = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i).starts_with("${")) {
-      ++depth;
-      ++i;
-    } else if (text[i] == '}') {
-      if (text[i - 1] == '{') return 0;
-      if (--depth == 0) return i + 1;
-    } else if (std::string_view("$ \t\r\n'\"`").contains(text[i])) {
-      return 0;
-    }
-  }
-  return 0;
-}
-
 std::string WithScope(std::string_view key) {
   return fmt::format("{}{}", key.contains(':') ? "" : kSettingScope, key);
 }
@@ -50,6 +31,26 @@ std::string HowToSet(std::string_view name) {
 }
 
 }  // namespace
+
+std::size_t ReferenceLength(std::string_view text) {
+  constexpr std::size_t kLongest = 1024;
+  constexpr int kMostNested = 8;
+  if (!text.starts_with("${")) return 0;
+  text = text.substr(0, kLongest);
+  int depth = 0;
+  for (std::size_t i = 0; i < text.size() && depth <= kMostNested; ++i) {
+    if (text.substr(i).starts_with("${")) {
+      ++depth;
+      ++i;
+    } else if (text[i] == '}') {
+      if (text[i - 1] == '{') return 0;
+      if (--depth == 0) return i + 1;
+    } else if (std::string_view("$; \t\r\n'\"`").contains(text[i])) {
+      return 0;
+    }
+  }
+  return 0;
+}
 
 std::string_view FindReference(std::string_view text) {
   for (auto at = text.find("${"); at != std::string_view::npos; at = text.find("${", at + 1)) {

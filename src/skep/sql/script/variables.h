@@ -10,7 +10,9 @@
 
 namespace skep {
 
-// The first ${name} in `text`, which may have others within its name. Empty if there is none.
+// The length of the ${name} that starts `text`, which may have others within its name; or 0.
+std::size_t ReferenceLength(std::string_view text);
+// The first of those in `text`. Empty if there is none.
 std::string_view FindReference(std::string_view text);
 
 // Hive's variables. A key is "hivevar:x", "system:x", or else a setting's, with or without
