@@ -28,7 +28,10 @@ Relation UseNamedQuery(Translator& query, const Relation& named) {
     use.columns.push_back(column);
     sources.push_back(std::exchange(use.columns.back().value.sql, query.FreshName()));
   }
-  use.sql = fmt::format("{} AS {}({})", named.sql, query.FreshName(), use.SelectList());
+  use.sql = fmt::format(
+      fmt::runtime(named.is_sorted ? "(SELECT {2} FROM {0} AS {1}({2}, place) ORDER BY place)"
+                                   : "{} AS {}({})"),
+      named.sql, query.FreshName(), use.SelectList());
   std::vector<Reach> copies = named.reaches;
   for (Reach& reach : copies) {
     query.demands.push_back(Demand(query.demands[reach.demand]));

@@ -22,6 +22,9 @@ std::string TranslateWith(Translator& query, std::span<const NamedQuery> with) {
     constexpr std::size_t kMostReaches = 64;
     if (relation.reaches.size() > kMostReaches) relation.reaches.clear();
     for (const Reach& reach : relation.reaches) query.demands[reach.demand].is_withdrawn = true;
+    // DuckDB keeps no order in a query that is used twice, so each use sorts by this last column.
+    if (relation.is_sorted)
+      relation.sql = "SELECT *, row_number() OVER () FROM (" + relation.sql + ")";
     std::string own = query.FreshName();
     sql += fmt::format("{} {} AS ({}) ", sql.empty() ? "WITH" : ",", own, relation.sql);
     relation.sql = std::move(own);
