@@ -34,9 +34,7 @@ class Verdict:
                 return Outcome.DIFFERENT, "only Spark fails"
             return Outcome.BOTH_FAIL, "both fail"
         if ours.error is not None:
-            # Spark's strings may hold any bytes, and only the values tell.
-            is_bytes = "valid UTF-8" in ours.error or not all(c.is_unicode for c in theirs.columns)
-            if not ours.binds or is_bytes or "refused" in self.case.markers:
+            if not ours.binds or self._must_stop() or "refused" in self.case.markers:
                 return Outcome.REFUSED, "refused"
             return Outcome.DIFFERENT, "only skep fails"
         if "refused" in self.case.markers:
@@ -44,6 +42,17 @@ class Verdict:
         tolerance = SUM_TOLERANCE if theirs.needs_job else FUNCTION_TOLERANCE
         found = difference(ours, theirs, tolerance if "approx" in self.case.markers else None)
         return (Outcome.DIFFERENT, found) if found else (Outcome.SAME, "")
+
+    def _must_stop(self):
+        """Whether it is one of the two cases in which skep can refuse only as it runs."""
+        error, columns = self.ours.error, self.theirs.columns
+        # Spark's strings may hold any bytes.
+        if "valid UTF-8" in error or not all(column.is_unicode for column in columns):
+            return True
+        # Spark does not convert an argument once an earlier one is NULL. skep converts them all.
+        is_null = all(value is None for column in columns for value in column.values)
+        is_strict = self.case.ansi and "try_" not in self.case.sql.lower()
+        return is_null and is_strict and "cannot cast the string" in error
 
     @property
     def is_as_listed(self):
