@@ -80,7 +80,8 @@ def test_bash_offers_each_command_and_each_flag_that_help_shows(skep):
     assert {"sql", "config", "completion"} < set(COMMANDS)
     for command in COMMANDS:
         options = help_of(command).split("Examples:")[0]
-        shown = re.findall(r"^  (?:-\w,)? {5,8}(--[\w-]+)", options, re.M)
+        names = re.findall(r"^  (?:-\w,)? {5,8}(--[\w-]+(?:, --[\w-]+)*)", options, re.M)
+        shown = [flag for each in names for flag in each.split(", ")]
         assert sorted(offered(skep, f"skep {command} --")) == sorted(shown)
 
 
