@@ -13,7 +13,6 @@ struct RefusedFunctions {
 };
 
 constexpr auto kRefusedFunctions = std::to_array<RefusedFunctions>({
-    {"to_char to_varchar", "use date_format for a time, and format_number for a number"},
     {"to_number try_to_number", "use CAST"},
     {"to_timestamp_ltz make_timestamp_ltz", "leave out the _ltz"},
     {"current_user session_user user logged_in_user",
@@ -37,7 +36,7 @@ constexpr auto kRefusedFunctions = std::to_array<RefusedFunctions>({
     {"mid", "use substr"},
     {"array_slice", "use slice, which counts from 1"},
     {"field", "use array_position"},
-    {"sort_array_by", "use array_sort with a lambda"},
+    {"sort_array_by", "use sort_array on structs whose first field is the key"},
     // The rest of Spark's.
     {"aes_decrypt aes_encrypt approx_top_k approx_top_k_accumulate approx_top_k_combine "
      "approx_top_k_estimate bitmap_and_agg bitmap_bit_position bitmap_bucket_number "

@@ -43,7 +43,9 @@ Result<Node> Grammar::ReadCall(const Lexer& at, std::string function) {
     if (!args.empty() && !has_word && !lexer_.Accept(",")) return lexer_.Expected("\",\" or \")\"");
     const Level level(*this);
     SKEP_TRY(level.Check(lexer_));
-    SKEP_ASSIGN(Node arg, function == "position" ? ReadValue() : ReadArgument());
+    SKEP_ASSIGN(Node arg, function == "position" ? ReadValue()
+                          : function == "struct" ? ReadField()
+                                                 : ReadArgument());
     args.push_back(std::move(arg));
   }
   if (lexer_.Accept("IGNORE NULLS")) clauses.ignores_nulls = true;
@@ -116,8 +118,17 @@ Result<Node> Grammar::ReadArgument() {
     lambda.names = std::move(names);
     return lambda;
   }
+  return ReadExpression();
+}
+
+Result<Node> Grammar::ReadField() {
+  const Lexer at = lexer_;
   SKEP_ASSIGN(Node value, ReadExpression());
-  if (!lexer_.Accept("AS")) return value;
+  // Any other word shows that a parenthesis is missing.
+  Lexer after = lexer_;
+  const bool has_bare_name =
+      AtAlias(/*of_table=*/false) && after.Identifier("") && (after.At(",") || after.At(")"));
+  if (!has_bare_name && !lexer_.Accept("AS")) return value;
   SKEP_ASSIGN(Node alias, MakeCall(at, {}, std::move(value)));
   alias.is = Node::Is::kAlias;
   SKEP_ASSIGN(alias.names.emplace_back(), ReadName());

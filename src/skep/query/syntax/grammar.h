@@ -97,6 +97,8 @@ class Grammar {
   Result<void> ReadSpecialArguments(std::string& function, std::vector<Node>& args);
   Result<void> ReadTrimArguments(std::string& function, std::vector<Node>& args);
   Result<Node> ReadArgument();
+  // Of a struct: a value that may have a name.
+  Result<Node> ReadField();
   Result<void> ReadCallClauses(CallClauses& clauses);
   Result<Window> ReadWindow();
   Result<FrameBound> ReadFrameBound();

@@ -81,7 +81,7 @@ Result<Node> Grammar::ReadParenthesized() {
   SKEP_ASSIGN(Syntax query, ReadQueryInParentheses());
   if (query) return Node{.at = at, .is = Node::Is::kSubquery, .query = std::move(query)};
   SKEP_TRY(lexer_.Expect("("));
-  SKEP_ASSIGN(auto values, ReadList(&Grammar::ReadArgument));
+  SKEP_ASSIGN(auto values, ReadList(&Grammar::ReadField));
   SKEP_TRY(lexer_.Expect(")"));
   if (values.size() == 1) return std::move(values.front());
   return MakeNode(at, Node::Is::kCall, "struct", std::move(values));

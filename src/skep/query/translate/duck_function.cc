@@ -66,6 +66,9 @@ Result<std::pair<std::string, std::string>> AsDuckLambda(Call& call, const Lambd
 
 Result<Expr> TranslateDuckFunction(Call& call) {
   auto& query = static_cast<Translator&>(call.query);
+  // DuckDB 1.5.1 gives its lambda the columns of other rows.
+  if (call.name.ends_with("_reduce") && call.size() > 2)
+    return Refuse("it is not supported with a first value", "use aggregate(array, first, lambda)");
   SKEP_ASSIGN(const char kind, KindOfDuckFunction(*query.engine, call.name));
   std::vector<std::string> arguments;
   std::vector<std::string> samples;  // The same, of columns that only have the types.

@@ -26,6 +26,8 @@ struct Place {
   const Grouping* grouping = nullptr;  // Where aggregates may stand.
   const Select* windows_of = nullptr;  // Where window functions may.
   bool in_aggregate = false;
+  bool is_operand = false;  // Of any call but AND, OR and NOT.
+  bool is_negated = false;  // By the NOTs between here and such a call.
   // Items of the select list, for a name that is no column. In ORDER BY they come first, and so
   // they do for the names in `means_alias`.
   std::span<const Column> aliases;
@@ -67,6 +69,9 @@ std::optional<std::vector<Column>> ExpandStar(Translator& query, const Node& sta
 std::optional<OrderKey> SortBy(Translator& query, const SortItem& item, const Expr& value);
 // For a value that rows are grouped by: as in Spark, the group of -0.0 and 0.0 shows 0.0.
 Expr AsGroupValue(Expr value);
+// In grouping.cc. A constant item of the select list as a key of grouping sets. Where a set leaves
+// it out it is NULL, and equal constants elsewhere are not.
+Expr AsItemKey(const Node& item, const Expr& value);
 // Maps have no order, and DuckDB's equality of them is not Spark's.
 bool CheckOrderable(Translator& query, const Lexer& at, const SqlType& type,
                     std::string_view clause);

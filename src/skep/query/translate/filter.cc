@@ -57,7 +57,8 @@ std::string InOrder(std::span<const Expr> conditions) {
 }  // namespace
 
 std::string TranslateFilter(Translator& query, const Node& condition, const Place& place,
-                            std::span<const Reach> reaches) {
+                            std::span<const Reach> reaches,
+                            const std::function<std::string(std::string)>& move_subquery) {
   std::vector<const Node*> conjuncts;
   AddConjuncts(condition, conjuncts);
   std::vector<std::string> parts;
@@ -71,6 +72,8 @@ std::string TranslateFilter(Translator& query, const Node& condition, const Plac
     if (value && value->type.kind != Kind::kBoolean)
       value = query.Note(conjunct->at, ApplyFunction(query, "and", {Expr::Boolean(true), *value}));
     if (!value) continue;
+    if (move_subquery && facts.has_subquery && !facts.is_volatile)
+      value->sql = move_subquery(std::move(value->sql));
     const bool is_plain = !facts.is_volatile && !facts.has_subquery;
     const TableNames tables = is_plain ? TablesOf(facts, place.scope.relation) : TableNames();
     if (tables.size() == 1) by_table[*tables.begin()].push_back(*value);

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include "skep/base/text.h"
 #include "skep/query/translate/relation.h"
 
@@ -70,6 +71,33 @@ Result<std::string> Share(Translator& query, FromItem::Join join, const std::str
   return equal.sql;
 }
 
+// Those that Translation::FreshName has made, and perhaps more.
+std::set<std::string> ColumnNamesIn(std::string_view sql) {
+  std::set<std::string> names;
+  for (std::size_t at = 0; (at = sql.find('c', at)) != std::string_view::npos; ++at) {
+    const std::string_view name = sql.substr(at, sql.find_first_not_of("0123456789", at + 1) - at);
+    if (name.size() > 1) names.emplace(name);
+  }
+  return names;
+}
+
+// DuckDB takes few subqueries in the ON of a join that is not inner. So a condition that needs only
+// one side becomes a column of that side.
+std::function<std::string(std::string)> MoveToOneSide(Translator& query, Relation& left,
+                                                      Relation& right) {
+  return [&query, &left, &right, of_left = ColumnNamesIn(left.SelectList()),
+          of_right = ColumnNamesIn(right.SelectList())](std::string condition) {
+    const std::set<std::string> used = ColumnNamesIn(condition);
+    const auto is_used = [&](const std::string& name) { return used.contains(name); };
+    const bool needs_right = std::ranges::any_of(of_right, is_used);
+    if (needs_right && std::ranges::any_of(of_left, is_used)) return condition;
+    Relation& side = needs_right ? right : left;
+    std::string name = query.FreshName();
+    side.sql = fmt::format("(SELECT *, {} AS {} FROM {})", condition, name, side.sql);
+    return name;
+  };
+}
+
 Relation JoinRelations(Translator& query, const FromItem& item, Relation left, Relation right,
                        const Scope* outer) {
   constexpr auto kWords =
@@ -93,7 +121,8 @@ Relation JoinRelations(Translator& query, const FromItem& item, Relation left, R
     if (join == kInner || join == kRight || join == kSemi) reaches = left.reaches;
     if (join != kRight && join != kFull) reaches.append_range(right.reaches);
     conditions.push_back(
-        TranslateFilter(query, *item.on, {.scope = {joined, outer}, .clause = "ON"}, reaches));
+        TranslateFilter(query, *item.on, {.scope = {joined, outer}, .clause = "ON"}, reaches,
+                        join == kInner ? nullptr : MoveToOneSide(query, left, right)));
   }
   if (join == kSemi || join == kAnti) joined.columns.resize(kept);
   // Nor does a later filter about one that it fills with NULL.

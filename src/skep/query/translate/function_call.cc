@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include "skep/base/text.h"
 #include "skep/query/translate/expression.h"
 
@@ -32,8 +33,24 @@ Result<const Function*> FindCallee(Translator& query, const std::string& name) {
                 fmt::format("{}{}if it is a UDF, {}", near, near.empty() ? "" : " ", kRunInSpark));
 }
 
+// A select list may spell a key of the GROUP BY with another name of the same function.
+std::string_view UsualName(std::string_view name) {
+  constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"substring", "substr"},
+      {"lcase", "lower"},
+      {"ucase", "upper"},
+      {"ceiling", "ceil"},
+      {"power", "pow"},
+      {"dayofmonth", "day"},
+  });
+  for (const auto& [synonym, usual] : kSynonyms) {
+    if (name == synonym) return usual;
+  }
+  return name;
+}
+
 std::string KeyOf(const Call& call) {
-  std::string key = call.name;
+  std::string key(UsualName(call.name));
   const auto add = [&](std::string_view part) { key += fmt::format(" {}:{}", part.size(), part); };
   for (const Expr& arg : call.args) {
     add(arg.sql);
@@ -96,6 +113,9 @@ class CallTranslation {
     function_ = query_.Note(node_.at, FindCallee(query_, node_.text)).value_or(nullptr);
     if (function_ != nullptr && !CheckPlace(as_generator)) return std::nullopt;
     Place inner = place_;
+    const bool is_connective = node_.text == "and" || node_.text == "or" || node_.text == "not";
+    inner.is_operand = place_.is_operand || !is_connective;
+    inner.is_negated = is_connective && place_.is_negated != (node_.text == "not");
     if (is_windowed()) inner.windows_of = nullptr;
     if (is_aggregate()) {
       inner.grouping = nullptr;

@@ -18,22 +18,30 @@ const Node& KeyNode(Translator& query, const Node& key, std::span<const Node> it
 }
 
 // The items that have a name of their own and no aggregate.
-std::vector<Column> PlainAliases(Translator& query, std::span<const Node> items,
-                                 const Scope& scope) {
+std::vector<Column> PlainAliases(Translator& query, std::span<const Node> items, const Scope& scope,
+                                 bool has_sets) {
   const auto obstacles = query.obstacles;
   std::vector<Column> aliases;
   for (const Node& item : items) {
     if (item.is != Node::Is::kAlias || HasAggregate(query, item)) continue;
     Facts facts;
     const auto value = TranslateValue(query, item, {.scope = scope, .aliases = aliases}, facts);
-    if (value)
-      aliases.push_back({.name = value->name, .value = *value, .is_volatile = facts.is_volatile});
+    if (!value) continue;
+    aliases.push_back({.name = value->name,
+                       .value = has_sets ? AsItemKey(item, *value) : *value,
+                       .is_volatile = facts.is_volatile});
   }
   query.obstacles = obstacles;
   return aliases;
 }
 
 }  // namespace
+
+Expr AsItemKey(const Node& item, const Expr& value) {
+  if (!value.is_constant) return value;
+  return {.sql = fmt::format("(CASE WHEN {} >= 0 THEN {} END)", item.at.rest().size(), value.sql),
+          .type = value.type};
+}
 
 std::optional<std::size_t> PositionOf(Translator& query, const Node& node, std::size_t items) {
   if (node.is != Node::Is::kLiteral || node.type.kind != Kind::kInt) return std::nullopt;
@@ -45,13 +53,15 @@ std::optional<std::size_t> PositionOf(Translator& query, const Node& node, std::
 
 std::string TranslateGroupBy(Translator& query, const GroupBy& group_by,
                              std::span<const Node> items, const Scope& scope, Grouping& grouping) {
-  const std::vector<Column> aliases = PlainAliases(query, items, scope);
+  grouping.has_sets = !group_by.sets.empty();
+  const std::vector<Column> aliases = PlainAliases(query, items, scope, grouping.has_sets);
   const Place place{.scope = scope, .clause = "GROUP BY", .aliases = aliases};
   std::vector<std::string> keys;
-  const auto add = [&](const Node& node) {
+  const auto add = [&](const Node& node, bool is_item) {
     Facts facts;
-    for (const Expr& key : TranslateValues(query, std::span(&node, 1), place, facts)
-                               .value_or(std::vector{Expr::Null()})) {
+    for (Expr& key : TranslateValues(query, std::span(&node, 1), place, facts)
+                         .value_or(std::vector{Expr::Null()})) {
+      if (is_item && grouping.has_sets) key = AsItemKey(node, key);
       if (facts.is_volatile || facts.has_subquery) {
         query.Report(node.at, "a key of GROUP BY cannot be random or have a subquery",
                      "give it a name in a subquery");
@@ -62,13 +72,13 @@ std::string TranslateGroupBy(Translator& query, const GroupBy& group_by,
     }
   };
   for (const Node& item : items) {
-    if (group_by.is_all && !HasAggregate(query, item)) add(item);
+    if (group_by.is_all && !HasAggregate(query, item)) add(item, /*is_item=*/true);
   }
   for (const Node& key : group_by.keys) {
-    add(KeyNode(query, key, items));
+    const Node& node = KeyNode(query, key, items);
+    add(node, /*is_item=*/&node != &key);
     keys.resize(&key - group_by.keys.data() + 1);
   }
-  grouping.has_sets = !group_by.sets.empty();
   if (!grouping.has_sets) return keys.empty() ? "()" : Join(keys, ", ");
   std::vector<std::string> sets;
   std::set<std::string> used;

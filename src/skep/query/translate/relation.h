@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "skep/query/translate/expression.h"
 
 // Queries and the items of their FROM. After an obstacle these still give what is known of the
@@ -34,9 +35,10 @@ std::optional<std::size_t> PositionOf(Translator& query, const Node& node, std::
 Relation TranslateFrom(Translator& query, const From& from, const Scope* outer);
 
 // In filter.cc. The SQL of a WHERE or an ON. Its parts that are about a table's keys narrow what is
-// read.
+// read. Those that have a subquery pass through `move_subquery`.
 std::string TranslateFilter(Translator& query, const Node& condition, const Place& place,
-                            std::span<const Reach> reaches);
+                            std::span<const Reach> reaches,
+                            const std::function<std::string(std::string)>& move_subquery = {});
 
 // In sources.cc: a table, a view, or a query of a WITH.
 Relation TranslateNamed(Translator& query, const Lexer& at, const TableName& name);

@@ -127,6 +127,12 @@ class SelectTranslation {
     }
   }
 
+  bool HasGenerator() const {
+    return std::ranges::any_of(select_.items, [](const Node& item) {
+      return IsGenerator(item.is == Node::Is::kAlias ? item.args[0] : item);
+    });
+  }
+
   void AddItem(const Node& item) {
     if (item.is == Node::Is::kStar) return AddStar(item);
     const bool has_alias = item.is == Node::Is::kAlias;
@@ -134,9 +140,16 @@ class SelectTranslation {
     const bool generates = IsGenerator(node);
     Facts facts;
     const Place place = PlaceFor("the select list");
-    const auto value = generates ? TranslateCall(query_, node, place, facts, /*as_generator=*/true)
-                                 : TranslateValue(query_, node, place, facts);
+    auto value = generates ? TranslateCall(query_, node, place, facts, /*as_generator=*/true)
+                           : TranslateValue(query_, node, place, facts);
     Check(facts);
+    if (value && grouping_ && grouping_->Has(AsItemKey(item, *value)))
+      value = AsItemKey(item, *value);
+    // Spark computes these for each row that is made.
+    if (!generates && (facts.has_window || facts.is_volatile) && HasGenerator())
+      query_.Report(item.at,
+                    "a window or a random value cannot stand beside a function that makes rows",
+                    "move that function to a LATERAL VIEW");
     is_unknown_ = is_unknown_ || (generates && !value);
     if (has_alias && item.names.size() > 1 && !generates)
       query_.Report(item.at, "only a function that makes rows has several names");

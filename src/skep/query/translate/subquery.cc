@@ -32,10 +32,20 @@ Result<std::string> MembershipSql(Translator& query, std::vector<Expr> values,
       rows.sql, Join(equalities, " AND "));
 }
 
+// Spark turns IN and NOT IN into joins, which give false for NULL. A filter does that anyway.
+std::string WithoutNull(std::string membership, const Place& place) {
+  if (!place.is_operand && (place.clause == "WHERE" || place.clause == "ON")) return membership;
+  return fmt::format("coalesce({}, {})", membership, place.is_negated);
+}
+
 }  // namespace
 
 std::optional<Expr> TranslateSubquery(Translator& query, const Node& node, const Place& place,
                                       Facts& facts) {
+  if (!place.parameters.empty()) {
+    query.Report(node.at, "a subquery cannot stand in a lambda", "give it a name in the FROM");
+    return std::nullopt;
+  }
   facts.has_subquery = true;
   const auto values = TranslateValues(query, node.args, place, facts);
   const std::size_t obstacles = query.obstacles.size();
@@ -45,8 +55,8 @@ std::optional<Expr> TranslateSubquery(Translator& query, const Node& node, const
     return std::nullopt;
   if (node.is == Node::Is::kExists) return Expr{"(EXISTS (" + rows.sql + "))", Kind::kBoolean};
   if (node.is == Node::Is::kInQuery) {
-    return query.Note(node.at, MembershipSql(query, *values, rows)).transform([](std::string sql) {
-      return Expr{std::move(sql), Kind::kBoolean};
+    return query.Note(node.at, MembershipSql(query, *values, rows)).transform([&](std::string sql) {
+      return Expr{WithoutNull(std::move(sql), place), Kind::kBoolean};
     });
   }
   if (rows.columns.size() == 1) return Expr{"(" + rows.sql + ")", rows.columns[0].value.type};

@@ -120,8 +120,10 @@ Result<Expr> Convert(Translation& query, Expr value, const SqlType& to, Conversi
 Result<Expr> Cast(Translation& query, Expr value, const SqlType& to, bool is_try) {
   if (value.type == to) return value;
   SKEP_TRY(CheckCast(value.type, to, query.ansi, is_try));
-  if (value.literal && value.type.kind == Kind::kString && to.is_time()) {
-    if (auto special = SpecialTime(query, *value.literal, to.kind)) return *std::move(special);
+  if (value.is_constant && value.type.kind == Kind::kString && to.is_time()) {
+    // A constant that fails does so again when a row needs it.
+    const std::string text = query.Evaluate(value).value_or(std::nullopt).value_or("");
+    if (auto special = SpecialTime(query, text, to.kind)) return *std::move(special);
   }
   return Convert(query, std::move(value), to, {.is_strict = query.ansi || is_try},
                  /*is_lenient=*/!query.ansi || is_try);

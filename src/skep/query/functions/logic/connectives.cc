@@ -9,6 +9,12 @@
 namespace skep::query {
 namespace {
 
+// DuckDB's parser merges a NOT or an AND with its operand, and would no longer find a key of the
+// GROUP BY in it. Its binder drops the cast.
+void KeepOperandsWhole(Call& call) {
+  for (Expr& operand : call.args) operand.sql = fmt::format("CAST({} AS BOOLEAN)", operand.sql);
+}
+
 // It stops at the operand that decides, so `n <> 0 AND 1 / n > 1` does not fail.
 Result<Expr> TranslateAndOr(Call& call) {
   const bool has_boolean = std::ranges::contains(call.args, SqlType(Kind::kBoolean), &Expr::type);
@@ -16,6 +22,7 @@ Result<Expr> TranslateAndOr(Call& call) {
     if (call.type(i).kind == Kind::kString && !has_boolean) return call.WrongType(i, "boolean");
   }
   SKEP_TRY(call.Take({Kind::kBoolean}));
+  KeepOperandsWhole(call);
   std::size_t length = 0;
   for (const Expr& operand : call.args) length += operand.sql.size();
 
@@ -41,6 +48,7 @@ Result<Expr> TranslateAndOr(Call& call) {
 
 Result<Expr> TranslateNot(Call& call) {
   SKEP_TRY(call.Take({Kind::kBoolean}));
+  KeepOperandsWhole(call);
   return call.Sql(Kind::kBoolean, "NOT {0}");
 }
 

@@ -6,6 +6,7 @@
 
 #include "skep/base/text.h"
 #include "skep/query/functions/call.h"
+#include "skep/query/functions/text/characters.h"
 
 namespace skep::query {
 namespace {
@@ -127,7 +128,8 @@ Result<JavaPattern> JavaPattern::Compile(std::string_view pattern, Use use) {
       if (depth > kDeepestSection) return BadPattern(pattern, "has too many [");
       made.items_.push_back({.letter = c});
     } else {
-      made.items_.push_back({.literal = std::string(1, c)});
+      count = SkipCharacters(rest, 1);
+      made.items_.push_back({.literal = std::string(rest.substr(0, count))});
     }
     rest.remove_prefix(count);
   }

@@ -68,6 +68,12 @@ Result<Expr> DateFormat(Call& call) {
   return PrintByPattern(call, 1);
 }
 
+Result<Expr> TimeToChar(Call& call) {
+  if (call.type(0).is_time()) return DateFormat(call);
+  return Refuse("it is supported only for a date or a timestamp",
+                "use format_number for a number, and date_format for a time in a text");
+}
+
 Result<Expr> FromUnixTime(Call& call) {
   call.Default(1, Expr::String(kUsualTimePattern));
   SKEP_TRY(call.Take(0, Kind::kBigInt));
@@ -132,6 +138,7 @@ Result<Expr> ToDateOrTimestamp(Call& call) {
 std::vector<Function> TimePatternFunctions() {
   return {
       {"date_format", 2, 2, DateFormat},
+      {"to_char|to_varchar", 2, 2, TimeToChar},
       {"from_unixtime", 1, 2, FromUnixTime},
       {"unix_timestamp", 0, 2, UnixTimestamp},
       {"to_unix_timestamp", 1, 2, UnixTimestamp},

@@ -2,7 +2,10 @@
 #include <cstdlib>
 #include <span>
 
+#include <unicode/uchar.h>
+
 #include "skep/base/text.h"
+#include "skep/query/functions/text/characters.h"
 #include "skep/query/functions/times/digits.h"
 #include "skep/query/functions/times/java_pattern.h"
 #include "skep/query/functions/times/offset_form.h"
@@ -64,10 +67,22 @@ struct PatternScan {
   ParsedField minute, second, micros, offset;
 };
 
+// Java compares UTF-16 units, so letters beyond those have no case.
+bool IsSameInAnyCase(char32_t a, char32_t b) {
+  constexpr char32_t kLastUnit = 0xFFFF;
+  const auto left = static_cast<UChar32>(a);
+  const auto right = static_cast<UChar32>(b);
+  return a == b || (a <= kLastUnit &&
+                    (u_toupper(left) == u_toupper(right) || u_tolower(left) == u_tolower(right)));
+}
+
 bool TakeInAnyCase(std::string_view& text, std::string_view word) {
-  const bool is_same_char = word.size() == 1 && text.starts_with(word[0]);
-  if (!is_same_char && !EqualsIgnoreCase(text.substr(0, word.size()), word)) return false;
-  text.remove_prefix(word.size());
+  if (word.size() == 1 && TakeChar(text, word[0])) return true;
+  std::string_view rest = text;
+  while (!word.empty()) {
+    if (rest.empty() || !IsSameInAnyCase(TakeCharacter(rest), TakeCharacter(word))) return false;
+  }
+  text = rest;
   return true;
 }
 
