@@ -17,9 +17,35 @@ const Node& KeyNode(Translator& query, const Node& key, std::span<const Node> it
   return key;
 }
 
+// Tells apart the items that are keys of grouping sets, and that the other keys would also give:
+// constants, and what is computed from columns that are keys themselves.
+class ItemKeys {
+ public:
+  ItemKeys(Translator& query, const GroupBy& group_by, std::span<const Node> items,
+           const Scope& scope)
+      : has_sets_(!group_by.sets.empty()) {
+    for (const Node& key : group_by.keys) {
+      const Node& node = KeyNode(query, key, items);
+      if (node.is != Node::Is::kName) continue;
+      const Match match = FindColumn(scope.relation.columns, node.names).value_or(Match());
+      if (match.column != nullptr && match.fields.empty()) columns_.insert(match.column->value.sql);
+    }
+  }
+
+  Expr Of(const Node& item, const Expr& value, const Facts& facts) const {
+    const bool is_apart =
+        has_sets_ && item.is != Node::Is::kName && std::ranges::includes(columns_, facts.columns);
+    return is_apart ? AsItemKey(item, value) : value;
+  }
+
+ private:
+  bool has_sets_;
+  std::set<std::string> columns_;
+};
+
 // The items that have a name of their own and no aggregate.
 std::vector<Column> PlainAliases(Translator& query, std::span<const Node> items, const Scope& scope,
-                                 bool has_sets) {
+                                 const ItemKeys& item_keys) {
   const auto obstacles = query.obstacles;
   std::vector<Column> aliases;
   for (const Node& item : items) {
@@ -28,7 +54,7 @@ std::vector<Column> PlainAliases(Translator& query, std::span<const Node> items,
     const auto value = TranslateValue(query, item, {.scope = scope, .aliases = aliases}, facts);
     if (!value) continue;
     aliases.push_back({.name = value->name,
-                       .value = has_sets ? AsItemKey(item, *value) : *value,
+                       .value = item_keys.Of(item, *value, facts),
                        .is_volatile = facts.is_volatile});
   }
   query.obstacles = obstacles;
@@ -38,9 +64,9 @@ std::vector<Column> PlainAliases(Translator& query, std::span<const Node> items,
 }  // namespace
 
 Expr AsItemKey(const Node& item, const Expr& value) {
-  if (!value.is_constant) return value;
   return {.sql = fmt::format("(CASE WHEN {} >= 0 THEN {} END)", item.at.rest().size(), value.sql),
-          .type = value.type};
+          .type = value.type,
+          .declared = value.declared};
 }
 
 std::optional<std::size_t> PositionOf(Translator& query, const Node& node, std::size_t items) {
@@ -54,14 +80,15 @@ std::optional<std::size_t> PositionOf(Translator& query, const Node& node, std::
 std::string TranslateGroupBy(Translator& query, const GroupBy& group_by,
                              std::span<const Node> items, const Scope& scope, Grouping& grouping) {
   grouping.has_sets = !group_by.sets.empty();
-  const std::vector<Column> aliases = PlainAliases(query, items, scope, grouping.has_sets);
+  const ItemKeys item_keys(query, group_by, items, scope);
+  const std::vector<Column> aliases = PlainAliases(query, items, scope, item_keys);
   const Place place{.scope = scope, .clause = "GROUP BY", .aliases = aliases};
   std::vector<std::string> keys;
   const auto add = [&](const Node& node, bool is_item) {
     Facts facts;
     for (Expr& key : TranslateValues(query, std::span(&node, 1), place, facts)
                          .value_or(std::vector{Expr::Null()})) {
-      if (is_item && grouping.has_sets) key = AsItemKey(node, key);
+      if (is_item) key = item_keys.Of(node, key, facts);
       if (facts.is_volatile || facts.has_subquery) {
         query.Report(node.at, "a key of GROUP BY cannot be random or have a subquery",
                      "give it a name in a subquery");
