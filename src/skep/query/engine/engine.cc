@@ -200,6 +200,9 @@ Result<std::shared_ptr<arrow::Schema>> Engine::Describe(const std::string& sql) 
 
 Result<std::unique_ptr<BatchReader>> Engine::Stream(const std::string& sql,
                                                     std::span<const Field> names) {
+  if (may_mix_ && !names.empty() && !scans_.empty() && !kernels_.empty() &&
+      !sql.contains("ORDER BY"))
+    SKEP_TRY(Stream("SET preserve_insertion_order = false"));
   SKEP_ASSIGN(Prepared prepared, Prepare(sql));
   SKEP_ASSIGN(auto schema, SchemaOf(prepared, names));
   auto rows = std::make_unique<Rows>(shared_from_this(), std::move(prepared), std::move(schema));
@@ -214,7 +217,7 @@ Result<std::vector<std::optional<std::string>>> Engine::Texts(const std::string&
     SKEP_ASSIGN(const auto batch, rows->Next());
     if (!batch) return texts;
     const auto& column = static_cast<const arrow::StringArray&>(*batch->column(0));
-    for (std::int64_t row = 0; row < column.length(); ++row) 
+    for (std::int64_t row = 0; row < column.length(); ++row)
       texts.push_back(column.IsNull(row) ? std::nullopt : std::optional(column.GetString(row)));
   }
 }

@@ -7,14 +7,14 @@
 #include <thread>
 #include <vector>
 
+#include <deque>
+#include <optional>
 #include "skep/base/result.h"
 #include "skep/format/batch_reader.h"
 #include "skep/query/engine/kernel_function.h"
 #include "skep/query/engine/scan_function.h"
-#include "skep/table/context.h"
-#include <deque>
-#include <optional>
 #include "skep/schema/time.h"
+#include "skep/table/context.h"
 
 namespace skep::query {
 
@@ -26,7 +26,9 @@ inline constexpr std::string_view kKernelPrefix = "skep_kernel_";
 // It must be made by make_shared, and `context` must outlive it.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
-  explicit Engine(const Context& context) : context_(context) {}
+  // DuckDB keeps the order of a table's rows only by taking them on one thread. With `may_mix`, a
+  // query that has kernels to run and nothing to sort takes several files at once instead.
+  Engine(const Context& context, bool may_mix) : context_(context), may_mix_(may_mix) {}
   Engine(const Engine&) = delete;
 
   // For DuckDB's own functions. The default is UTC.
@@ -57,6 +59,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Failure Explain(std::string message) const;
 
   const Context& context_;
+  const bool may_mix_;
   std::string zone_ = "UTC";
   std::vector<std::shared_ptr<const Scan>> scans_;
   std::deque<ScanFunction> scan_functions_;  // Of the scans that are registered.

@@ -1,6 +1,7 @@
 #include "skep/query/engine/kernel_function.h"
 
 #include <algorithm>
+#include <cstring>
 #include <exception>
 
 namespace skep::query {
@@ -25,11 +26,27 @@ std::size_t WidthOf(const SqlType& type) {
     case Kind::kTimestamp:
     case Kind::kDayTime:
       return 8;
+    case Kind::kString:
+    case Kind::kBinary:
+      return 16;
     case Kind::kDecimal:
       return type.precision <= 4 ? 2 : type.precision <= 9 ? 4 : type.precision <= 18 ? 8 : 16;
     default:
       return 4;
   }
+}
+
+char* BytesAt(const OpenVector& vector, std::size_t row) {
+  return &vector.At<char>(row * vector.width);
+}
+
+// Whether the row has the very bytes of the one before, as after a LATERAL VIEW or in a partition
+// key. For types that are not nested.
+bool RepeatsLast(std::span<const OpenVector> arguments, std::size_t row) {
+  return row > 0 && std::ranges::all_of(arguments, [&](const OpenVector& vector) {
+           return !Cell(vector, row).is_null() && !Cell(vector, row - 1).is_null() &&
+                  std::memcmp(BytesAt(vector, row), BytesAt(vector, row - 1), vector.width) == 0;
+         });
 }
 
 // Tells DuckDB how many elements the lists have got.
@@ -119,12 +136,17 @@ KernelFault KernelFunction::Run(duckdb::Chunk* input, duckdb::Vector* output) {
   OpenVector result;
   PointAt(output, definition_.result, result);
 
+  const bool may_repeat = !definition_.options.is_volatile && !definition_.result.is_nested() &&
+                          std::ranges::none_of(definition_.parameters, &SqlType::is_nested);
   Kernel kernel = Borrow();
   KernelFault fault{.is_lenient = definition_.is_lenient};
   for (std::size_t row = 0; row < rows && !fault.is_set; ++row) {
     const Slot out(result, row, fault);
     if (std::ranges::any_of(checked, [&](auto* vector) { return Cell(*vector, row).is_null(); })) {
       out.SetNull();
+    } else if (may_repeat && RepeatsLast(arguments, row)) {
+      std::memcpy(BytesAt(result, row), BytesAt(result, row - 1), result.width);
+      if (Cell(result, row - 1).is_null()) out.SetNull();
     } else {
       kernel(Row(arguments, row), out);
     }

@@ -10,7 +10,9 @@
 namespace skep::query {
 
 Translator::Translator(const Context& context, const QueryRules& query_rules, const TimeZone& zone)
-    : rules(query_rules), engine(std::make_shared<Engine>(context)), zones{zone} {
+    : rules(query_rules),
+      engine(std::make_shared<Engine>(context, /*may_mix=*/rules.exact)),
+      zones{zone} {
   ansi = rules.ansi;
   database = rules.database;
   now = std::chrono::duration_cast<std::chrono::microseconds>(
