@@ -44,8 +44,11 @@ char* BytesAt(const OpenVector& vector, std::size_t row) {
 // key. For types that are not nested.
 bool RepeatsLast(std::span<const OpenVector> arguments, std::size_t row) {
   return row > 0 && std::ranges::all_of(arguments, [&](const OpenVector& vector) {
-           return !Cell(vector, row).is_null() && !Cell(vector, row - 1).is_null() &&
-                  std::memcmp(BytesAt(vector, row), BytesAt(vector, row - 1), vector.width) == 0;
+           const Cell now(vector, row);
+           const Cell last(vector, row - 1);
+           if (now.is_null() || last.is_null()) return false;
+           if (now.type().kind == Kind::kString) return now.Text() == last.Text();
+           return std::memcmp(BytesAt(vector, row), BytesAt(vector, row - 1), vector.width) == 0;
          });
 }
 

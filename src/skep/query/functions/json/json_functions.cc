@@ -26,7 +26,6 @@ Result<Expr> GetJsonObject(Call& call) {
       out.SetNull();
     }
   };
-  // With an identity, DuckDB can see that two calls are the same.
   return call.Run(Kind::kString, find, {.identity = "get_json_object"});
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "skep/base/text.h"
+#include "skep/query/functions/json/json_members.h"
 
 namespace skep::query {
 namespace {
@@ -68,10 +69,21 @@ bool JsonPath::ReadStep(std::string_view& rest) {
 std::optional<std::string_view> JsonPath::Find(std::string_view json) {
   found_.clear();
   Target whole{.surrogates = Surrogates::kEscaped, .separator = ' '};
-  if (!can_match_ || !reader_.Open(json) || !Follow(steps_, Style::kBare, whole) ||
-      reader_.failed() || FindLoneSurrogate(found_) != std::string_view::npos)
+  if (!can_match_ || !FollowAll(json, whole) || reader_.failed() ||
+      FindLoneSurrogate(found_) != std::string_view::npos)
     return std::nullopt;
   return found_;
+}
+
+bool JsonPath::FollowAll(std::string_view json, Target& target) {
+  const bool names_member = !steps_.empty() && steps_[0].kind == Step::kMember;
+  const auto members = names_member ? MembersOf(json) : std::nullopt;
+  if (!members) return reader_.Open(json) && Follow(steps_, Style::kBare, target);
+  // As FollowMember.
+  return std::ranges::any_of(*members, [&](const JsonMember& member) {
+    return member.name == steps_[0].name && member.value != "null" && reader_.Open(member.value) &&
+           Follow(Steps(steps_).subspan(1), Style::kBare, target);
+  });
 }
 
 bool JsonPath::Follow(Steps steps, Style style, Target& target) {

@@ -38,6 +38,7 @@ class JsonPath {
   };
 
   bool ReadStep(std::string_view& rest);
+  bool FollowAll(std::string_view json, Target& target);
 
   // Each begins at a value's first token, ends at its last, and returns whether anything matched.
   bool Follow(Steps steps, Style style, Target& target);

@@ -99,6 +99,19 @@ std::optional<std::string_view> JsonReader::Name() {
   return name ? std::optional(Decode(*name)) : std::nullopt;
 }
 
+std::optional<std::string_view> JsonReader::PlainName() const {
+  const Spelling& name = *levels_.back().name;
+  return name.has_escapes ? std::nullopt : std::optional(name.text);
+}
+
+std::string_view JsonReader::SkipValue() {
+  const char* const begin = member_value_;
+  Next();
+  SkipChildren();
+  if (std::exchange(is_string_unread_, false)) ReadString('"', value_);
+  return {begin, next_};
+}
+
 std::string_view JsonReader::Text() {
   if (std::exchange(is_string_unread_, false) && !ReadString('"', value_)) return {};
   const std::string_view text = Decode(value_);
@@ -116,7 +129,9 @@ bool JsonReader::ReadMember(int first) {
   token_ = Token::kName;
   if (TakeAfterBlanks() != ':') return Fail();
   Token value = Token::kEnd;
-  if (!ReadValue(TakeAfterBlanks(), value)) return false;
+  while (IsJsonBlank(Peek())) ++next_;
+  member_value_ = next_;
+  if (!ReadValue(Take(), value)) return false;
   after_name_ = value;
   return true;
 }

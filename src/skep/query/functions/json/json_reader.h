@@ -44,6 +44,11 @@ class JsonReader {
   // From the beginning of an object or an array to its end. Stays at any other token.
   void SkipChildren();
 
+  // These two are for a name. The first gives none if it has an escape. The second moves past the
+  // member's value, and gives that as it is written.
+  std::optional<std::string_view> PlainName() const;
+  std::string_view SkipValue();
+
   Token token() const { return token_; }
   bool failed() const { return failed_; }
   bool Fail() {
@@ -94,6 +99,7 @@ class JsonReader {
   Dialect dialect_;
   const char* next_ = nullptr;
   const char* end_ = nullptr;
+  const char* member_value_ = nullptr;
   Token token_ = Token::kEnd;
   Token after_name_ = Token::kEnd;
   bool is_string_unread_ = false;
