@@ -55,6 +55,20 @@ STORIES = [
         "nothing to load",
     ),
     ("CREATE TABLE n (a INT)", "ALTER TABLE t DROP PARTITION (p='none')", "IF EXISTS"),
+    ("CREATE TABLE n (a INT)", "TRUNCATE TABLE t PARTITION (p='none')", "has no partition"),
+    (NEW, "ALTER TABLE n ADD PARTITION (k=1) LOCATION 'elsewhere'", "only a metastore"),
+    (
+        "ALTER TABLE t SET TBLPROPERTIES ('EXTERNAL'='TRUE')",
+        "ALTER TABLE t DROP PARTITION (p='a')",
+        "keeps its files",
+    ),
+    (
+        "DROP TABLE t; CREATE TABLE t (a INT) TBLPROPERTIES ('skip.header.line.count'='1')",
+        "INSERT INTO t VALUES (1)",
+        "skip.header.line.count",
+    ),
+    ("CREATE TABLE b (a INT) CLUSTERED BY (a) INTO 2 BUCKETS", "DROP TABLE b", "CLUSTERED BY"),
+    ("DROP TABLE t", f"CREATE TABLE t (a INT) LOCATION '{__file__}'", "is a file"),
     (
         "ALTER TABLE t SET TBLPROPERTIES ('EXTERNAL'='TRUE'); DROP TABLE t",
         "CREATE TABLE t AS SELECT 1 a",
@@ -115,7 +129,44 @@ def test_a_missing_zone_is_seen_before_the_drop(skep):
     skep.variables["TZ"] = "Europe/Berlin"
     script = f"DROP TABLE t; CREATE TABLE t {table.definition}; INSERT INTO t SELECT * FROM s"
     skep.sql(script, status=1).says("time zone", "no statement has run")
+    skep.sql("CREATE TABLE n LIKE t; INSERT INTO n TABLE s", status=1).says("pass --timezone")
     skep.sql(script, "--timezone", "UTC")
+
+
+@pytest.mark.parametrize(
+    ("then", "cause"),
+    [
+        ("ALTER TABLE n ADD PARTITION (k='x')", "key k"),
+        ("ALTER TABLE n DROP IF EXISTS PARTITION (j=1)", "not a partition key"),
+        ("CREATE TABLE t USING orc OPTIONS (compression 'lzo') AS SELECT 1 a", '"lzo"'),
+    ],
+)
+def test_a_bad_key_or_codec_is_seen_before_the_drop(skep, filled, then, cause):
+    with unchanged(skep.warehouse):
+        outcome = skep.sql(f"DROP TABLE t; {NEW};\n{then}", status=2)
+    outcome.says(cause, "at: line 2", "no statement has run")
+
+
+def test_files_to_load_are_read_before_the_drop(skep, filled, tmp_path):
+    path = tmp_path / "rows.txt"
+    path.write_text("7\n")
+    script = (
+        "DROP TABLE t; CREATE TABLE t (id INT) STORED AS {};"
+        f"LOAD DATA LOCAL INPATH '{path}' INTO TABLE t"
+    )
+    with unchanged(skep.warehouse):
+        skep.sql(script.format("ORC"), status=1).says("it is text", "no statement has run")
+    assert skep.select(script.format("TEXTFILE") + "; SELECT id FROM t") == [(7,)]
+
+
+def test_a_second_name_is_seen_before_any_drop(skep, filled):
+    skep.sql(
+        f"CREATE EXTERNAL TABLE e {filled.definition} LOCATION '{filled.path}';"
+        "INSERT INTO e VALUES (9, 'a'); CREATE TABLE u (a INT)"
+    )
+    with unchanged(skep.warehouse):
+        skep.sql("DROP TABLE u; DROP TABLE t", status=1).says("db.e", "no statement has run")
+    skep.sql("DROP TABLE e; DROP TABLE t")
 
 
 def test_a_dry_run_counts_where_it_can(skep, filled):

@@ -65,8 +65,9 @@ def test_dropped_partitions_do_not_come_back_with_the_table(skep, filled):
 
 def test_a_second_name_cannot_drop_the_files(skep, filled):
     skep.sql(f"CREATE TABLE twin LIKE t LOCATION '{filled.path}'")
-    for script in ("DROP TABLE twin", "INSERT INTO twin VALUES (6, 'p0'); DROP TABLE twin"):
-        skep.sql(script, status=1).says("also those of db.t")
+    skep.sql("DROP TABLE twin", status=1).says("also those of db.t")
+    skep.sql("INSERT INTO twin VALUES (6, 'p0')")
+    skep.sql("DROP TABLE twin", status=1).says("also those of db.t")
     assert filled.ids() == list(range(7))
     skep.sql(f"CREATE TABLE above LIKE t LOCATION '{filled.path.parent}'", status=1).says(
         "has tables"

@@ -108,6 +108,21 @@ def test_every_insert_reads_the_source_as_it_was(skep, filled):
     assert len(filled.ids()) == 18
 
 
+def test_inserts_do_not_split_rows_by_a_chance_that_each_draws_anew(skep):
+    parts = [skep.ids_table(name) for name in "ab"]
+    drawn = "SELECT id, rand() r FROM range(200)"
+    split = "INSERT INTO a SELECT id, 'x' WHERE r < 0.5 INSERT INTO b SELECT id, 'x' WHERE r >= 0.5"
+    for source in (
+        f"FROM ({drawn}) s",
+        f"WITH s AS ({drawn}) FROM s",
+        f"CREATE TEMPORARY VIEW s AS {drawn}; FROM s",
+    ):
+        skep.sql(f"{source} {split}", status=1).says("TEMPORARY TABLE", "no statement has run")
+    skep.sql(f"CREATE TEMPORARY TABLE s AS {drawn}; FROM s {split}")
+    assert sorted(parts[0].ids() + parts[1].ids()) == list(range(200))
+    skep.sql("FROM range(1) INSERT INTO a SELECT id, uuid() INSERT INTO b SELECT id, uuid()")
+
+
 def test_a_failure_says_which_inserts_are_committed(skep, filled):
     tables = [skep.ids_table(name) for name in "abc"]
     script = """FROM t

@@ -13,14 +13,6 @@
 namespace skep {
 namespace {
 
-Result<void> CheckNoOtherName(const NamedTable& named) {
-  SKEP_ASSIGN(const std::string other, FindOtherName(*named.catalog, named.table));
-  if (other.empty()) return {};
-  return Fail(ErrorCode::kRefused,
-              fmt::format("the files of {} are also those of {}", named.table.name, other),
-              "to drop only the name, first SET TBLPROPERTIES ('EXTERNAL'='TRUE')");
-}
-
 // Files that relocations have replaced lie outside the state, and only the metastore can clear them
 // for deletion. The next table at this location would take them for its own.
 Result<void> FreeRelocated(const Log& log) {
@@ -63,7 +55,7 @@ Result<WriteSummary> RunDrop(const Context& context, const DropOptions& options)
     if (!context.dry_run) SKEP_TRY(named.catalog->ForgetTable(named.name));
     return WriteSummary{.table = table.label(), .location = table.location};
   }
-  SKEP_TRY(CheckNoOtherName(named));
+  SKEP_TRY(CheckNoOtherName(*named.catalog, table));
   SKEP_ASSIGN(WriteSummary summary, RetirePartitions(context, table, operation::kDropTable,
                                                      EveryPartition, options.retain));
   if (!summary.commit) return summary;
@@ -76,6 +68,14 @@ Result<WriteSummary> RunDrop(const Context& context, const DropOptions& options)
 }
 
 }  // namespace
+
+Result<void> CheckNoOtherName(Catalog& catalog, const Table& table) {
+  SKEP_ASSIGN(const std::string other, FindOtherName(catalog, table));
+  if (other.empty()) return {};
+  return Fail(ErrorCode::kRefused,
+              fmt::format("the files of {} are also those of {}", table.name, other),
+              "to drop only the name, first SET TBLPROPERTIES ('EXTERNAL'='TRUE')");
+}
 
 Result<WriteSummary> DropTable(const Context& context, const DropOptions& options) {
   return WithState(RunDrop(context, options), "no file has left the table");

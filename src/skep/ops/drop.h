@@ -6,6 +6,7 @@
 #include "skep/base/result.h"
 #include "skep/ops/write_options.h"
 #include "skep/table/context.h"
+#include "skep/table/table.h"
 
 namespace skep {
 
@@ -13,6 +14,9 @@ struct DropOptions {
   std::string table;  // Its name.
   std::optional<Duration> retain;
 };
+
+// Fails if the log of a managed table knows another name, which `catalog` still has for its files.
+Result<void> CheckNoOtherName(Catalog& catalog, const Table& table);
 
 // An external table keeps its files. A managed one's are retired in a commit, and then the name
 // goes; a failure in between leaves an empty table, and that commit can be undone.

@@ -9,6 +9,7 @@
 #include "skep/ops/internal/pending_commit.h"
 #include "skep/ops/internal/summary.h"
 #include "skep/ops/internal/write_setup.h"
+#include "skep/table/kinds.h"
 
 namespace skep {
 namespace {
@@ -95,20 +96,12 @@ Result<std::int64_t> Add(const Context& context, const AddPartitionsOptions& opt
 Result<WriteSummary> Drop(const Context& context, const DropPartitionsOptions& options) {
   SKEP_ASSIGN(NamedTable named, FindNamedTable(context, options.table));
   Table& table = named.table;
-  SKEP_TRY(CheckPartitioned(table));
+  SKEP_TRY(CheckCanDropPartitions(context, table, named.external, options));
   const std::vector<Field>& keys = table.definition.partition_keys;
-  if (named.external && !table.registry) {
-    return Fail(
-        ErrorCode::kRefused,
-        "an external table keeps its files, and without a metastore they are its partitions",
-        "to retire the files, first SET TBLPROPERTIES ('EXTERNAL'='FALSE')");
-  }
   if (table.identity.OwnsLog() && !context.dry_run) SKEP_TRY(OpenForWriting(context, table));
   SKEP_ASSIGN(const auto present, ListPartitionNames(*context.store, table));
   std::set<std::string> chosen;
   for (const std::string& where : options.where) {
-    if (Trim(where).empty())
-      return Fail(ErrorCode::kUsage, "an empty condition names no partition");
     SKEP_ASSIGN(const auto filter, PartitionFilter::Parse(where, keys));
     bool met = false;
     for (const std::string& name : present) {
@@ -134,6 +127,36 @@ Result<WriteSummary> Drop(const Context& context, const DropPartitionsOptions& o
 }
 
 }  // namespace
+
+Result<void> CheckCanAddPartitions(const Context& context, const Table& table,
+                                   const TableSettings& settings,
+                                   const AddPartitionsOptions& options) {
+  SKEP_TRY(CheckPartitioned(table));
+  SKEP_TRY(CheckPlainDefinition(table));
+  for (const NewPartition& partition : options.partitions) {
+    SKEP_ASSIGN(const std::string name, NameOfNew(table, settings, partition));
+    if (context.metastore.empty() && !table.registry && !table.location.empty())
+      SKEP_TRY(LocationOfNew(context, table, name, partition));
+  }
+  return {};
+}
+
+Result<void> CheckCanDropPartitions(const Context& context, const Table& table, bool is_external,
+                                    const DropPartitionsOptions& options) {
+  SKEP_TRY(CheckPartitioned(table));
+  if (is_external && context.metastore.empty() && !table.registry) {
+    return Fail(
+        ErrorCode::kRefused,
+        "an external table keeps its files, and without a metastore they are its partitions",
+        "to retire the files, first SET TBLPROPERTIES ('EXTERNAL'='FALSE')");
+  }
+  for (const std::string& where : options.where) {
+    if (Trim(where).empty())
+      return Fail(ErrorCode::kUsage, "an empty condition names no partition");
+    SKEP_TRY(PartitionFilter::Parse(where, table.definition.partition_keys));
+  }
+  return {};
+}
 
 Result<std::int64_t> AddPartitions(const Context& context, const AddPartitionsOptions& options) {
   return WithState(Add(context, options), "no partition was added");

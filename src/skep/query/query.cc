@@ -157,6 +157,8 @@ const std::vector<TableName>& Query::names() const { return state_->translator->
 
 const ZoneChoice& Query::timezone() const { return state_->translator->zones.front().choice(); }
 
+bool Query::is_volatile() const { return state_->translator->is_volatile; }
+
 Result<std::unique_ptr<BatchReader>> Query::Run() const {
   SKEP_TRY(Check());
   SKEP_TRY(ListTables(state_->context, *state_->translator));

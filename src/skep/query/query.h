@@ -82,6 +82,8 @@ class Query {
   // The names in its own text that were given to `find`.
   const std::vector<TableName>& names() const;
   const ZoneChoice& timezone() const;
+  // Whether it calls a function that answers otherwise each time, also through views.
+  bool is_volatile() const;
 
   // Once. Lists the tables' files, and gives the rows of that moment. Fails as Check does.
   Result<std::unique_ptr<BatchReader>> Run() const;

@@ -107,7 +107,10 @@ Result<void> ParseInserts(Lexer& lexer, const query::Prelude& prelude, Statement
   if (inserts.size() == 1) {
     statement.body = std::move(inserts.front().body);
   } else {
-    statement.body = MultiInsertStatement{.inserts = std::move(inserts)};
+    Lexer bare("SELECT 1", ErrorCode::kBadInput);
+    SKEP_ASSIGN(query::Syntax source, query::ParseQuery(bare, prelude));
+    statement.body =
+        MultiInsertStatement{.inserts = std::move(inserts), .source = std::move(source)};
   }
   return {};
 }

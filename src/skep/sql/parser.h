@@ -63,6 +63,7 @@ struct Statement;
 // FROM source INSERT ... INSERT ...
 struct MultiInsertStatement {
   std::vector<Statement> inserts;
+  query::Syntax source;  // A query of the FROM alone.
 };
 
 struct LoadStatement {

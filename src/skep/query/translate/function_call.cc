@@ -135,6 +135,7 @@ class CallTranslation {
       call_.aggregation.row_order = place_.row_order;
     }
     facts_.is_volatile = facts_.is_volatile || function_->role == Role::kVolatile;
+    query_.is_volatile = query_.is_volatile || facts_.is_volatile;
     facts_.has_window = facts_.has_window || is_windowed();
     return query_.Note(node_.at, Finish());
   }

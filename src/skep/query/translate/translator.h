@@ -91,6 +91,7 @@ class Translator final : public Translation {
   // Each with how much of the script is left at its place.
   std::vector<std::pair<std::size_t, Error>> obstacles;
   bool uses_zone = false;
+  bool is_volatile = false;
 
  private:
   std::string Mode() const;

@@ -46,6 +46,8 @@ class Forecast final : public Catalog {
 
   // Notes that files or partitions will come or go there.
   void NoteWrite(const std::string& table, const std::string& location);
+  // Whether the statements so far leave every table as it is.
+  bool IsEmpty() const { return changes_.empty() && written_.empty(); }
   // Whether the catalog and the storage show the table as it will be.
   bool IsAsStored(const std::string& table) const;
   // Whether the storage may by then show something else at, above or below `location`.

@@ -7,6 +7,8 @@
 namespace skep {
 
 void PlaceOnLine(int line, Error& error) {
+  // That is a place in an option which the statement was turned into, and not in the script.
+  if (error.code == ErrorCode::kUsage && error.at.starts_with("line 1, column")) error.at.clear();
   if (error.at.starts_with("line ")) return;
   error.at = fmt::format("line {}{}{}", line, error.at.empty() ? "" : "; ", error.at);
 }

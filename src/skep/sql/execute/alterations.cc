@@ -8,18 +8,6 @@
 #include "skep/table/table.h"
 
 namespace skep {
-namespace {
-
-// While checking. Returns whether a dry run of the statement shows now what it will meet.
-Result<bool> ForeseePartitionChange(const Session& session, const TableName& name) {
-  const bool is_as_stored = session.forecast->IsAsStored(name.ToString());
-  SKEP_ASSIGN(const Table table, session.FindToChange(name));
-  if (table.definition.partition_keys.empty())
-    return Fail(ErrorCode::kBadInput, table.label() + " is not partitioned");
-  return is_as_stored && (!table.identity.tip || table.identity.tip->head.phase == Phase::kDone);
-}
-
-}  // namespace
 
 Result<StatementResult> Execute(Session& session, const AlterStatement& statement) {
   const TableName name = session.Resolve(statement.name);
@@ -36,8 +24,12 @@ Result<StatementResult> Execute(Session& session, const AddPartitionsStatement& 
   options.table = session.Resolve(statement.name).ToString();
   StatementResult result = session.Begin("add partition", options.table);
   if (session.checking()) {
-    SKEP_ASSIGN(const bool can_try,
-                ForeseePartitionChange(session, session.Resolve(statement.name)));
+    const TableName name = session.Resolve(statement.name);
+    SKEP_ASSIGN(const Table table, session.Find(name));
+    SKEP_ASSIGN(const TableSettings settings, session.SettingsOf(table));
+    SKEP_TRY(CheckCanAddPartitions(session.context, table, settings, options));
+    const bool can_try = session.CanTry(table);
+    SKEP_TRY(session.FindToChange(name));
     if (!can_try) return result;
   }
   SKEP_ASSIGN(result.partitions_added, AddPartitions(session.context, options));
@@ -49,8 +41,12 @@ Result<StatementResult> Execute(Session& session, const DropPartitionsStatement&
   options.table = session.Resolve(statement.name).ToString();
   StatementResult result = session.Begin("drop partition", options.table);
   if (session.checking()) {
-    SKEP_ASSIGN(const bool can_try,
-                ForeseePartitionChange(session, session.Resolve(statement.name)));
+    const TableName name = session.Resolve(statement.name);
+    SKEP_ASSIGN(const Table table, session.Find(name));
+    SKEP_ASSIGN(const CatalogTable stored, session.catalog.GetTable(name));
+    SKEP_TRY(CheckCanDropPartitions(session.context, table, stored.external, options));
+    const bool can_try = session.CanTry(table);
+    SKEP_TRY(session.FindToChange(name));
     if (!can_try) return result;
   }
   SKEP_ASSIGN(result.write, DropPartitions(session.context, options));

@@ -9,6 +9,7 @@
 #include "skep/ops/drop.h"
 #include "skep/ops/rename.h"
 #include "skep/ops/undrop.h"
+#include "skep/ops/write_checks.h"
 #include "skep/sql/execute/session.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
@@ -83,6 +84,8 @@ bool MayChangeFirst(const Session& session, const std::string& location) {
 Result<void> CheckOwnLocation(const Session& session, const std::string& location) {
   if (MayChangeFirst(session, location)) return {};
   SKEP_TRY(CheckNotInsideTable(session.context, location));
+  if (const auto found = session.context.store->Stat(location); found && !found->is_directory)
+    return Fail(ErrorCode::kRefused, location + " is a file, not a directory");
   if (!HoldsTables(*session.context.store, location)) return {};
   return Fail(ErrorCode::kRefused, location + " has tables in it",
               "give the table a directory of its own");
@@ -126,6 +129,14 @@ Result<void> CheckUnused(const Session& session, const CatalogTable& table) {
               "choose another LOCATION, or CREATE the table and INSERT OVERWRITE it");
 }
 
+Result<WriteOptions> OptionsToFill(const Session& session, const CatalogTable& table,
+                                   const query::Query& query) {
+  SKEP_ASSIGN(WriteOptions write,
+              WriteOptionsFor(session, table.name.ToString(), table.definition.format));
+  write.session_timezone = query.timezone().name();
+  return write;
+}
+
 // Takes the new table away again if its rows fail, unless another writer has been quicker.
 Result<WriteSummary> Fill(const Session& session, const CatalogTable& created,
                           const query::Query& query) {
@@ -133,9 +144,7 @@ Result<WriteSummary> Fill(const Session& session, const CatalogTable& created,
   const auto write = [&]() -> Result<WriteSummary> {
     if (!log) return Failure(log.error());
     AppendOptions append{.input = {.rows = [&] { return query.Run(); }}};
-    SKEP_ASSIGN(append.write,
-                WriteOptionsFor(session, created.name.ToString(), created.definition.format));
-    append.write.session_timezone = query.timezone().name();
+    SKEP_ASSIGN(append.write, OptionsToFill(session, created, query));
     return Append(session.context, append);
   };
   auto written = write();
@@ -147,6 +156,21 @@ Result<WriteSummary> Fill(const Session& session, const CatalogTable& created,
   written.error().state =
       is_gone ? "the table was not created" : "the table is left without these rows";
   return written;
+}
+
+// For a managed table. Of one without a directory, only the name goes.
+Result<void> ForeseeDrop(const Session& session, const CatalogTable& stored) {
+  Store& store = *session.context.store;
+  const bool is_as_stored = session.forecast->IsAsStored(stored.name.ToString());
+  SKEP_ASSIGN(const Table table, is_as_stored
+                                     ? DescribeTable(session.context, session.catalog, stored)
+                                     : session.Find(stored.name));
+  if (!is_as_stored) {
+    SKEP_TRY(CheckPlainDefinition(table));
+  } else if (!store.Stat(table.location).Is(ErrorCode::kNotFound)) {
+    SKEP_TRY(CheckPlainTable(store, table, /*not_bucketed=*/true));
+  }
+  return CheckNoOtherName(session.catalog, table);
 }
 
 // One that was dropped before the script began. UNDROP itself finds out whether its files are
@@ -230,7 +254,12 @@ Result<StatementResult> Execute(Session& session, const CreateTableStatement& st
     rules.fallback_timezone = ZoneOfNewTable();
     SKEP_ASSIGN(query, session.Bind(statement.query, rules));
     SKEP_TRY(DefineFromQuery(query, statement, table.definition));
-    SKEP_TRY(CheckPlainDefinition({.name = result.name, .definition = table.definition}));
+    const Table planned{.name = result.name, .definition = table.definition};
+    SKEP_TRY(CheckPlainDefinition(planned));
+    if (session.checking()) {
+      SKEP_ASSIGN(const WriteOptions write, OptionsToFill(session, table, query));
+      SKEP_TRY(CheckCanWrite(context, planned, {}, write, /*heeds_files=*/false));
+    }
     SKEP_TRY(CheckUnused(session, table));
   }
   result.location = table.location;
@@ -261,6 +290,7 @@ Result<StatementResult> Execute(Session& session, const DropTableStatement& stat
   if (session.checking() || result.temporary) {
     SKEP_ASSIGN(const CatalogTable table, session.catalog.GetTable(name));
     if (!table.obstacle.empty()) SKEP_TRY(DescribeTable(session.context, session.catalog, table));
+    if (session.checking() && !table.external) SKEP_TRY(ForeseeDrop(session, table));
     // The log of a temporary external table's directory is not its own.
     if (session.checking() || table.external) {
       SKEP_TRY(session.checking() ? session.forecast->Drop(table, purge)

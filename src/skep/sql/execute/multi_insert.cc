@@ -53,6 +53,16 @@ Result<std::vector<InsertStep>> OrderSteps(std::vector<InsertStep> waiting) {
   return ordered;
 }
 
+// Each insert reads the source anew. Its other obstacles are those of the inserts.
+Result<void> CheckSourceIsSteady(const Session& session, const query::Syntax& source) {
+  SKEP_ASSIGN(const auto query,
+              query::Query::Bind(session.context, source, session.RulesForQuery()));
+  if (!query.is_volatile()) return {};
+  return Fail(ErrorCode::kRefused,
+              "the FROM has a function such as rand or uuid, so each insert would get other rows",
+              "copy the source first, with CREATE TEMPORARY TABLE ... AS SELECT");
+}
+
 std::string DescribeSteps(std::span<const InsertStep> steps) {
   std::vector<std::string> items;
   for (const InsertStep& step : steps)
@@ -75,6 +85,7 @@ Result<void> Execute(const Session& session, const MultiInsertStatement& stateme
     if (!session.checking()) return Failure(std::move(step).error());
     session.obstacles->push_back(std::move(step).error());
   }
+  if (session.checking()) SKEP_TRY(CheckSourceIsSteady(session, statement.source));
   SKEP_ASSIGN(steps, OrderSteps(std::move(steps)));
   for (std::size_t i = 0; i < steps.size(); ++i) {
     Session own = session;

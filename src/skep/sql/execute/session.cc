@@ -72,6 +72,11 @@ Result<Table> Session::FindToChange(const TableName& name) const {
   return table;
 }
 
+bool Session::CanTry(const Table& table) const {
+  return forecast->IsAsStored(table.name) &&
+         (!table.identity.tip || table.identity.tip->head.phase == Phase::kDone);
+}
+
 Result<TableSettings> Session::SettingsOf(const Table& table) const {
   // A table that is only foreseen may have no place yet.
   return table.location.empty() ? TableSettings() : LoadSettings(context, table);

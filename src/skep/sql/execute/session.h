@@ -48,6 +48,9 @@ struct Session {
   Result<Table> Find(const TableName& name) const;
   // While checking: the same, for a statement that will add or remove files or partitions.
   Result<Table> FindToChange(const TableName& name) const;
+  // While checking: whether a dry run on the table shows now what the statement will meet. To be
+  // asked before FindToChange.
+  bool CanTry(const Table& table) const;
   Result<TableSettings> SettingsOf(const Table& table) const;
 
   // A query `for_catalog` is to be stored, so it may name nothing temporary.

@@ -37,8 +37,9 @@ Result<StatementResult> Execute(Session& session, const TruncateStatement& state
     SKEP_ASSIGN(const CatalogTable stored, session.catalog.GetTable(name));
     SKEP_TRY(CheckCanTruncate(stored));
     SKEP_TRY(CheckPlainDefinition(table));
+    const bool can_try = session.CanTry(table);
     SKEP_TRY(session.FindToChange(name));
-    return result;
+    if (!can_try) return result;
   }
   // As in Spark, only a partition that is named in full must exist.
   const bool is_whole_name =

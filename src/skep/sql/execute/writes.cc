@@ -7,6 +7,7 @@
 #include "skep/base/text.h"
 #include "skep/ops/compact.h"
 #include "skep/ops/overwrite.h"
+#include "skep/ops/write_checks.h"
 #include "skep/sql/clauses.h"
 #include "skep/sql/execute/session.h"
 #include "skep/storage/files.h"
@@ -130,15 +131,32 @@ Result<void> ForeseeWrite(const Session& session, const Table& table,
   return Fail(ErrorCode::kBadInput, message.substr(message.starts_with(kFlag) ? kFlag.size() : 0));
 }
 
-Result<void> ForeseeFilesToLoad(const Session& session, const std::string& input, bool local) {
-  SKEP_ASSIGN(const std::string path, session.context.store->Canonical(input));
+Result<void> ForeseeInsert(const Session& session, const Table& table,
+                           std::span<const PartitionTerm> terms, const WriteOptions& write) {
+  const bool is_as_stored = session.forecast->IsAsStored(table.name);
+  SKEP_TRY(ForeseeWrite(session, table, terms));
+  SKEP_ASSIGN(const TableSettings settings, session.SettingsOf(table));
+  return CheckCanWrite(session.context, table, settings, write, /*heeds_files=*/is_as_stored);
+}
+
+Result<void> ForeseeLoad(const Session& session, const Table& table,
+                         std::span<const PartitionTerm> terms, const AppendOptions& append) {
   Forecast& forecast = *(session.outer != nullptr ? session.outer : &session)->forecast;
+  const bool is_first_change = forecast.IsEmpty();
+  SKEP_TRY(ForeseeWrite(session, table, terms));
+  // The storage of a table that has no place yet is unknown.
+  if (!append.keep_adopted && table.location.empty()) return {};
+  SKEP_ASSIGN(const std::string path, session.context.store->Canonical(append.inputs[0]));
   if (forecast.MayChange(path)) {
     forecast.NoteDependence();
   } else if (session.context.store->Stat(path).Is(ErrorCode::kNotFound)) {
     return Fail(ErrorCode::kNotFound, "there is nothing to load at " + path);
+  } else if (!is_first_change && !table.location.empty()) {
+    // Reading the files twice is worth it only if their failure would leave the script half done.
+    SKEP_ASSIGN(const TableSettings settings, session.SettingsOf(table));
+    SKEP_TRY(CheckCanAdopt(session.context, table, settings, append));
   }
-  if (!local) forecast.NoteWrite({}, path);
+  if (!append.keep_adopted) forecast.NoteWrite({}, path);
   return {};
 }
 
@@ -182,6 +200,10 @@ Result<BoundInsert> BindInsert(const Session& session, const InsertStatement& st
   const auto targets = [&]() -> Result<std::vector<Field>> {
     SKEP_ASSIGN(bound.table, session.Find(session.Resolve(statement.name)));
     SKEP_ASSIGN(const TableSettings settings, session.SettingsOf(bound.table));
+    // The hint for a missing zone must not name a table that is yet to be made.
+    bound.table.is_new = session.checking() && !bound.table.identity.OwnsLog() &&
+                         !session.forecast->IsAsStored(bound.table.name) &&
+                         settings.ingest_zone.empty();
     rules.target_timezone = ZoneOfTable(bound.table, settings);
     SKEP_ASSIGN(const auto dynamic,
                 DynamicKeys(session.settings, bound.table, statement.partition));
@@ -213,11 +235,11 @@ Result<StatementResult> Execute(Session& session, const InsertStatement& stateme
   const Table& table = bound.table;
   AppendOptions append;
   SKEP_ASSIGN(append.write, WriteOptionsFor(session, result.name, table.definition.format));
+  append.write.partition = FixedValues(statement.partition);
   if (session.checking()) {
-    SKEP_TRY(ForeseeWrite(session, table, statement.partition));
+    SKEP_TRY(ForeseeInsert(session, table, statement.partition, append.write));
     return result;
   }
-  append.write.partition = FixedValues(statement.partition);
   // The query has a value for each target, and a list of columns says that the others are NULL.
   append.input.allow_missing_columns = true;
   // Run this late, it lists its tables after an overwrite has noted what it may replace.
@@ -249,9 +271,7 @@ Result<StatementResult> Execute(Session& session, const LoadStatement& statement
   if (!statement.local && statement.path.starts_with('/'))
     append.inputs[0].insert(0, RootOf(table.location));
   if (session.checking()) {
-    const bool knows_storage = statement.local || !table.location.empty();
-    if (knows_storage) SKEP_TRY(ForeseeFilesToLoad(session, append.inputs[0], statement.local));
-    SKEP_TRY(ForeseeWrite(session, table, statement.partition));
+    SKEP_TRY(ForeseeLoad(session, table, statement.partition, append));
     return result;
   }
   SKEP_ASSIGN(result.write,
