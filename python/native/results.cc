@@ -6,8 +6,8 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
-#include "call.h"
 #include <nanobind/stl/vector.h>
+#include "call.h"
 
 namespace skep::python {
 namespace {
@@ -99,10 +99,10 @@ nb::object ToPython(const CompactSummary& summary) {
 }
 
 nb::object ToPython(const StatementResult& result, const ResultRows& printed) {
-  const nb::object decode = nb::module_::import_("json")
-                                .attr("JSONDecoder")("parse_float"_a =
-                                                         nb::module_::import_("decimal").attr("Decimal"))
-                                .attr("decode");
+  const nb::object decode =
+      nb::module_::import_("json")
+          .attr("JSONDecoder")("parse_float"_a = nb::module_::import_("decimal").attr("Decimal"))
+          .attr("decode");
   const auto to_row = [&](const std::vector<std::string>& row) { return Each(row, decode); };
   return Class("StatementResult")(
       "statement"_a = result.statement, "name"_a = ToStr(result.name),

@@ -109,3 +109,11 @@ def test_columns_of_one_name_are_all_printed(skep):
         "a_1": 2,
         "A_2": 3,
     }
+
+
+def test_duckdbs_reduce_with_a_first_value_is_refused(skep):
+    # DuckDB 1.5.1 takes the lambda's columns from the wrong rows there.
+    skep.sql("SELECT list_reduce([1, 2], (a, b) -> a + b + id, 0) FROM range(3)", status=1).says(
+        "aggregate"
+    )
+    assert skep.select("SELECT list_reduce([1, 2], (a, b) -> a + b)") == [(3,)]

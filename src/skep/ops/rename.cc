@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/catalog/hive_names.h"
 #include "skep/commit/publish.h"
 #include "skep/ops/internal/dropping.h"
 #include "skep/ops/internal/summary.h"
@@ -11,7 +12,6 @@
 #include "skep/table/dropped.h"
 #include "skep/table/lineage.h"
 #include "skep/table/state_move.h"
-#include "skep/catalog/hive_names.h"
 
 namespace skep {
 namespace {
@@ -130,7 +130,7 @@ Failure Doubtful(Error error, std::string state, std::string hint) {
 Result<std::string> RunRename(const Context& context, const TableName& from, const TableName& to) {
   SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
   SKEP_ASSIGN(const CatalogTable stored, catalog->GetTable(from));
-  SKEP_ASSIGN(const std::string location, PlanRename(context, *catalog, stored, to));
+  SKEP_ASSIGN(std::string location, PlanRename(context, *catalog, stored, to));
   if (context.dry_run) return location;
   Table table;
   if (!stored.view) {
@@ -158,7 +158,7 @@ Result<std::string> RunRename(const Context& context, const TableName& from, con
 }  // namespace
 
 Result<std::string> DefaultPlace(const Context& context, Catalog& catalog, const TableName& name) {
-  SKEP_ASSIGN(const std::string database, catalog.DatabaseLocation(name.database));
+  SKEP_ASSIGN(std::string database, catalog.DatabaseLocation(name.database));
   if (database.empty()) return database;
   // Not made canonical as a whole: a link of that name is not the table's directory.
   SKEP_ASSIGN(const std::string parent, context.store->Canonical(database));

@@ -50,7 +50,8 @@ void ExpectWholeUnderOneName(const TableName& to, bool external, Interference fa
     int calls = 0;
     const auto hook = [&](const StoreCall& call) {
       if (!call.changes) return calls > step && dies ? fault : Interference();
-      return calls++ == step || (calls > step && dies) ? fault : Interference();
+      const int index = calls++;
+      return index == step || (index > step && dies) ? fault : Interference();
     };
     const auto outcome = RenameTable(world.Start(hook), kOldName, to);
     struck = calls > step;

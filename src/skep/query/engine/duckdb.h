@@ -126,7 +126,8 @@ struct Api {
   SKEP_DUCKDB(scalar_function_set_special_handling, void(ScalarFunction*));
   SKEP_DUCKDB(scalar_function_set_volatile, void(ScalarFunction*));
   SKEP_DUCKDB(scalar_function_set_extra_info, void(ScalarFunction*, void*, Deleter));
-  SKEP_DUCKDB(scalar_function_set_function, void(ScalarFunction*, void (*)(Info*, Chunk*, Vector*)));
+  SKEP_DUCKDB(scalar_function_set_function,
+              void(ScalarFunction*, void (*)(Info*, Chunk*, Vector*)));
   SKEP_DUCKDB(scalar_function_get_extra_info, void*(Info*));
   SKEP_DUCKDB(scalar_function_set_error, void(Info*, const char*));
 

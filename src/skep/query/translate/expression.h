@@ -69,8 +69,8 @@ std::optional<std::vector<Column>> ExpandStar(Translator& query, const Node& sta
 std::optional<OrderKey> SortBy(Translator& query, const SortItem& item, const Expr& value);
 // For a value that rows are grouped by: as in Spark, the group of -0.0 and 0.0 shows 0.0.
 Expr AsGroupValue(Expr value);
-// In grouping.cc. An item of the select list as a key of grouping sets that names it by its alias or
-// position. Where a set leaves it out it is NULL, and equal expressions elsewhere are not.
+// In grouping.cc. An item of the select list as a key of grouping sets that names it by its alias
+// or position. Where a set leaves it out it is NULL, and equal expressions elsewhere are not.
 Expr AsItemKey(const Node& item, const Expr& value);
 // Maps have no order, and DuckDB's equality of them is not Spark's.
 bool CheckOrderable(Translator& query, const Lexer& at, const SqlType& type,

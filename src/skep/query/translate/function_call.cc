@@ -191,11 +191,14 @@ class CallTranslation {
                                   return TranslateBody(arg, parameters);
                                 }};
         lambda_text_ += Fingerprint(arg);
-      } else if (auto values = TranslateValues(query_, std::span(&arg, 1), inner, facts_)) {
-        call_.args.append_range(*std::move(values));
-      } else {
-        is_whole = false;
+        continue;
       }
+      Facts own;
+      auto values = TranslateValues(query_, std::span(&arg, 1), inner, own);
+      facts_.Add(own);
+      is_whole = is_whole && values;
+      if (own.is_volatile) random_arguments_.push_back(call_.size());
+      if (values) call_.args.append_range(*std::move(values));
     }
     if (has_lambdas) call_.lambdas.resize(call_.size());
     return is_whole;
@@ -255,12 +258,32 @@ class CallTranslation {
            Reject("takes a key of the GROUP BY");
   }
 
+  // A translation may repeat an argument, as that of nullif does. A random one then becomes the
+  // parameter of a lambda, so that each place has the same value.
+  Result<Expr> DrawingOnce() {
+    Call named = call_;
+    for (const std::size_t i : random_arguments_) named.args[i].sql = query_.FreshName() + "_once";
+    const std::vector<Expr> names = named.args;
+    SKEP_ASSIGN(Expr value, Invoke(*function_, named));
+    for (const std::size_t i : random_arguments_) {
+      const std::string& name = names[i].sql;
+      if (const std::size_t at = value.sql.find(name); at != value.sql.rfind(name)) {
+        value.sql = fmt::format("(list_transform([{}], lambda {}: {})[1])", call_.args[i].sql, name,
+                                value.sql);
+      } else if (at != std::string::npos) {
+        value.sql.replace(at, name.size(), call_.args[i].sql);
+      }
+    }
+    return value;
+  }
+
   Result<Expr> Finish() {
     if (function_->role == Role::kVolatile) return Invoke(*function_, call_);
+    if (!random_arguments_.empty() && function_->role == Role::kScalar) return DrawingOnce();
     const std::string key = KeyOf(call_);
     if (call_.lambdas.empty()) return query_.Once(key, [&] { return Invoke(*function_, call_); });
     // What a lambda uses is known only once it is translated.
-    SKEP_ASSIGN(const Expr value, Invoke(*function_, call_));
+    SKEP_ASSIGN(Expr value, Invoke(*function_, call_));
     if (facts_.is_volatile) return value;
     return query_.Once(key + lambda_text_, [&]() -> Result<Expr> { return value; });
   }
@@ -272,6 +295,7 @@ class CallTranslation {
   Call call_;
   const Function* function_ = nullptr;
   std::string lambda_text_;
+  std::vector<std::size_t> random_arguments_;
 };
 
 }  // namespace

@@ -8,13 +8,13 @@
 namespace skep::query {
 namespace {
 
-const Node& KeyNode(Translator& query, const Node& key, std::span<const Node> items) {
+const Node* KeyNode(Translator& query, const Node& key, std::span<const Node> items) {
   const bool has_star = std::ranges::contains(items, Node::Is::kStar, &Node::is);
   if (const auto position = PositionOf(query, key, items.size()); position > 0U) {
-    if (!has_star) return items[*position - 1];
+    if (!has_star) return &items[*position - 1];
     query.Report(key.at, "GROUP BY cannot count the items of a select list that has a *");
   }
-  return key;
+  return &key;
 }
 
 // Tells apart the items that are keys of grouping sets, and that the other keys would also give:
@@ -25,7 +25,7 @@ class ItemKeys {
            const Scope& scope)
       : has_sets_(!group_by.sets.empty()) {
     for (const Node& key : group_by.keys) {
-      const Node& node = KeyNode(query, key, items);
+      const Node& node = *KeyNode(query, key, items);
       if (node.is != Node::Is::kName) continue;
       const Match match = FindColumn(scope.relation.columns, node.names).value_or(Match());
       if (match.column != nullptr && match.fields.empty()) columns_.insert(match.column->value.sql);
@@ -102,7 +102,7 @@ std::string TranslateGroupBy(Translator& query, const GroupBy& group_by,
     if (group_by.is_all && !HasAggregate(query, item)) add(item, /*is_item=*/true);
   }
   for (const Node& key : group_by.keys) {
-    const Node& node = KeyNode(query, key, items);
+    const Node& node = *KeyNode(query, key, items);
     add(node, /*is_item=*/&node != &key);
     keys.resize(&key - group_by.keys.data() + 1);
   }

@@ -24,8 +24,6 @@ bool Widen(Translator& query, const Lexer& at, bool groups, Relation& left, Rela
                    "cast one of them");
       return false;
     }
-    if (pair[0].declared != pair[1].declared) pair[0].declared.reset();
-    column.value.declared = pair[0].declared;
     lefts.push_back(groups ? AsGroupValue(pair[0]) : pair[0]);
     rights.push_back(groups ? AsGroupValue(pair[1]) : pair[1]);
   }

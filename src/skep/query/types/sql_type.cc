@@ -146,7 +146,7 @@ std::string DuckType(const SqlType& type) {
 
 std::string DuckString(std::string_view text) {
   // A query's text ends at a NUL.
-  const std::string quoted = fmt::format("'{}'", fmt::join(Split(text, '\''), "''"));
+  std::string quoted = fmt::format("'{}'", fmt::join(Split(text, '\''), "''"));
   if (!text.contains('\0')) return quoted;
   return fmt::format("({})", fmt::join(Split(quoted, '\0'), "' || chr(0) || '"));
 }

@@ -13,6 +13,7 @@
 #include "skep/format/convert/batches.h"
 #include "skep/format/json/printer.h"
 #include "skep/format/json/scalar_text.h"
+#include "skep/query/types/sql_type.h"
 #include "skep/sql/execute/descriptions.h"
 #include "skep/sql/execute/session.h"
 #include "skep/sql/execute/spelling.h"
@@ -157,7 +158,9 @@ Result<void> PrintListing(const Session& session, Listing listing) {
 Result<StatementResult> Execute(Session& session, const SelectStatement& statement) {
   SKEP_ASSIGN(const auto query, session.Bind(statement.query, session.RulesForQuery()));
   if (session.checking()) return session.Begin("select", {});
-  const std::vector<Field> columns = WithDistinctNames(query.columns());
+  std::vector<Field> columns = WithDistinctNames(query.columns());
+  // A union has the CHAR or VARCHAR of its first side, which the other's values need not fit.
+  for (Field& column : columns) column.type = *query::StoredType(query::SqlType::Of(column.type));
   SKEP_ASSIGN(const TimeZone zone, TimeZone::Find(query.timezone()));
   SKEP_ASSIGN(auto batches, query.Run());
   batches = std::make_unique<RenamedBatches>(std::move(batches), columns);

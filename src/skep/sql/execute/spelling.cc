@@ -63,6 +63,7 @@ std::string SpellCreateTable(const CatalogTable& table) {
 
 std::string SpellCreateView(const CatalogTable& view) {
   std::vector<std::string> columns;
+  columns.reserve(view.definition.columns.size());
   for (const Field& column : view.definition.columns) {
     columns.push_back(QuoteIdentifier(column.name) +
                       (column.comment.empty() ? "" : " COMMENT " + HiveString(column.comment)));

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "skep/query/functions/casts/cast.h"
-#include "skep/query/functions/logic/may_fail.h"
 #include "skep/query/functions/logic/parts.h"
 
 // These become CASE or COALESCE, in which DuckDB evaluates a branch only for the rows that take it.
@@ -37,14 +36,7 @@ Result<Expr> TranslateIf(Call& call) {
 Result<Expr> TranslateCoalesce(Call& call) {
   if (call.name == "zeroifnull") call.args.push_back(Expr::Integer(0));
   SKEP_ASSIGN(const SqlType type, Unify(call.query, call.args));
-  const Expr whole = call.Sql(type, "COALESCE({*})");
-  Call rest(call.query, call.name, {call.args.begin() + 1, call.args.end()});
-  call.args.resize(1);
-  call.args.push_back(rest.Sql(type, "COALESCE({*})"));
-  if (!call.query.ansi || whole.sql.size() > kLongestGuardedText || !MayFail(call.args[1].sql))
-    return whole;
-  // DuckDB computes up front what a query has twice, unless it is in a CASE.
-  return call.Sql(type, "COALESCE({0}, CASE WHEN {0} IS NULL THEN {1} ELSE {1} END)");
+  return call.Sql(type, "COALESCE({*})");
 }
 
 Result<Expr> TranslateNvl2(Call& call) {
