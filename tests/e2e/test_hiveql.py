@@ -80,7 +80,8 @@ def test_each_of_sparks_functions_is_translated_or_refused(spark, judge):
 
 def test_generated_expressions(judge):
     count = scaled(2000, 50_000)
-    verdicts = Generator(SEED).run(judge, count)
+    # The sample stays the same, so that only a change can make it fail. The long run explores.
+    verdicts = Generator(SEED if LONG else 1).run(judge, count)
     require_none([verdict for verdict in verdicts if verdict.outcome is Outcome.DIFFERENT])
     outcomes = Counter(verdict.outcome for verdict in verdicts)
     assert len(verdicts) >= count

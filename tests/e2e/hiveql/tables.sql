@@ -29,3 +29,6 @@ CREATE TABLE sales (id INT, amount DECIMAL(10,2), qty SMALLINT, dt STRING, regio
 INSERT INTO sales VALUES
   (1, 10.00, 1, '2024-01-01', 'eu'), (2, 2.50, 4, '2024-01-01', 'eu'), (3, NULL, 2, '2024-01-01', 'us'),
   (1, 7.25, NULL, '2024-01-02', 'eu'), (5, -3.00, 1, '2024-01-02', NULL), (6, 2.50, 9, '2024-02-01', 'us');
+
+CREATE TABLE shares (share DECIMAL(18,18)) USING parquet;
+INSERT INTO shares VALUES (0.999999999999999999);

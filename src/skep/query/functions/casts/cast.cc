@@ -107,8 +107,9 @@ Result<Expr> Convert(Translation& query, Expr value, const SqlType& to, Conversi
   }
   if (AnyCastPair(from, to, CastNeedsZone) && !(value.literal && NamesItsZone(*value.literal)))
     how.zone = query.Zone();
-  KernelOptions options{
-      .identity = fmt::format("cast {} {} {}", how.is_strict, how.zone.name(), how.column)};
+  how.is_of_constant = value.is_constant;
+  KernelOptions options{.identity = fmt::format("cast {} {} {} {}", how.is_strict,
+                                                how.is_of_constant, how.zone.name(), how.column)};
   auto kernel = [convert = FindConverter(from, to), how = std::move(how)](Row in, Slot out) {
     convert(in[0], out, how);
   };

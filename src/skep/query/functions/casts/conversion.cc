@@ -125,7 +125,13 @@ void ConvertFromExact(Cell in, Slot out, const Conversion& how) {
     case Kind::kDouble:
       return out.SetReal(DecimalToDouble(value, scale));
     default:
-      const Int128 whole = scale == 0 ? value : value / PowerOfTen(scale);
+      // Spark's strict cast to INT or less goes through a DOUBLE, unless it holds the DECIMAL in a
+      // long, as it does a table's of up to 18 digits.
+      const bool is_rounded = how.is_strict && scale > 0 && out.type().kind != Kind::kBigInt &&
+                              (how.is_of_constant || in.type().precision > 18);
+      const Int128 whole = is_rounded   ? static_cast<Int128>(DecimalToDouble(value, scale))
+                           : scale == 0 ? value
+                                        : value / PowerOfTen(scale);
       if (how.is_strict && !Holds(out.type(), whole)) return how.Reject(in, out);
       return out.SetInteger(static_cast<std::int64_t>(whole));
   }

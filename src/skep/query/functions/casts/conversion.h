@@ -17,6 +17,7 @@ struct Conversion {
   bool is_strict = true;
   std::string column;  // Of an INSERT, for which a value that does not fit is always an error.
   TimeZone zone;
+  bool is_of_constant = false;
 
   // `in` is no value of the type of `out`. That is NULL or an error, as Slot::Invalid has it.
   void Reject(Cell in, Slot out) const;

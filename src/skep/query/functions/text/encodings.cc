@@ -86,8 +86,9 @@ bool ReadMimeBase64(std::string_view text, std::string& bytes) {
          std::ranges::none_of(end, [](char c) { return Base64Value(c) >= 0; });
 }
 
-// The only foreign characters are spaces, and there is no more padding than it needs.
+// The only foreign characters are spaces before the padding, of which it has no more than it needs.
 bool ReadStrictBase64(std::string_view text, std::string& bytes) {
+  if (text.find_first_not_of('=', text.find('=')) != std::string_view::npos) return false;
   std::size_t length = 0;
   for (std::string_view rest = text; !rest.empty();) {
     const char32_t c = TakeCharacter(rest);
