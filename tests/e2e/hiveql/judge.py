@@ -51,7 +51,8 @@ class Verdict:
             return True
         # Spark does not convert an argument once an earlier one is NULL. skep converts them all.
         is_null = all(value is None for column in columns for value in column.values)
-        is_strict = self.case.ansi and "try_" not in self.case.sql.lower()
+        # The operands have agreed on their own, so the failure is the outermost call's.
+        is_strict = self.case.ansi and not self.case.sql.lower().startswith("try_")
         return is_null and is_strict and "cannot cast the string" in error
 
     @property
