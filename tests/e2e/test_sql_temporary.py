@@ -123,6 +123,15 @@ def test_inserts_do_not_split_rows_by_a_chance_that_each_draws_anew(skep):
     skep.sql("FROM range(1) INSERT INTO a SELECT id, uuid() INSERT INTO b SELECT id, uuid()")
 
 
+def test_the_inserts_of_a_statement_agree_on_the_time(skep):
+    # Otherwise `ts < now()` in one and `ts >= now()` in the next would lose the rows between.
+    tables = [skep.ids_table(name) for name in "ab"]
+    inserts = " ".join(f"INSERT INTO {name} SELECT unix_micros(now()), 'x'" for name in "ab")
+    skep.sql(f"FROM range(1) {inserts}")
+    assert len(tables[0].ids()) == 1
+    assert tables[0].ids() == tables[1].ids()
+
+
 def test_a_failure_says_which_inserts_are_committed(skep, filled):
     tables = [skep.ids_table(name) for name in "abc"]
     script = """FROM t

@@ -55,7 +55,8 @@ struct QueryRules {
   std::optional<ZoneChoice> target_timezone;
   ZoneChoice fallback_timezone;
   bool truncate_times = false;
-  bool exact = false;  // As in ScanRules.
+  bool exact = false;       // As in ScanRules.
+  std::optional<Time> now;  // For current_timestamp. Otherwise the clock is read.
 };
 
 // A query whose names and types are resolved. `context` and the script must outlive it, and its

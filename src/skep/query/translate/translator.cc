@@ -16,7 +16,7 @@ Translator::Translator(const Context& context, const QueryRules& query_rules, co
   ansi = rules.ansi;
   database = rules.database;
   now = std::chrono::duration_cast<std::chrono::microseconds>(
-            context.runtime->Now().time_since_epoch())
+            rules.now.value_or(context.runtime->Now()).time_since_epoch())
             .count();
   environment = {.database = rules.database, .zone = &zones.front()};
 }

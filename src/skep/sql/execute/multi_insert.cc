@@ -87,8 +87,10 @@ Result<void> Execute(const Session& session, const MultiInsertStatement& stateme
   }
   if (session.checking()) SKEP_TRY(CheckSourceIsSteady(session, statement.source));
   SKEP_ASSIGN(steps, OrderSteps(std::move(steps)));
+  const Time now = session.context.runtime->Now();
   for (std::size_t i = 0; i < steps.size(); ++i) {
     Session own = session;
+    own.now = now;
     auto done = session.context.CheckStop();
     if (done) done = Dispatch(own, *steps[i].statement, report);
     if (done) continue;

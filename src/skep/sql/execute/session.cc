@@ -53,7 +53,8 @@ Session Session::With(const Context& other_context, Catalog& other_catalog,
           .obstacles = other_forecast != nullptr ? obstacles : nullptr,
           .database = database,
           .settings = settings,
-          .typed_settings = typed_settings};
+          .typed_settings = typed_settings,
+          .now = now};
 }
 
 TableName Session::Resolve(TableName name) const {
@@ -106,7 +107,8 @@ query::QueryRules Session::RulesForQuery() const {
           .database = database,
           .ansi = settings.ansi,
           .timezone = settings.timezone,
-          .truncate_times = options.truncate_times};
+          .truncate_times = options.truncate_times,
+          .now = now};
 }
 
 Result<query::Query> Session::Bind(const query::Syntax& syntax, const query::QueryRules& rules,

@@ -37,6 +37,8 @@ struct Session {
   ScriptSettings settings;
   std::vector<std::pair<std::string, std::string>> typed_settings;  // In their order.
 
+  std::optional<Time> now;  // Set for the inserts of one statement, which must agree on it.
+
   bool checking() const { return forecast != nullptr; }
   bool changes_catalog() const { return checking() || !context.dry_run; }
   // The same state with another catalog.
