@@ -76,6 +76,27 @@ def test_views_of_spark_and_hive_give_what_spark_gives(hive, skep):
     assert skep.select("DESCRIBE x") == [("a", "int", "")]
 
 
+@pytest.mark.parametrize(
+    ("setting", "is_refused"),
+    [
+        ("spark.sql.jsonGenerator.ignoreNullFields=false", True),
+        ("spark.sql.legacy.sizeOfNull=false", True),
+        ("spark.sql.storeAssignmentPolicy=LEGACY", False),
+    ],
+)
+def test_a_view_made_under_another_meaning_is_refused(hive, skep, setting, is_refused):
+    view = f"{skep.database}.v"
+    hive.spark.sql(f"SET {setting}")
+    try:
+        hive.spark.sql(f"CREATE VIEW {view} AS SELECT to_json(struct(CAST(NULL AS INT) a)) j")
+    finally:
+        hive.spark.sql(f"RESET {setting.partition('=')[0]}")
+    if is_refused:
+        skep.sql(f"SELECT * FROM {view}", status=1).says(f"made under {setting}")
+    else:
+        assert skep.select(f"SELECT * FROM {view}") == spark_rows(hive, f"SELECT * FROM {view}")
+
+
 def test_spark_reads_the_views_of_skep(hive, skep):
     skep.create("(id BIGINT, c VARCHAR(3), k CHAR(2)) PARTITIONED BY (p STRING)")
     skep.sql("INSERT INTO t VALUES (1, 'abc', 'k', 'x'); CREATE VIEW v AS SELECT 'old' a")

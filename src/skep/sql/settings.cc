@@ -7,9 +7,9 @@
 
 #include "skep/base/text.h"
 #include "skep/base/units.h"
+#include "skep/catalog/fixed_settings.h"
 #include "skep/schema/lexer.h"
 #include "skep/schema/time.h"
-#include "skep/sql/fixed_settings.h"
 
 namespace skep {
 namespace {

@@ -1,12 +1,11 @@
 #include "skep/catalog/metastore/views.h"
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/catalog/fixed_settings.h"
 #include "skep/catalog/metastore/definitions.h"
 #include "skep/catalog/metastore/idl.h"
 #include "skep/catalog/metastore/spark_schema.h"
@@ -29,29 +28,14 @@ std::string QueryColumnKey(std::size_t index) {
 
 // Spark notes all of a session's settings. Most change only how a query runs.
 bool ChangesMeaning(std::string_view key, const std::string& value) {
-  // By how the key starts, and the value.
-  constexpr auto kUnusual = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"spark.sql.legacy.", "true"},
-      {"spark.sql.legacy.sizeOfNull", "false"},
-      {"spark.sql.legacy.timeParserPolicy", "legacy"},
-      {"spark.sql.legacy.ctePrecedencePolicy", "legacy"},
-      {"spark.sql.ansi.doubleQuotedIdentifiers", "true"},
-      {"spark.sql.ansi.relationPrecedence", "true"},
-      {"spark.sql.caseSensitive", "true"},
-      {"spark.sql.decimalOperations.", "false"},
-      {"spark.sql.function.", "true"},
-      {"spark.sql.groupByOrdinal", "false"},
-      {"spark.sql.orderByOrdinal", "false"},
-      {"spark.sql.mapKeyDedupPolicy", "last_win"},
-      {"spark.sql.parser.", "true"},
-      {"spark.sql.timestampType", "timestamp_ntz"},
-  });
-  // These concern only the tables that a session makes.
-  if (key.ends_with(".createHiveTableByDefault") || key.ends_with(".allowNonEmptyLocationInCTAS"))
+  const std::string name = ToLower(key);
+  // A view keeps the first. The others are about writing, or about files and not about its query.
+  if (name == "spark.sql.ansi.enabled" || name == "spark.sql.storeassignmentpolicy" ||
+      name.starts_with("spark.sql.parquet.") || name.contains("rebasemode") ||
+      name.starts_with("hive."))
     return false;
-  return std::ranges::any_of(kUnusual, [&](const auto& unusual) {
-    return key.starts_with(unusual.first) && EqualsIgnoreCase(value, unusual.second);
-  });
+  const auto fixed = FixedValueOf(name);
+  return fixed && !EqualsIgnoreCase(*fixed, value);
 }
 
 std::string ObstacleOfView(const Properties& parameters) {

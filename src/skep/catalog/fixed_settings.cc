@@ -1,4 +1,4 @@
-#include "skep/sql/fixed_settings.h"
+#include "skep/catalog/fixed_settings.h"
 
 #include <algorithm>
 #include <array>
@@ -39,10 +39,9 @@ constexpr auto kFixedInSpark = std::to_array<FixedSetting>({
     {"charAsVarchar", "false"},
     {"chunkBase64String.enabled", "true"},
     {"columnNameOfCorruptRecord", "_corrupt_record"},
-    {"decimalOperations.allowPrecisionLoss", "true"},
+    {"decimalOperations.", "true"},
     {"defaultCatalog", "spark_catalog"},
-    {"function.concatBinaryAsString", "false"},
-    {"function.eltOutputAsString", "false"},
+    {"function.", "false"},
     {"groupByAliases", "true"},
     {"groupByOrdinal", "true"},
     {"icu.caseMappings.enabled", "true"},
@@ -58,8 +57,8 @@ constexpr auto kFixedInSpark = std::to_array<FixedSetting>({
     {"parquet.int96RebaseModeInRead", "CORRECTED"},
     {"parquet.int96RebaseModeInWrite", "CORRECTED"},
     {"parquet.int96TimestampConversion", "false"},
-    {"parser.escapedStringLiterals", "false"},
-    {"parser.quotedRegexColumnNames", "false"},
+    {"parser.eagerEvalOfUnresolvedInlineTable", ""},
+    {"parser.", "false"},
     {"preserveCharVarcharTypeInfo", "false"},
     {"readSideCharPadding", "true"},
     {"storeAssignmentPolicy", "ANSI"},
