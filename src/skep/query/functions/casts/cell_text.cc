@@ -7,14 +7,6 @@
 namespace skep::query {
 namespace {
 
-// Java's BigDecimal gives a number below 0.000001 an exponent, as in 0E-18.
-std::string BigDecimalText(Int128 unscaled, int scale) {
-  const int fraction =
-      static_cast<int>(fmt::formatted_size("{}", unscaled)) - (unscaled < 0 ? 2 : 1);
-  if (fraction - scale >= -6) return DecimalText(unscaled, scale);
-  return fmt::format("{}E{}", DecimalText(unscaled, fraction), fraction - scale);
-}
-
 std::string ScalarCellText(Cell cell, const Conversion& how) {
   const SqlType& type = cell.type();
   switch (type.kind) {

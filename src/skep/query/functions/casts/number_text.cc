@@ -149,6 +149,13 @@ std::string DecimalText(Int128 unscaled, int scale) {
   return unscaled < 0 ? "-" + text : text;
 }
 
+std::string BigDecimalText(Int128 unscaled, int scale) {
+  const int fraction =
+      static_cast<int>(fmt::formatted_size("{}", unscaled)) - (unscaled < 0 ? 2 : 1);
+  if (fraction - scale >= -6) return DecimalText(unscaled, scale);
+  return fmt::format("{}E{}", DecimalText(unscaled, fraction), fraction - scale);
+}
+
 std::optional<double> ParseDouble(std::string_view text) { return ReadJavaReal<double>(text); }
 std::optional<float> ParseFloat(std::string_view text) { return ReadJavaReal<float>(text); }
 

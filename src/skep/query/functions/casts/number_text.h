@@ -15,6 +15,8 @@ std::string DoubleText(double value);
 std::string FloatText(float value);
 // With every digit of the scale, and no exponent.
 std::string DecimalText(Int128 unscaled, int scale);
+// As Java's BigDecimal, which gives a number below 0.000001 an exponent, as in 0E-18.
+std::string BigDecimalText(Int128 unscaled, int scale);
 
 // As a CAST reads them. None if it is no number.
 std::optional<double> ParseDouble(std::string_view text);

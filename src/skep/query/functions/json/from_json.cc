@@ -229,7 +229,6 @@ Result<Expr> FromJson(Call& call) {
   if (!schema) return Refuse("the schema cannot be NULL");
   SKEP_ASSIGN(const SqlType type, ParseJsonSchema(*schema));
   call.args.pop_back();
-  // With an identity, DuckDB reads the text once for all the fields that a query takes from it.
   return call.Run(type,
                   FromJsonKernel(type.Has(Kind::kTimestamp) ? call.query.Zone() : TimeZone(),
                                  mode == "failfast"),

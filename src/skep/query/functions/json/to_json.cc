@@ -13,14 +13,6 @@
 namespace skep::query {
 namespace {
 
-// As Java's BigDecimal, which writes what is below 0.000001 with an exponent.
-std::string BigDecimalText(Int128 unscaled, int scale) {
-  const int digits = static_cast<int>(DecimalText(unscaled < 0 ? -unscaled : unscaled, 0).size());
-  const int exponent = digits - 1 - scale;
-  if (exponent >= -6) return DecimalText(unscaled, scale);
-  return fmt::format("{}E{}", DecimalText(unscaled, digits - 1), exponent);
-}
-
 // As Java prints what Spark holds. So a map's key that is a time is a number.
 std::string HeldText(Cell value) {
   switch (value.type().kind) {

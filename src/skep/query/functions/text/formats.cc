@@ -237,15 +237,6 @@ Result<std::vector<FormatField>> ParseFormat(std::string_view rest, const Call& 
   return fields;
 }
 
-// Java's BigDecimal has an exponent where more than five zeros would follow the point.
-std::string BigDecimalText(Int128 unscaled, int scale) {
-  std::string digits = DecimalText(unscaled < 0 ? -unscaled : unscaled, 0);
-  const std::int64_t exponent = std::ssize(digits) - 1 - scale;
-  if (exponent >= -6) return DecimalText(unscaled, scale);
-  if (digits.size() > 1) digits.insert(1, ".");
-  return fmt::format("{}{}E{}", unscaled < 0 ? "-" : "", digits, exponent);
-}
-
 std::string JavaObjectText(Cell value) {
   if (value.is_null()) return "null";
   switch (value.type().kind) {
