@@ -92,6 +92,7 @@ std::unique_ptr<Command> MakeAppend();
 std::unique_ptr<Command> MakeOverwrite();
 std::unique_ptr<Command> MakeIngest();
 std::unique_ptr<Command> MakeCompact();
+std::unique_ptr<Command> MakeKeep();
 std::unique_ptr<Command> MakeInspect();
 std::unique_ptr<Command> MakeCat();
 std::unique_ptr<Command> MakeHistory();

@@ -26,10 +26,6 @@ void DeclareTable(Arguments& arguments, std::string& table) {
   arguments.Text("TABLE", "", table, "db.table, or a location if it has a slash");
 }
 
-void DeclareTableOrDatabase(Arguments& arguments, std::string& target) {
-  arguments.Text("TABLE", "", target, "db.table, a database, or a location if it has a slash");
-}
-
 void DeclareWriteFlags(Arguments& arguments, WriteOptions& options) {
   arguments.List("--derive", "KEY=TEMPLATE", options.derive,
                  "A key computed from a time, as in 'dt={ts:yyyy-MM-dd}'");
@@ -89,6 +85,15 @@ void DeclareScopeFlags(Arguments& arguments, std::string& where, std::optional<D
                  "Size of merged files; those under 75% of it are small (default: 256MiB)");
 }
 
+void DeclareMergeFlags(Arguments& arguments, CompactTablesOptions& options) {
+  CompactOptions& each = options.each;
+  DeclareScopeFlags(arguments, each.where, each.min_age, each.target_bytes);
+  arguments.Switch("--verify", each.verify,
+                   "Compare all values before each commit, not only the row count");
+  DeclareRetain(arguments, each.retain);
+  arguments.Size("--rate", options.bytes_per_second, "Merge at most so many bytes a second");
+}
+
 void DeclareLoadArguments(Arguments& arguments, AppendOptions& options) {
   // An unset shell variable must not pass for no key, or for no command.
   const auto nonempty = [](std::string& value) {
@@ -129,6 +134,14 @@ void DeclareLoadArguments(Arguments& arguments, AppendOptions& options) {
 void DeclareRetain(Arguments& arguments, std::optional<Duration>& retain) {
   arguments.Time("--retain", retain,
                  "How long replaced files are kept for undo (default: the table's, else 24h)");
+}
+
+std::vector<std::string> SplitAtCommas(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    for (const std::string_view name : Split(list, ',')) names.emplace_back(Trim(name));
+  }
+  return names;
 }
 
 void KafkaSettingFlags::Declare(Arguments& arguments) {

@@ -3,22 +3,24 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-
 #include <vector>
+
 #include "command.h"
+#include "skep/compact/warehouse_options.h"
 #include "skep/ops/append.h"
 
 // Arguments that several commands declare.
 namespace skep::cli {
 
 void DeclareTable(Arguments& arguments, std::string& table);
-void DeclareTableOrDatabase(Arguments& arguments, std::string& target);
 void DeclareWriteFlags(Arguments& arguments, WriteOptions& options);
 // The table, the inputs and the flags of append and overwrite.
 void DeclareLoadArguments(Arguments& arguments, AppendOptions& options);
 // Which files compact and inspect look at, and what they count as small.
 void DeclareScopeFlags(Arguments& arguments, std::string& where, std::optional<Duration>& min_age,
                        std::int64_t& target_bytes);
+// Those that compact and keep share.
+void DeclareMergeFlags(Arguments& arguments, CompactTablesOptions& options);
 // How a delimited field spells quotes and numbers.
 void DeclareFieldFlags(Arguments& arguments, CsvOptions& csv);
 void DeclareEnvelopeFlags(Arguments& arguments, std::string& envelope, std::string& source_table,
@@ -26,6 +28,9 @@ void DeclareEnvelopeFlags(Arguments& arguments, std::string& envelope, std::stri
 void DeclareTruncateTimes(Arguments& arguments, bool& truncate_times);
 void DeclareNotBucketed(Arguments& arguments, bool& not_bucketed);
 void DeclareRetain(Arguments& arguments, std::optional<Duration>& retain);
+
+// For a flag that may be repeated, and may have several names each time.
+std::vector<std::string> SplitAtCommas(const std::vector<std::string>& lists);
 
 // librdkafka's settings, as -X and -F give them.
 class KafkaSettingFlags {

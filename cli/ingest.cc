@@ -38,14 +38,6 @@ std::string DescribeIngest(const IngestSummary& commit) {
                      DescribeRanges(commit.consumed));
 }
 
-std::vector<std::string> SplitAtCommas(const std::vector<std::string>& lists) {
-  std::vector<std::string> names;
-  for (const std::string& list : lists) {
-    for (const std::string_view name : Split(list, ',')) names.emplace_back(Trim(name));
-  }
-  return names;
-}
-
 class IngestCommand final : public Command {
   Help help() const override {
     return {"ingest",

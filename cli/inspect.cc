@@ -6,8 +6,11 @@
 #include <fmt/format.h>
 
 #include "flags.h"
+#include "inspect_page.h"
 #include "reports.h"
+#include "selection.h"
 #include "skep/base/text.h"
+#include "text_file.h"
 
 namespace skep::cli {
 namespace {
@@ -32,6 +35,15 @@ void PrintRecords(const Invocation& invocation, const TableReport& report) {
           {});
   }
   for (const LeftFile& file : report.left) Print(invocation, ToRecord(file), {});
+  for (const ApartGroup& group : report.apart) {
+    Print(invocation,
+          Record("apart")
+              .Text("table", report.table)
+              .Text("path", group.path)
+              .Number("files", group.files)
+              .Text("reason", group.reason),
+          {});
+  }
   for (const Leftover& leftover : report.leftovers)
     Print(invocation, ToRecord(report.table, leftover), {});
   std::vector<Record> histogram;
@@ -52,16 +64,10 @@ void PrintRecords(const Invocation& invocation, const TableReport& report) {
                      .Number("garbage_bytes", report.garbage_bytes)
                      .Number("leftovers", std::ssize(report.leftovers))
                      .Flag("unfinished", report.unfinished)
+                     .Flag("exempt", report.is_exempt)
                      .Text("obstacle", report.obstacle)
                      .Texts("commands", report.commands);
-  if (const auto& quota = report.quota) {
-    table.Object("quota", Record()
-                              .Text("path", quota->path)
-                              .Number("names_used", quota->names_used)
-                              .Number("names_limit", quota->names_limit)
-                              .Number("bytes_used", quota->bytes_used)
-                              .Number("bytes_limit", quota->bytes_limit));
-  }
+  if (report.quota) table.Object("quota", ToRecord(*report.quota));
   Print(invocation, table, {});
 }
 
@@ -117,9 +123,12 @@ std::string Remarks(const TableReport& report, const std::string& prefix) {
     say("leftover: " + Describe(leftover));
   for (const LeftFile& file : report.left | std::views::take(kShown))
     say("cannot be merged: " + file.reason);
-  if (std::max(report.left.size(), report.leftovers.size()) > kShown)
+  for (const ApartGroup& group : report.apart | std::views::take(kShown))
+    say(fmt::format("a group of {}: {}", Count(group.files, "file"), group.reason));
+  if (std::max({report.left.size(), report.apart.size(), report.leftovers.size()}) > kShown)
     say("--json lists all of those");
   if (!report.obstacle.empty()) say("compact would refuse: " + report.obstacle);
+  if (report.is_exempt) say("it has compact=off, and is merged only when it is named");
   return text;
 }
 
@@ -158,16 +167,23 @@ class InspectCommand final : public Command {
   Help help() const override {
     return {"inspect",
             "Show files, their sizes, leftovers, and what to run next",
-            {"skep inspect web", "skep inspect web.clicks --where 'dt>=2026-01-01'"}};
+            {"skep inspect web", "skep inspect web.clicks --where 'dt>=2026-01-01'",
+             "skep inspect --all --html warehouse.html"}};
   }
 
   void Declare(Arguments& arguments) override {
-    DeclareTableOrDatabase(arguments, options_.target);
+    selection_.Declare(arguments);
     DeclareScopeFlags(arguments, options_.where, options_.min_age, options_.target_bytes);
+    arguments.Text("--html", "FILE", page_, "Also write the report as one web page");
   }
 
   Result<void> Run(const Invocation& invocation) override {
+    options_.scope = selection_.Scope(invocation);
     SKEP_ASSIGN(const auto reports, Inspect(invocation.context, options_));
+    if (!page_.empty()) {
+      SKEP_TRY(
+          WriteTextFile(page_, RenderPage(selection_, reports, invocation.context.runtime->Now())));
+    }
     FileCounts total;
     std::vector<std::string> commands;
     std::string text;
@@ -178,15 +194,20 @@ class InspectCommand final : public Command {
       commands.append_range(report.commands);
     }
     text += reports.size() == 1 ? DescribeTable(reports[0])
-                                : DescribeDatabase(options_.target, total, reports);
+                                : DescribeDatabase(selection_.name(), total, reports);
     Print(invocation,
-          WithCounts(Record("summary").Number("tables", std::ssize(reports)), total)
+          WithCounts(selection_.WithCounts(Record("summary").Number("tables", std::ssize(reports))),
+                     total)
               .Texts("commands", commands),
           text + (commands.empty() ? "\nnothing to run" : "\nrun:\n  " + Join(commands, "\n  ")));
     return {};
   }
 
+  int status() const override { return selection_.status(); }
+
+  TableSelection selection_;
   InspectOptions options_;
+  std::string page_;
 };
 
 }  // namespace

@@ -6,11 +6,10 @@
 #include "installation.h"
 #include "output.h"
 #include "progress.h"
+#include "reports.h"
 
 namespace skep::cli {
 namespace {
-
-constexpr int kInterruptedStatus = 130;
 
 std::atomic<bool> stop_requested = false;
 std::atomic<bool> interrupted_by_user = false;
@@ -30,38 +29,17 @@ void HandleSignals() {
   for (const int number : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(number, SIG_IGN);
 }
 
-int ExitStatus(ErrorCode code) {
-  switch (code) {
-    case ErrorCode::kUsage:
-      return 2;
-    case ErrorCode::kConflict:
-      return 3;
-    case ErrorCode::kOutcomeUnknown:
-      return 4;
-    case ErrorCode::kInterrupted:
-      return kInterruptedStatus;
-    default:
-      return 1;
-  }
-}
-
 int Report(const Invocation& invocation, const Error& error) {
   PrintNotice(error.ToString());
-  Print(invocation,
-        Record("error")
-            .Number("exit", ExitStatus(error.code))
-            .Text("message", error.message)
-            .Text("at", error.at)
-            .Text("state", error.state)
-            .Text("hint", error.hint),
-        {});
+  Print(invocation, ToRecord("error", error), {});
   return ExitStatus(error.code);
 }
 
 int Main(int argc, const char* const* argv) {
   std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make : {MakeSql, MakeAppend, MakeOverwrite, MakeIngest, MakeCompact, MakeInspect,
-                          MakeCat, MakeHistory, MakeUndo, MakeVacuum, MakeRecover, MakeConfig}) {
+  for (const auto make :
+       {MakeSql, MakeAppend, MakeOverwrite, MakeIngest, MakeCompact, MakeKeep, MakeInspect, MakeCat,
+        MakeHistory, MakeUndo, MakeVacuum, MakeRecover, MakeConfig}) {
     commands.push_back(make());
   }
   Invocation invocation{

@@ -45,6 +45,39 @@ Record ToRecord(std::string_view type, const Invocation& invocation, const Write
       .Flag("dry_run", invocation.context.dry_run);
 }
 
+int ExitStatus(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::kUsage:
+      return 2;
+    case ErrorCode::kConflict:
+      return 3;
+    case ErrorCode::kOutcomeUnknown:
+      return 4;
+    case ErrorCode::kInterrupted:
+      return kInterruptedStatus;
+    default:
+      return 1;
+  }
+}
+
+Record ToRecord(std::string_view type, const Error& error) {
+  return Record(type)
+      .Number("exit", ExitStatus(error.code))
+      .Text("message", error.message)
+      .Text("at", error.at)
+      .Text("state", error.state)
+      .Text("hint", error.hint);
+}
+
+Record ToRecord(const Quota& quota) {
+  return Record()
+      .Text("path", quota.path)
+      .Number("names_used", quota.names_used)
+      .Number("names_limit", quota.names_limit)
+      .Number("bytes_used", quota.bytes_used)
+      .Number("bytes_limit", quota.bytes_limit);
+}
+
 Record ToRecord(const LeftFile& file) {
   return Record("left")
       .Text("path", file.path)

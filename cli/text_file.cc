@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <fstream>
 
 #include "skep/base/units.h"
 #include "skep/storage/posix.h"
@@ -25,6 +26,14 @@ Result<std::string> ReadTextFile(const std::string& path) {
   }
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;
+}
+
+Result<void> WriteTextFile(const std::string& path, const std::string& text) {
+  std::ofstream file(path);
+  file << text;
+  file.close();
+  if (!file) return FailWithErrno("write", path);
+  return {};
 }
 
 }  // namespace skep::cli

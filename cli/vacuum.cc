@@ -4,6 +4,7 @@
 
 #include "flags.h"
 #include "reports.h"
+#include "selection.h"
 #include "skep/base/text.h"
 
 namespace skep::cli {
@@ -26,7 +27,7 @@ class VacuumCommand final : public Command {
   }
 
   void Declare(Arguments& arguments) override {
-    DeclareTableOrDatabase(arguments, options_.target);
+    selection_.Declare(arguments);
     arguments.Time("--retain", options_.retain,
                    "Keep replaced files this long, whatever their commits say");
     arguments.Switch("--remove-leftovers", options_.remove_leftovers,
@@ -36,6 +37,7 @@ class VacuumCommand final : public Command {
   }
 
   Result<void> Run(const Invocation& invocation) override {
+    options_.scope = selection_.Scope(invocation);
     SKEP_ASSIGN(const auto tables, Vacuum(invocation.context, options_));
     VacuumedTable total;
     std::int64_t leftovers = 0;
@@ -50,7 +52,7 @@ class VacuumCommand final : public Command {
       total.bytes_removed += table.bytes_removed;
       total.transactions_aborted += table.transactions_aborted;
     }
-    const std::string name = tables.size() == 1 ? tables[0].table : options_.target;
+    const std::string name = tables.size() == 1 ? tables[0].table : selection_.name();
     std::string text =
         fmt::format("{} {} ({}) that {} no longer needs",
                     invocation.context.dry_run ? "would delete" : "deleted",
@@ -58,7 +60,7 @@ class VacuumCommand final : public Command {
     if (leftovers > 0 && !options_.remove_leftovers)
       text += "; --remove-leftovers --older-than 7d deletes old leftovers too";
     Print(invocation,
-          Record("summary")
+          selection_.WithCounts(Record("summary"))
               .Text("table", name)
               .Number("tables", std::ssize(tables))
               .Number("files_removed", total.files_removed)
@@ -72,6 +74,9 @@ class VacuumCommand final : public Command {
     return {};
   }
 
+  int status() const override { return selection_.status(); }
+
+  TableSelection selection_;
   VacuumOptions options_;
 };
 

@@ -78,11 +78,14 @@ nb::str ToStr(std::string_view text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape"));
 }
 
-void Raise(const Error& error) {
+nb::object ToException(const Error& error) {
   const nb::object kind = nb::module_::import_("skep.errors").attr(ExceptionName(error.code));
-  const nb::object raised =
-      kind(ToStr(error.message), ToStr(error.at), ToStr(error.state), ToStr(error.hint));
-  PyErr_SetObject(kind.ptr(), raised.ptr());
+  return kind(ToStr(error.message), ToStr(error.at), ToStr(error.state), ToStr(error.hint));
+}
+
+void Raise(const Error& error) {
+  const nb::object raised = ToException(error);
+  PyErr_SetObject(raised.type().ptr(), raised.ptr());
   throw nb::python_error();
 }
 

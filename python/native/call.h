@@ -16,7 +16,8 @@ namespace skep::python {
 
 namespace nb = nanobind;
 
-// Raises the exception of skep.errors for its kind.
+// The exception of skep.errors for its kind.
+nb::object ToException(const Error& error);
 [[noreturn]] void Raise(const Error& error);
 
 // As os.fsdecode, since a message may quote any path.

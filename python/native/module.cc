@@ -69,12 +69,20 @@ nb::object RunCompact(const nb::dict& options) {
   return ToPython(Run(options, Compact, compact));
 }
 
-nb::list Split(const nb::dict& options) {
-  const CompactOptions compact = ReadCompact(options);
-  Call call(options);
-  const auto parts =
-      call.Run([&](const Context& context) { return SplitCompaction(context, compact); });
-  const Context& context = call.context();
+nb::list RunCompactTables(const nb::dict& options) {
+  const CompactTablesOptions compact = ReadCompactTables(options);
+  const auto summary = Call(options).Run([&](const Context& context) {
+    auto done = CompactTables(context, compact);
+    if (!done) return done;
+    for (const Shortage& shortage : done->shortages) context.notify(shortage.ToString());
+    return done;
+  });
+  nb::list tables;
+  for (const CompactSummary& table : summary.compacted) tables.append(ToPython(table));
+  return tables;
+}
+
+nb::list ToTasks(const Context& context, const std::vector<CompactOptions>& parts) {
   const std::string warehouse =
       context.store->Canonical(context.warehouse).value_or(context.warehouse);
   nb::list all;
@@ -89,6 +97,28 @@ nb::list Split(const nb::dict& options) {
     all.append(own);
   }
   return all;
+}
+
+nb::list Split(const nb::dict& options) {
+  const CompactOptions compact = ReadCompact(options);
+  Call call(options);
+  return ToTasks(call.context(), call.Run([&](const Context& context) {
+    return SplitCompaction(context, compact);
+  }));
+}
+
+nb::tuple SplitTables(const nb::dict& options) {
+  CompactTablesOptions compact = ReadCompactTables(options);
+  Call call(options);
+  const Notify& notify = call.context().notify;
+  std::vector<Error> errors;
+  compact.scope.on_failed = [&](const FailedTable& table) { errors.push_back(table.error); };
+  compact.each.on_left = [&](const LeftFile& file) { notify("left alone: " + file.reason); };
+  const auto parts =
+      call.Run([&](const Context& context) { return SplitCompaction(context, compact); });
+  nb::list failures;
+  for (const Error& error : errors) failures.append(ToException(error));
+  return nb::make_tuple(ToTasks(call.context(), parts), failures);
 }
 
 nb::object RunInspect(const nb::dict& options) {
@@ -178,7 +208,9 @@ NB_MODULE(_native, module) {
   module.def("stage", python::StageShare);
   module.def("merge", python::MergeShare);
   module.def("compact", python::RunCompact);
+  module.def("compact_tables", python::RunCompactTables);
   module.def("split_compaction", python::Split);
+  module.def("split_tables", python::SplitTables);
   module.def("inspect", python::RunInspect);
   module.def("history", python::RunHistory);
   module.def("undo", python::RunUndo);

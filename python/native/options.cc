@@ -134,11 +134,26 @@ CompactOptions ReadCompact(const nb::dict& options) {
   Read(options, "codec", compact.codec);
   Read(options, "verify", compact.verify);
   Read(options, "not_bucketed", compact.not_bucketed);
+  Read(options, "header", compact.header);
   Read(options, "no_header", compact.no_header);
+  std::vector<std::string> order;
+  Read(options, "sort_by", order);
+  compact.sort_by = Join(order, ",");
   Read(options, "retain", compact.retain);
   Read(options, "partitions", compact.partitions);
   Read(options, "inputs", compact.inputs);
   return compact;
+}
+
+CompactTablesOptions ReadCompactTables(const nb::dict& options) {
+  CompactTablesOptions all{.each = ReadCompact(options)};
+  Read(options, "database", all.scope.targets);
+  for (std::string& database : all.scope.targets) database += ".*";
+  Read(options, "include", all.scope.include);
+  Read(options, "exclude", all.scope.exclude);
+  ReadSize(options, "budget", all.budget_bytes);
+  Read(options, "time_limit", all.time_limit);
+  return all;
 }
 
 }  // namespace skep::python

@@ -30,5 +30,6 @@ Context ReadContext(const nanobind::dict& options);
 // All but the rows and the workers. An append uses a part of it.
 OverwriteOptions ReadWrite(const nanobind::dict& options);
 CompactOptions ReadCompact(const nanobind::dict& options);
+CompactTablesOptions ReadCompactTables(const nanobind::dict& options);
 
 }  // namespace skep::python

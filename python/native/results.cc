@@ -63,7 +63,8 @@ nb::object ToReport(const TableReport& report) {
       "leftovers"_a =
           Each(report.leftovers, [](const auto& each) { return ToLeftover(each, false); }),
       "left"_a = Each(report.left, ToLeftFile), "unfinished"_a = report.unfinished,
-      "obstacle"_a = ToStr(report.obstacle), "commands"_a = Each(report.commands, ToStr));
+      "obstacle"_a = ToStr(report.obstacle), "commands"_a = Each(report.commands, ToStr),
+      "apart"_a = Each(report.apart, [](const ApartGroup& each) { return ToStr(each.reason); }));
 }
 
 nb::object ToVacuumed(const VacuumedTable& table) {

@@ -7,7 +7,7 @@ flags. Every call releases the GIL and stops at Ctrl-C. Warnings go to the logge
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, overload
 
 from skep import _native, _options
 from skep._options import ArrowStream, Table
@@ -118,8 +118,18 @@ def sql(script: str, **options: Unpack[_options.Sql]) -> list[StatementResult]:
     return _native.sql(_options.spell("", options, _options.Sql), script)
 
 
-def compact(table: Table, **options: Unpack[_options.Compact]) -> CompactResult:
-    """Merges small files. The rows stay the same, whatever fails."""
+@overload
+def compact(table: Table, **options: Unpack[_options.Compact]) -> CompactResult: ...
+@overload
+def compact(**options: Unpack[_options.LocalCompactDatabase]) -> list[CompactResult]: ...
+def compact(table: Table | None = None, **options: Any) -> CompactResult | list[CompactResult]:
+    """Merges small files. The rows stay the same, whatever fails.
+
+    With `database`, there is a result for each table that had files to merge. The first table's
+    failure is raised once all the others are done.
+    """
+    if table is None:
+        return _native.compact_tables(_options.spell("", options, _options.LocalCompactDatabase))
     return _native.compact(_options.spell(table, options, _options.Compact))
 
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any, Literal, Protocol, TypedDict, runtime_checkable
+from typing import Any, Literal, Protocol, Required, TypedDict, runtime_checkable
 
 from skep.errors import UsageError
 
@@ -93,9 +93,24 @@ class Compact(Inspect, DryRun, total=False):
     files: int
     codec: str
     verify: bool
+    sort_by: str | Sequence[str]
     not_bucketed: bool
+    header: bool
     no_header: bool
     retain: Duration
+
+
+class CompactDatabase(Compact, total=False):
+    database: Required[str | Sequence[str]]
+    """One name or several. "*" stands for all."""
+    include: str | Sequence[str]
+    exclude: str | Sequence[str]
+    budget: Size
+
+
+class LocalCompactDatabase(CompactDatabase, total=False):
+    time_limit: Duration
+    """The flag --for."""
 
 
 class History(Common, total=False):
@@ -175,11 +190,15 @@ def _since(value: int | str | datetime) -> str:
 
 
 _SPELLINGS: dict[str, Callable[[Any], object]] = {
+    "budget": str,
     "column": _pairs,
+    "database": _texts,
     "derive": _pairs,
+    "exclude": _texts,
     "hiveconf": _pairs,
     "hivevar": _pairs,
     "idempotency_key": _key,
+    "include": _texts,
     "kafka_settings": _pairs,
     "max_reject_rate": _share,
     "memory": str,
@@ -191,8 +210,10 @@ _SPELLINGS: dict[str, Callable[[Any], object]] = {
     "retain": _duration,
     "since": _since,
     "skip_lines": _line_count,
+    "sort_by": _texts,
     "target_size": str,
     "time_format": lambda value: _pairs(value) if isinstance(value, Mapping) else _texts(value),
+    "time_limit": _duration,
     "warehouse": os.fspath,
 }
 

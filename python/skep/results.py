@@ -116,7 +116,7 @@ class PartitionReport:
 class TableReport:
     table: str
     location: str
-    format: Literal["parquet", "orc", "text"]
+    format: Literal["parquet", "orc", "text", "avro", "sequencefile"]
     files: int
     bytes: int
     small_files: int
@@ -131,6 +131,8 @@ class TableReport:
     unfinished: bool
     obstacle: str
     commands: tuple[str, ...]
+    apart: tuple[str, ...] = ()
+    """For each group of files that is not merged with its neighbours, the reason."""
 
 
 @dataclass(frozen=True)

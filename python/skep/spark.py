@@ -7,14 +7,14 @@ write, in place of the cluster's number of cores.
 import dataclasses
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 from urllib.parse import unquote
 
 from pyspark.sql import DataFrame, SparkSession
 
 from skep import _executors, _native, _options
 from skep._options import Table
-from skep.errors import ConflictError, UsageError
+from skep.errors import ConflictError, SkepError, UsageError
 from skep.results import CompactResult, WriteResult
 
 __all__ = ["append", "compact", "overwrite", "sink"]
@@ -31,7 +31,7 @@ def _in_session(spark: SparkSession, options: dict[str, object]) -> dict[str, ob
     java = spark._jvm.java
     session_zone = spark.conf.get("spark.sql.session.timeZone")
     table = str(options["table"])
-    if "/" not in table and "." not in table:
+    if table and "/" not in table and "." not in table:
         table = f"{spark.catalog.currentDatabase()}.{table}"
     return options | {
         "table": table.removeprefix("spark_catalog.") if table.count(".") == 2 else table,
@@ -156,13 +156,72 @@ def _compact_part(options: dict[str, object]) -> CompactResult | None:
         return None  # Another attempt has merged these files, or the next plan has them again.
 
 
+def _try_part(options: dict[str, object]) -> CompactResult | SkepError | None:
+    try:
+        return _compact_part(options)
+    except SkepError as error:
+        return error
+
+
+def _sum(latest: CompactResult, done: list[CompactResult]) -> CompactResult:
+    left = {file.path: file for result in (*done, latest) for file in result.left}
+    return dataclasses.replace(
+        latest,
+        files_added=sum(result.files_added for result in done),
+        bytes_added=sum(result.bytes_added for result in done),
+        files_removed=sum(result.files_removed for result in done),
+        commits=sum(result.commits for result in done),
+        left=tuple(left.values()),
+    )
+
+
+def _compact_database(spark: SparkSession, spelled: dict[str, object]) -> list[CompactResult]:
+    planned, failures = _native.split_tables(spelled)
+    for_tasks = spelled | _executors.task_options(spark, spelled)
+    parts = [for_tasks | part for part in planned]
+    done: dict[str, list[CompactResult]] = {}
+    try:
+        for result in _executors.run_each(spark, _try_part, parts) if parts else []:
+            if isinstance(result, SkepError):
+                failures.append(result)
+            elif result:
+                done.setdefault(result.table, []).append(result)
+    finally:
+        for part in {part["table"]: part for part in parts}.values():
+            try:
+                _native.recover(part)
+            except SkepError as error:
+                failures.append(error)
+    for table, results in done.items():
+        _refresh([spark], table, results[0].location)
+    for failure in failures[1:]:
+        _logger.warning("%s", failure)
+    if failures:
+        raise failures[0]
+    return [_sum(results[0], results) for results in done.values()]
+
+
+@overload
 def compact(
     spark: SparkSession, table: Table, **options: Unpack[_options.Compact]
-) -> CompactResult:
+) -> CompactResult: ...
+@overload
+def compact(
+    spark: SparkSession, **options: Unpack[_options.CompactDatabase]
+) -> list[CompactResult]: ...
+def compact(
+    spark: SparkSession, table: Table | None = None, **options: Any
+) -> CompactResult | list[CompactResult]:
     """Plans on the driver. Each task merges one large output or many small ones, and commits."""
+    dry_run = options.get("dry_run")
+    if table is None:
+        spelled = _in_session(spark, _options.spell("", options, _options.CompactDatabase))
+        return _native.compact_tables(spelled) if dry_run else _compact_database(spark, spelled)
     spelled = _in_session(spark, _options.spell(table, options, _options.Compact))
-    if options.get("dry_run"):
-        return _native.compact(spelled)
+    return _native.compact(spelled) if dry_run else _compact_table(spark, spelled)
+
+
+def _compact_table(spark: SparkSession, spelled: dict[str, object]) -> CompactResult:
     for_tasks = spelled | _executors.task_options(spark, spelled)
     done: list[CompactResult] = []
     try:
@@ -178,12 +237,4 @@ def compact(
         _native.recover(spelled)
         rest = _native.compact(spelled | {"dry_run": True})
         _refresh([spark], rest.table, rest.location)
-    left = {file.path: file for result in (*done, rest) for file in result.left}
-    return dataclasses.replace(
-        rest,
-        files_added=sum(result.files_added for result in done),
-        bytes_added=sum(result.bytes_added for result in done),
-        files_removed=sum(result.files_removed for result in done),
-        commits=sum(result.commits for result in done),
-        left=tuple(left.values()),
-    )
+    return _sum(rest, done)

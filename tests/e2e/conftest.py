@@ -10,6 +10,7 @@ from proxy import Proxy
 from remote import OnHdfs, OnS3
 from support import LONG, Skep, records
 
+from tools.hive_engine import json_serde
 from tools.servers.hdfs import Hdfs
 from tools.servers.kafka import KafkaBroker
 from tools.servers.metastore import VERSIONS, Metastore
@@ -84,7 +85,8 @@ def metastore(request, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def metastore_spark(metastore, tmp_path_factory):
-    with SparkProcess(tmp_path_factory.mktemp("spark"), metastore.spark_settings()) as process:
+    settings = metastore.spark_settings() | {"spark.jars": json_serde().as_uri()}
+    with SparkProcess(tmp_path_factory.mktemp("spark"), settings) as process:
         yield process
 
 

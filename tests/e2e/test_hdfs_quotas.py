@@ -101,3 +101,19 @@ def test_the_hint_leads_out_of_a_quota_that_retired_files_have_filled(crowded):
     crowded.run("vacuum", "--retain", "0")
     crowded.run("compact", "--retain", "0")
     assert (crowded.ids(), len(crowded.files())) == (MANY, 4)
+
+
+def test_a_run_over_many_tables_stops_short_of_a_name_quota(on_hdfs):
+    table, other = on_hdfs.filled(), on_hdfs.filled("other")
+    for each in (table, other):
+        each.append(records(range(6, 12)))
+    command = ["compact", table.name, other.name, "--json"]
+    leave_names(on_hdfs, on_hdfs.root, 3)
+    (shortage,) = table.skep.run(*command, status=5).says("--retain 0").lines("shortage")
+    assert (shortage["partitions"], shortage["files_saved"]) == (6, 6)
+    assert len(table.files()) == len(other.files()) == 6
+
+    leave_names(on_hdfs, on_hdfs.root, 4 * FEW_NAMES)
+    table.skep.run(*command, "--retain", "0")
+    assert len(table.files()) == len(other.files()) == 3
+    assert table.ids() == other.ids() == list(range(12))

@@ -113,6 +113,15 @@ def test_inspect_and_compact(filled):
     assert (len(filled.files()), filled.ids()) == (4, list(range(12)))
 
 
+def test_compact_a_database(filled):
+    filled.append(records(range(6, 12)))
+    assert package.compact(database="*", budget=1) == []
+    [result] = package.compact(database=["db", "default"], include="t")
+    assert (result.table, result.files_removed, result.files_added) == ("db.t", 6, 3)
+    with pytest.raises(package.UsageError, match="no table or database"):
+        package.compact()
+
+
 def test_recover(filled):
     filled.append(
         records([6]), fault=Fault.while_publishing(filled, "kill"), status=-signal.SIGKILL

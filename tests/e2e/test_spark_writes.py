@@ -257,6 +257,20 @@ def test_compact(filled, cluster):
     assert (count(cluster, filled), len(filled.files()), filled.ids()) == (18, 3, list(range(18)))
 
 
+def test_compact_a_database(hive, cluster):
+    tables = [hive.create(IDS, name) for name in ("a", "b", "excluded")]
+    for table, start in itertools.product(tables, (0, 6)):
+        table.append(records(range(start, start + 6)))
+    options = {"database": hive.skep.database, "exclude": "ex*"}
+    results = cluster.call(jobs.compact, None, options)
+    assert sorted((each.table, each.files_removed, each.files_added) for each in results) == [
+        (table.name, 6, 3) for table in tables[:2]
+    ]
+    assert [len(table.files()) for table in tables] == [3, 3, 6]
+    assert cluster.call(jobs.compact, None, options) == []
+    hive.expect(tables[0], range(12))
+
+
 def test_a_stream_lands_once_however_it_restarts(skep, filled, cluster):
     source, checkpoint = skep.folder / "source", skep.folder / "checkpoint"
     source.mkdir()

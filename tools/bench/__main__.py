@@ -17,6 +17,7 @@ from tools.bench.jobs import (
     compact_auto,
     compact_copy,
     compact_hdfs,
+    compact_sorted,
     dataframe,
     guards,
     ingest,
@@ -26,6 +27,7 @@ from tools.bench.jobs import (
     sql,
     startup,
     threads,
+    warehouse,
 )
 from tools.bench.measure import CORES
 from tools.bench.stage import FOLDER, Stage
@@ -50,6 +52,7 @@ SPEED_JOBS: Jobs = {
     "parquet-wide": partial(compact_auto.run_parquet, small_files.WIDE_PARQUET),
     "parquet-nested": partial(compact_auto.run_parquet, small_files.NESTED_PARQUET),
     "parquet-partitioned": partial(compact_auto.run_parquet, small_files.PARTITIONED_PARQUET),
+    "parquet-sorted": compact_sorted.run,
     "gzip-auto": compact_auto.run_gzip,
 }
 DEFAULT_JOBS: Jobs = SPEED_JOBS | {
@@ -59,6 +62,7 @@ DEFAULT_JOBS: Jobs = SPEED_JOBS | {
     "sql": sql.run,
     "commit": commit.run,
     "guards": guards.run,
+    "warehouse": warehouse.run,
     "hdfs-compact": partial(compact_hdfs.run, small_files.PARQUET, 1.5),
     "hdfs-compact-partitioned": partial(compact_hdfs.run, small_files.PARTITIONED_PARQUET, 2),
 }

@@ -46,12 +46,12 @@ class Merging:
 
         return Contender(name, work, check, self.digest.rows, warm_ups)
 
-    def skep(self, method: str) -> Contender:
+    def skep(self, method: str, *flags: str, name: str = "skep compact") -> Contender:
         def work(table: Path) -> Usage:
             shutil.copytree(self.source, table, copy_function=os.link)
-            return measure_compact(table, "--method", method)
+            return measure_compact(table, "--method", method, *flags)
 
-        return self.contender("skep compact", work)
+        return self.contender(name, work)
 
     def spark(self) -> Contender:
         def work(table: Path) -> Usage:

@@ -64,7 +64,10 @@ struct CatalogTable {
   bool external = false;
   TableDefinition definition;
 
-  std::string obstacle;  // Why skep cannot work with its files. The definition may then be partial.
+  std::string obstacle;  // Why skep cannot write rows to it. The definition may then be partial.
+  // In spite of an obstacle, its files are simply its rows, and can be merged. They can also be
+  // read if the definition has columns.
+  bool has_plain_files = false;
   // A view has no location, always has an obstacle, and of a definition only columns and
   // properties. It has no columns if it takes whichever its query has.
   std::optional<ViewDefinition> view;

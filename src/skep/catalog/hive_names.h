@@ -25,13 +25,19 @@ inline constexpr auto kFormatClasses = std::to_array<FormatClasses>({
     {FileFormat::kText, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
      "org.apache.hadoop.mapred.TextInputFormat",
      "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat"},
+    {FileFormat::kAvro, "org.apache.hadoop.hive.serde2.avro.AvroSerDe",
+     "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat",
+     "org.apache.hadoop.hive.ql.io.avro.AvroContainerOutputFormat"},
+    {FileFormat::kSequence, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
+     "org.apache.hadoop.mapred.SequenceFileInputFormat",
+     "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat"},
 });
 
 constexpr const FormatClasses& ClassesOf(FileFormat format) {
   return *std::ranges::find(kFormatClasses, format, &FormatClasses::format);
 }
 
-// The table property that names the codec. Text has none.
+// The table property that names the codec of a columnar format.
 constexpr const char* CodecProperty(FileFormat format) {
   return format == FileFormat::kOrc ? "orc.compress" : "parquet.compression";
 }

@@ -15,9 +15,8 @@ constexpr std::string_view kDataName = "+skep-data";
 }  // namespace
 
 TableDefinition OwnFormat::AppliedTo(TableDefinition table) const {
-  for (const FileFormat known : {FileFormat::kParquet, FileFormat::kOrc, FileFormat::kText}) {
-    if (format != ToString(known)) continue;
-    table.format = known;
+  if (const auto known = FileFormatNamed(format)) {
+    table.format = *known;
     table.serde_properties = serde_properties;
   }
   return table;

@@ -30,6 +30,7 @@ struct RegisteredPartition {
   OwnFormat own;
   std::string obstacle;  // Why skep cannot work with its files; empty if it can.
   std::string misfit;    // Why rows with the table's columns would be misread there, likewise.
+  bool has_other_buckets = false;  // Than its table, which has some: more, fewer, or another order.
 };
 
 using RegisteredPartitions = std::map<std::string, RegisteredPartition>;

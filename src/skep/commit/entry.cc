@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "skep/base/text.h"
+#include "skep/schema/serde.h"
 
 namespace skep {
 namespace {
@@ -19,8 +20,21 @@ constexpr const char* kBatchesFeature = "batches";
 constexpr const char* kFeedsFeature = "feeds";
 constexpr const char* kGuardsFeature = "guards";
 constexpr const char* kRewindsFeature = "rewinds";
+constexpr const char* kKindsFeature = "kinds";
 // Stored even when it is false: its absence shows an entry of a skep that did not know it.
 constexpr const char* kKeepsUtc = "keeps_utc";
+
+// Whether the table or a partition is of a kind that the first release would take for another.
+bool HasLaterKind(const Entry& entry) {
+  const TableDefinition& table = entry.table.definition;
+  const auto is_foreign = [](const PartitionMove& move) {
+    return !HasWrittenFormat(move.own.AppliedTo({}));
+  };
+  return !HasWrittenFormat(table) || !table.sort_columns.empty() ||
+         HasKind(table.columns, TypeKind::kTimestampNtz) ||
+         HasKind(table.partition_keys, TypeKind::kTimestampNtz) ||
+         std::ranges::any_of(entry.partitions, is_foreign);
+}
 
 // Each Describe lists a struct's stored fields once, for both directions. A field with its default
 // value is left out.
@@ -332,6 +346,7 @@ Result<std::string> ToJson(const Entry& entry) {
     if (std::ranges::any_of(entry.table.topics, RemembersFlags))
       json["requires"].push_back(kFeedsFeature);
     if (entry.table.rewound_by > 0) json["requires"].push_back(kRewindsFeature);
+    if (HasLaterKind(entry)) json["requires"].push_back(kKindsFeature);
     json["table"][kKeepsUtc] = entry.table.keeps_utc;
     return json.dump() + "\n";
   } catch (const Json::exception& error) {
@@ -355,7 +370,7 @@ Result<Entry> ParseEntry(std::string_view json) {
     const Json stored = Json::parse(json);
     auto features = stored.at("requires").get<std::vector<std::string>>();
     for (const char* known : {kMetastoreFeature, kRejectsFeature, kBatchesFeature, kFeedsFeature,
-                              kGuardsFeature, kRewindsFeature})
+                              kGuardsFeature, kRewindsFeature, kKindsFeature})
       std::erase(features, known);
     if (const int format = stored.at("format"); format != kFormat || !features.empty()) {
       return Fail(

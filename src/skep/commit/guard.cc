@@ -31,8 +31,9 @@ std::string GuardSuffix(std::string_view data_name) {
     if (suffix.size() > kLongest || suffix.contains('_')) suffix.clear();
   }
   const auto ends_with = [&](std::string_view end) { return suffix.ends_with(end); };
-  return std::ranges::any_of(std::array{".parquet", ".orc", ".gz"}, ends_with) ? suffix
-                                                                               : suffix + ".gz";
+  return std::ranges::any_of(std::array{".parquet", ".orc", ".avro", ".seq", ".gz"}, ends_with)
+             ? suffix
+             : suffix + ".gz";
 }
 
 std::string GuardText(const Log& log, const GuardedFiles& files) {

@@ -15,7 +15,8 @@ struct FileRequest {
   std::string_view folder;  // Below the table, such as "dt=2026-01-05/hour=03"; empty for its own.
   std::string_view extension;    // Such as ".snappy.parquet".
   std::optional<Access> access;  // In place of that of its neighbours.
-  std::string_view sorts_after;  // If not empty, its name sorts right after this one.
+  std::string_view former_name;  // Of a file whose rows it holds. It stays in that one's bucket.
+  bool keeps_order = false;      // Its name sorts right after that one.
 };
 
 // A new data file that no reader sees before a commit names it. It holds a descriptor until it is

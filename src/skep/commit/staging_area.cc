@@ -166,9 +166,15 @@ Result<StagedFile> StagingArea::Reserve(const FileRequest& request) {
   SKEP_TRY(Begin());
   const std::scoped_lock lock(mutex_);
   const std::int64_t index = reserved_++;
+  const std::string unique = fmt::format("part-{}-{}{:05}", id_, share_, index);
+  const std::string_view former = request.former_name;
+  const Bucketing& buckets = options_.buckets;
+  // Where names show no bucket, Hive and Trino go by their order.
   const std::string name =
-      fmt::format("{}part-{}-{}{:05}{}", PrefixToSortAfter(request.sorts_after), id_, share_, index,
-                  request.extension);
+      buckets.BucketOf(former)
+          ? buckets.SuccessorName(former, unique, request.extension)
+          : fmt::format("{}{}{}", request.keeps_order || buckets ? PrefixToSortAfter(former) : "",
+                        unique, request.extension);
   return StagedFile{.path = JoinPath(request.folder, name),
                     .staged = share_ + std::to_string(index)};
 }
@@ -223,7 +229,9 @@ struct StagingArea::Taking {
 Result<StagingArea::Taking> StagingArea::PrepareTaking(const ExistingFile& file) {
   const std::string& source = file.source;
   Taking taking;
-  SKEP_ASSIGN(taking.file, Reserve({.folder = file.folder, .extension = file.extension}));
+  SKEP_ASSIGN(taking.file, Reserve({.folder = file.folder,
+                                    .extension = file.extension,
+                                    .former_name = file.former_name}));
   SKEP_TRY(log_.store->CheckReach(directory_, source));
   SKEP_ASSIGN(taking.destination, placement_.Foresee(taking.file.path));
   SKEP_TRY(log_.store->CheckReach(directory_, taking.destination));

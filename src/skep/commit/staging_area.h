@@ -11,6 +11,7 @@
 #include "skep/commit/access.h"
 #include "skep/commit/placement.h"
 #include "skep/commit/staging.h"
+#include "skep/schema/buckets.h"
 
 namespace skep {
 
@@ -21,6 +22,7 @@ struct StagingOptions {
   // only stages files, under names that no other share has, and deletes none.
   std::string share_of;
   std::int64_t shares_below_bytes = 0;  // Smaller files are going to be given to RevealStaged.
+  Bucketing buckets;
 };
 
 // A file that exists already, and is to join the table under a new name.
@@ -31,6 +33,7 @@ struct ExistingFile {
   std::string folder;
   std::string extension;
   bool is_retired = false;  // Then it keeps its access. Any other gets that of its neighbours.
+  std::string former_name;  // If it was in the table before.
 };
 
 // Whether a transaction gave a file this name.

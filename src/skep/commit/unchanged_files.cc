@@ -20,7 +20,8 @@ Result<StagedFile> StageCopyOf(StagingArea& area, const TableFile& original) {
   SKEP_ASSIGN(const auto access, store.FileAccess(std::span(&path, 1)));
   SKEP_ASSIGN(const auto output, area.NewFile({.folder = FolderOf(original),
                                                .extension = ExtensionOf(NameOf(path)),
-                                               .access = access.front()}));
+                                               .access = access.front(),
+                                               .former_name = NameOf(path)}));
   SKEP_TRY(ReadInPieces(**input, [&](std::string_view piece) { return output->Append(piece); }));
   SKEP_ASSIGN(StagedFile copy, output->Close(/*rows=*/0));
   copy.copy_of = original.path;

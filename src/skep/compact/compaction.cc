@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "skep/base/shared_work.h"
+#include "skep/compact/claim.h"
 #include "skep/compact/merge_queue.h"
 #include "skep/table/opening.h"
 #include "skep/table/summary.h"
@@ -14,18 +15,15 @@
 namespace skep {
 namespace {
 
-// Gets outputs that cannot go into separate commits: one, or those of a partition that relocates.
-using OnPart = std::function<void(std::span<const MergedOutput>)>;
-
 // Plans and merges one batch on the calling thread while another thread commits the one before.
 class Compaction {
  public:
-  Compaction(const CompactionJob& job, CompactSummary& total, OnPart on_part = {})
+  Compaction(const CompactionJob& job, MergeRunner& runner, CompactSummary& total, OnPart on_part)
       : job_(job),
         context_(job.context),
         total_(total),
         on_part_(std::move(on_part)),
-        runner_(context_, job.options.verify),
+        runner_(runner),
         queue_(job.relocates, job.options.most_batch_groups) {}
 
   Result<void> Run() {
@@ -35,7 +33,8 @@ class Compaction {
     Planner& planner = planner_.emplace(std::move(listed));
     runner_.Expect(planner.bytes());
     Result<void> outcome;
-    while (outcome && !(planner.done() && queue_.empty() && !committing_)) outcome = Step(planner);
+    while (outcome && !(planner.done() && queue_.empty() && !committing_) && HasTimeLeft())
+      outcome = Step(planner);
     // The state of the table is what matters most.
     if (auto last = AwaitCommit(); outcome || last.Is(ErrorCode::kOutcomeUnknown))
       SKEP_TRY(std::move(last));
@@ -50,17 +49,35 @@ class Compaction {
     return {};
   }
 
+  bool HasTimeLeft() {
+    const auto& deadline = job_.limits.deadline;
+    total_.ran_out_of_time = deadline && context_.runtime->Uptime() >= *deadline;
+    return !total_.ran_out_of_time;
+  }
+
+  Result<void> Claim() {
+    if (!job_.limits.gives_way || !log_) return {};
+    if (!claim_) claim_.emplace(*log_);
+    return claim_->Renew();
+  }
+
   Result<void> Step(Planner& planner) {
+    SKEP_TRY(Claim());
     // Two batches need more room than one.
     if (is_short_of_room_) SKEP_TRY(AwaitCommit());
     while (!planner.done() && !queue_.HasFullBatch()) {
       SKEP_ASSIGN(PlannedMerges planned, planner.Next(kMostBatchGroups, kMostBatchFiles));
       Report(planned.left);
-      std::ranges::for_each(planned.notices, context_.notify);
+      total_.busy.append_range(planned.busy);
+      for (const std::string& notice : planned.notices) {
+        // Among thousands of tables, one example is enough.
+        if (!job_.limits.gives_way || !std::exchange(has_notified_, true)) context_.notify(notice);
+      }
       queue_.Add(std::move(planned.groups));
     }
     if (queue_.empty()) return AwaitCommit();
     SKEP_TRY(OpenLog());
+    SKEP_TRY(Claim());
     merging_ = std::make_unique<MergeBatch>(job_, log_, queue_.TakeBatch());
     auto merged = merging_->MergeAll(runner_, ratio_);
     Report(merging_->damaged());
@@ -218,10 +235,12 @@ class Compaction {
   const Context& context_;
   CompactSummary& total_;
   const OnPart on_part_;
-  MergeRunner runner_;
+  MergeRunner& runner_;
   std::optional<Planner> planner_;  // It has the partitions that the groups point to.
   MergeQueue queue_;
   std::optional<Log> log_;
+  std::optional<CompactionClaim> claim_;
+  bool has_notified_ = false;
   double ratio_ = 1;
   std::set<const Partition*> partitions_;  // Those that have changed.
   Result<void> setback_;
@@ -235,45 +254,18 @@ class Compaction {
 
 }  // namespace
 
+Result<void> RunCompaction(const CompactionJob& job, MergeRunner& runner, CompactSummary& total,
+                           const OnPart& on_part) {
+  total.write.table = job.table.label();
+  total.write.location = job.table.location;
+  return Compaction(job, runner, total, on_part).Run();
+}
+
 Result<void> CompactTable(const Context& context, const CompactOptions& options,
                           CompactSummary& total) {
   SKEP_ASSIGN(const CompactionJob job, CompactionJob::Make(context, options));
-  total.write.table = job.table.label();
-  total.write.location = job.table.location;
-  return Compaction(job, total).Run();
-}
-
-Result<std::vector<CompactOptions>> SplitTable(const Context& context,
-                                               const CompactOptions& options) {
-  Context rehearsal = context;
-  rehearsal.dry_run = true;
-  SKEP_ASSIGN(const CompactionJob job, CompactionJob::Make(rehearsal, options));
-  // Small merges share a task and its commit, but leave enough tasks for a cluster.
-  constexpr std::int64_t kTaskBytes = 32 * kMiB;
-  std::vector<CompactOptions> tasks;
-  std::int64_t task_bytes = 0;
-  const auto add = [&](std::span<const MergedOutput> outputs) {
-    const std::string& partition = outputs.front().partition->path;
-    if (tasks.empty() || options.files > 0 || task_bytes >= kTaskBytes ||
-        std::ssize(tasks.back().partitions) >= kMostBatchGroups ||
-        tasks.back().partitions.back() == partition) {
-      CompactOptions& task = tasks.emplace_back(options);
-      if (job.table.name.empty() || options.table.contains('/')) task.table = job.table.location;
-      if (task.files > 0) task.files = std::ssize(outputs);
-      task.partitions.clear();
-      task.inputs.clear();
-      task_bytes = 0;
-    }
-    tasks.back().partitions.push_back(partition);
-    for (const MergedOutput& output : outputs) {
-      task_bytes += TotalBytes(output.merge.inputs);
-      tasks.back().inputs.append_range(output.merge.inputs |
-                                       std::views::transform(&MergeFile::path));
-    }
-  };
-  CompactSummary total;
-  SKEP_TRY(Compaction(job, total, add).Run());
-  return tasks;
+  MergeRunner runner(context, options.verify);
+  return RunCompaction(job, runner, total);
 }
 
 }  // namespace skep

@@ -163,7 +163,7 @@ Change MergeBatch::MakeChange() const {
     SKEP_ASSIGN(const auto changes, FindChanges(job_, outputs_));
     for (const Result<void>& unchanged : changes) SKEP_TRY(unchanged);
     next.same_rows = true;
-    next.retain = job_.options.retain.value_or(job_.settings.retain);
+    next.retain = job_.retain();
     if (job_.options.not_bucketed) next.table.settings[setting::kNotBucketed] = "true";
     return true;
   };

@@ -24,7 +24,9 @@ struct CompactOptions {
   std::string codec;
   bool verify = false;
   bool not_bucketed = false;
+  bool header = false;
   bool no_header = false;
+  std::string sort_by;
   std::optional<Duration> retain;
 
   // These four have no flag.
@@ -39,10 +41,20 @@ struct CompactOptions {
   std::function<void(const LeftFile&)> on_left;
 };
 
+// A partition that was left because someone else is writing it.
+struct BusyPartition {
+  std::string table;
+  std::string partition;
+  std::string reason;
+};
+
 struct CompactSummary {
   WriteSummary write;  // The sum of all commits; `write.commit` is the last.
   std::int64_t commits = 0;
   std::vector<LeftFile> left;
+  // Only a run over several tables sets these.
+  std::vector<BusyPartition> busy;
+  bool ran_out_of_time = false;
 };
 
 }  // namespace skep

@@ -109,4 +109,15 @@ std::vector<RunCutter> PlanMerges(std::vector<MergeGroup> groups, const MergeGoa
   return cutters;
 }
 
+MergeWork EstimateMerges(std::vector<RunCutter> planned) {
+  MergeWork work;
+  for (RunCutter& runs : planned) {
+    for (auto run = runs.Peek(1); !run.empty(); run = runs.Peek(1)) {
+      work.Add({.files = std::ssize(run), .bytes = TotalBytes(run), .outputs = 1});
+      runs.Take(run);
+    }
+  }
+  return work;
+}
+
 }  // namespace skep

@@ -66,4 +66,21 @@ class RunCutter {
 // One for each group of a directory. Without `goal.files`, only small and stale files are kept.
 std::vector<RunCutter> PlanMerges(std::vector<MergeGroup> groups, const MergeGoal& goal);
 
+// So many files of so many bytes become so many outputs.
+struct MergeWork {
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;
+  std::int64_t outputs = 0;
+
+  std::int64_t files_saved() const { return files - outputs; }
+  void Add(const MergeWork& other) {
+    files += other.files;
+    bytes += other.bytes;
+    outputs += other.outputs;
+  }
+};
+
+// What they come to if merging changes no size.
+MergeWork EstimateMerges(std::vector<RunCutter> planned);
+
 }  // namespace skep

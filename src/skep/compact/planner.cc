@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/shared_work.h"
+#include "skep/compact/buckets.h"
 #include "skep/compact/scope.h"
 #include "skep/storage/concurrency.h"
 #include "skep/table/kinds.h"
@@ -16,39 +17,68 @@
 namespace skep {
 namespace {
 
-std::string DescribeKinds(std::span<const MergeGroup> groups, FileFormat format) {
-  return fmt::format(
-      "{} and {} differ in their {}, so they are not merged with each other; their directory "
-      "has {} such kinds",
-      groups[0].front().path, NameOf(groups[1].front().path),
-      format == FileFormat::kText ? "extension, line ends or access rights"
-                                  : "columns, writer, footer, categories or access rights",
-      groups.size());
+std::vector<std::int64_t> SortedSizes(const std::map<std::string, MergeGroup>& directories) {
+  std::vector<std::int64_t> sizes;
+  for (const MergeFile& file : directories | std::views::values | std::views::join)
+    sizes.push_back(file.identity.size);
+  std::ranges::sort(sizes);
+  return sizes;
+}
+
+void KeepSmallest(std::map<std::string, MergeGroup>& directories, std::int64_t most_bytes) {
+  std::multiset<std::int64_t> kept;
+  for (const std::int64_t size : SortedSizes(directories)) {
+    most_bytes -= size;
+    if (most_bytes >= 0) kept.insert(size);
+  }
+  for (MergeGroup& files : directories | std::views::values) {
+    for (MergeFile& file : std::exchange(files, {})) {
+      const auto found = kept.find(file.identity.size);
+      if (found == kept.end()) continue;
+      kept.erase(found);
+      files.push_back(std::move(file));
+    }
+  }
 }
 
 }  // namespace
 
 Result<CompactionJob> CompactionJob::Make(const Context& context, const CompactOptions& options) {
+  SKEP_ASSIGN(Table table, FindTable(context, options.table, Detail::kLayout));
+  return Make(context, options, std::move(table));
+}
+
+Result<CompactionJob> CompactionJob::Make(const Context& context, const CompactOptions& options,
+                                          Table table) {
   if (options.files > 0 && options.target_bytes > 0) {
     return Fail(ErrorCode::kUsage, "--files and --target-size exclude each other");
   }
-  CompactionJob job{.context = context, .options = options};
-  SKEP_ASSIGN(job.table, FindTable(context, options.table, Detail::kLayout));
-  SKEP_ASSIGN(job.settings, PrepareTable(context, job.table, options.not_bucketed));
+  if (options.header && options.no_header)
+    return Fail(ErrorCode::kUsage, "--header and --no-header exclude each other");
+  SKEP_ASSIGN(const RowOrder order, ParseRowOrder(options.sort_by));
+  CompactionJob job{.context = context, .options = options, .table = std::move(table)};
+  SKEP_ASSIGN(job.settings, PrepareTable(context, job.table, options.not_bucketed, Buckets::kKept));
   job.goal = {
       .target_bytes = options.target_bytes > 0 ? options.target_bytes : job.settings.target_bytes,
       .files = options.files};
   const std::string codec = options.method == MergeMethod::kCopy
                                 ? options.codec
                                 : StatedCodec(job.table, options.codec, job.settings);
-  SKEP_ASSIGN(job.recipe, MergeRecipe::Make(context, job.table.definition,
-                                            {.method = options.method, .codec = codec}));
+  SKEP_ASSIGN(
+      job.recipe,
+      MergeRecipe::Make(context, job.table.definition,
+                        {.method = options.method,
+                         .codec = codec,
+                         .order = order.empty() ? job.settings.sort_by : order,
+                         .header = options.header || (job.settings.header && !options.no_header)}));
   SKEP_ASSIGN(job.relocates, Relocates(job.table, job.settings));
   return job;
 }
 
 Planner::Planner(const CompactionJob& job)
-    : job_(job), inputs_(job.options.inputs.begin(), job.options.inputs.end()) {}
+    : job_(job),
+      inputs_(job.options.inputs.begin(), job.options.inputs.end()),
+      running_jobs_(std::make_unique<RunningJobs>(job.context, job.table)) {}
 
 Result<Planner> Planner::Make(const CompactionJob& job) {
   SKEP_ASSIGN(const auto filter, ParseWhere(job.context, job.table, job.options.where));
@@ -73,12 +103,63 @@ bool Planner::IsYoung(const TableFile& file) const {
          (IsYounger(file, job_.options.others_min_age, now) && !IsOwnFileName(NameOf(file.path)));
 }
 
+std::string Planner::DescribeFreshWrite(const Partition& partition) const {
+  if (!job_.limits.gives_way) return {};
+  const Duration rest = std::min(kWriterRest, job_.options.min_age.value_or(kWriterRest));
+  const Time now = job_.context.runtime->Now();
+  for (const TableFile& file : partition.files) {
+    if (IsYounger(file, rest, now) && !IsOwnFileName(NameOf(file.path))) {
+      return fmt::format("another tool has written {} in the last {}", NameOf(file.path),
+                         FormatDuration(rest));
+    }
+  }
+  return {};
+}
+
+Result<std::string> Planner::WhyBusy(const Partition& partition) const {
+  if (std::string write = DescribeFreshWrite(partition); !write.empty() || !job_.limits.gives_way)
+    return write;
+  SKEP_ASSIGN(const std::string staging, running_jobs_->Find(partition));
+  return staging.empty() ? "" : "another tool's job is staging files in " + staging;
+}
+
+std::vector<PartitionOutlook> Planner::Outlooks() const {
+  const CompactOptions& options = job_.options;
+  const bool may_be_stale = !options.codec.empty() || options.method == MergeMethod::kRewrite;
+  const Bucketing buckets = Bucketing::Of(job_.table.definition);
+  std::vector<PartitionOutlook> outlooks;
+  outlooks.reserve(partitions_.size());
+  for (const Partition& partition : partitions_) {
+    PartitionOutlook& outlook = outlooks.emplace_back(partition.path);
+    outlook.is_elsewhere = !partition.elsewhere.empty();
+    for (const TableFile& file : partition.files) {
+      outlook.last_change = std::max(outlook.last_change, TimeOf(file.identity));
+      outlook.has_young_file = outlook.has_young_file || IsYoung(file);
+    }
+    if (partition.has_other_buckets) continue;
+    Directories directories = Candidates(partition);
+    for (const std::int64_t size : SortedSizes(directories) | std::views::take(2))
+      outlook.least_bytes += size;
+    for (MergeGroup& files : directories | std::views::values) {
+      for (MergeFile& file : files) file.stale = may_be_stale;
+      outlook.work.Add(
+          EstimateMerges(PlanMerges(SplitByBucket(buckets, std::move(files)), job_.goal)));
+    }
+    if (outlook.work.files == 0) continue;
+    if (job_.relocates) outlook.work.bytes = partition.bytes();
+    if (job_.relocates || job_.goal.files > 0) outlook.least_bytes = outlook.work.bytes;
+    outlook.why_busy = DescribeFreshWrite(partition);
+  }
+  return outlooks;
+}
+
 Planner::Directories Planner::Candidates(Partition partition) const {
   std::erase_if(partition.files, [&](const TableFile& file) {
     return IsYoung(file) ||
            (!inputs_.empty() && !inputs_.contains(JoinPath(job_.table.location, file.path)));
   });
   Directories directories = FilesByDirectory(job_.context, job_.table, partition, Duration(0));
+  if (job_.limits.most_bytes > 0) KeepSmallest(directories, job_.limits.most_bytes);
   if (!job_.options.codec.empty()) return directories;
   const MergeGoal& goal = job_.goal;
   for (auto& [folder, files] : directories) {
@@ -121,6 +202,15 @@ Result<PlannedMerges> Planner::PlanPartition(const Partition& partition, Directo
     return planned;
   }
   if (directories.empty()) return planned;
+  if (auto left = LeaveOtherBuckets(job_.table, partition)) {
+    planned.left.push_back(*std::move(left));
+    return planned;
+  }
+  SKEP_ASSIGN(std::string why_busy, WhyBusy(partition));
+  if (!why_busy.empty()) {
+    planned.busy.emplace_back(job_.table.label(), partition.path, std::move(why_busy));
+    return planned;
+  }
   std::shared_ptr<const MergeRecipe> recipe = job_.recipe;
   if (!partition.own.empty()) {
     const TableDefinition definition = partition.own.AppliedTo(job_.table.definition);
@@ -139,6 +229,7 @@ Result<PlannedMerges> Planner::PlanPartition(const Partition& partition, Directo
     return CheckFinished(context, file, format, options.min_age);
   };
   const SurveyRules rules{.format = format,
+                          .buckets = Bucketing::Of(job_.table.definition),
                           .recompress = !options.codec.empty(),
                           .mend_blocks = options.method == MergeMethod::kRewrite,
                           .no_header = options.no_header || !job_.table.name.empty(),
@@ -148,12 +239,14 @@ Result<PlannedMerges> Planner::PlanPartition(const Partition& partition, Directo
     SKEP_ASSIGN(SurveyedFiles surveyed,
                 SurveyFiles(*context.store, *recipe->merger, std::move(files), rules));
     planned.left.append_range(surveyed.left);
-    const bool is_mixed = surveyed.groups.size() > 1;
-    if (is_mixed) planned.notices.push_back(DescribeKinds(surveyed.groups, format));
+    const bool is_mixed = !surveyed.apart.empty();
+    if (is_mixed) planned.notices.push_back(surveyed.apart.front().reason);
     // Readers that go by path take a table's columns from the file whose name comes first.
     const Merge model{
         .recipe = recipe, .folder = folder, .keeps_order = is_mixed && format != FileFormat::kText};
-    for (RunCutter& runs : PlanMerges(std::move(surveyed.groups), job_.goal)) {
+    std::vector<RunCutter> cutters = PlanMerges(std::move(surveyed.groups), job_.goal);
+    AvoidFalseBuckets(job_.table.definition, partition, folder, cutters);
+    for (RunCutter& runs : cutters) {
       if (runs.HasWork())
         planned.groups.push_back(
             {.partition = &partition, .model = model, .runs = std::move(runs)});
@@ -163,6 +256,7 @@ Result<PlannedMerges> Planner::PlanPartition(const Partition& partition, Directo
 }
 
 Result<PlannedMerges> Planner::Next(std::int64_t directories, std::int64_t files) {
+  running_jobs_->Refresh();
   const std::size_t first = next_;
   std::vector<Directories> candidates;
   std::vector<std::int64_t> counts;
@@ -189,6 +283,7 @@ Result<PlannedMerges> Planner::Next(std::int64_t directories, std::int64_t files
   for (PlannedMerges& planned : each) {
     all.groups.append_range(planned.groups | std::views::as_rvalue);
     all.left.append_range(planned.left);
+    all.busy.append_range(planned.busy);
     all.notices.append_range(planned.notices);
   }
   return all;

@@ -30,8 +30,8 @@ Result<void> CheckFinished(const Context& context, const MergeFile& file, FileFo
                 file.path + " is named like a file that is still being written");
   }
   SKEP_ASSIGN(const Closure closure, context.store->CheckClosed(file.path));
-  const Duration wait = min_age.value_or(std::chrono::minutes(10));
-  if (closure == Closure::kCertain || format != FileFormat::kText || IsOwnFileName(name) ||
+  const Duration wait = min_age.value_or(kWriterRest);
+  if (closure == Closure::kCertain || IsColumnar(format) || IsOwnFileName(name) ||
       !IsYounger({.identity = file.identity}, wait, context.runtime->Now()))
     return {};
   return Fail(ErrorCode::kRefused,

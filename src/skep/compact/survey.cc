@@ -5,8 +5,11 @@
 #include <mutex>
 #include <ranges>
 
+#include <fmt/format.h>
+
 #include "skep/base/text.h"
 #include "skep/format/file_traits.h"
+#include "skep/storage/path.h"
 
 namespace skep {
 namespace {
@@ -17,6 +20,9 @@ constexpr std::int64_t kManyTinyBlocks = 16;
 Result<FileSurvey> SurveyOne(Store& store, const FormatMerger& merger, const MergeFile& file,
                              const SurveyRules& rules) {
   const FileFormat format = rules.format;
+  if (rules.buckets && !rules.buckets.BucketOf(NameOf(file.path)))
+    return Fail(ErrorCode::kRefused,
+                file.path + " has a name that shows none of the table's buckets");
   if (rules.admit) SKEP_TRY(rules.admit(file));
   // Anything passes for lines of text.
   if (format == FileFormat::kText) {
@@ -48,9 +54,37 @@ void LeaveHeadedFiles(MergeGroup& group, std::span<const Heading> headings,
     const std::string path = std::exchange(group[i].path, {});
     left.push_back({.path = path,
                     .reason = path + " may have a header: " + headers.reason +
-                              "; pass --no-header if first lines are rows"});
+                              "; pass --header if it has, or --no-header if first lines are rows"});
   }
   std::erase_if(group, [](const MergeFile& file) { return file.path.empty(); });
+}
+
+// The numbers of groups, by their bucket and their traits.
+using GroupNumbers = std::map<std::pair<int, MergeTraits>, std::size_t>;
+
+std::vector<ApartGroup> ExplainGroups(const GroupNumbers& numbers,
+                                      std::span<const MergeGroup> groups) {
+  std::vector<ApartGroup> apart;
+  const auto share_bucket = [](const auto& a, const auto& b) {
+    return a.first.first == b.first.first;
+  };
+  const auto rank = [&](const auto& each) {
+    const MergeGroup& files = groups[each.second];
+    return std::pair(-std::ssize(files), files.empty() ? "" : files.front().path);
+  };
+  for (const auto bucket : numbers | std::views::chunk_by(share_bucket)) {
+    const auto& [usual, largest] = *std::ranges::min_element(bucket, {}, rank);
+    for (const auto& [own, number] : bucket) {
+      if (number == largest || groups[number].empty()) continue;
+      const std::string& path = groups[number].front().path;
+      apart.emplace_back(
+          path, std::ssize(groups[number]),
+          fmt::format("{} is not merged with {}: {}", path, NameOf(groups[largest].front().path),
+                      DescribeDifference(own.second, usual.second)));
+    }
+  }
+  std::ranges::sort(apart, {}, &ApartGroup::path);
+  return apart;
 }
 
 }  // namespace
@@ -69,19 +103,22 @@ Result<LeftFile> Leave(const std::string& path, const Error& error) {
 Result<SurveyedFiles> SurveyFiles(Store& store, const FormatMerger& merger, MergeGroup files,
                                   const SurveyRules& rules) {
   if (rules.keeps_access) SKEP_TRY(AddAccess(store, files));
-  // The names of groups are long, so each is kept once.
+  // Traits are long, so each group's are kept once.
   std::mutex mutex;
-  std::map<std::string, std::size_t> numbers;
+  GroupNumbers numbers;
   std::vector<std::size_t> number_of(files.size());
   std::vector<Result<FileSurvey>> surveys(files.size());
   SKEP_TRY(ParallelFor(files.size(), rules.threads > 0 ? rules.threads : store.concurrency(),
                        [&](std::size_t i) -> Result<void> {
                          surveys[i] = SurveyOne(store, merger, files[i], rules);
                          if (!surveys[i]) return {};
-                         std::string group = std::move(surveys[i]->group);
-                         if (files[i].access) group += MergeKey(*files[i].access);
+                         std::pair group(rules.buckets.BucketOf(NameOf(files[i].path)).value_or(0),
+                                         std::exchange(surveys[i]->group, {}));
+                         if (files[i].access)
+                           group.second["set of readers"] = '\0' + MergeKey(*files[i].access);
                          const std::scoped_lock lock(mutex);
-                         number_of[i] = numbers.try_emplace(group, numbers.size()).first->second;
+                         number_of[i] =
+                             numbers.try_emplace(std::move(group), numbers.size()).first->second;
                          return {};
                        }));
 
@@ -107,6 +144,7 @@ Result<SurveyedFiles> SurveyFiles(Store& store, const FormatMerger& merger, Merg
   }
   for (std::size_t i = 0; i < headings.size(); ++i)
     LeaveHeadedFiles(result.groups[i], headings[i], result.left);
+  result.apart = ExplainGroups(numbers, result.groups);
   std::erase_if(result.groups, [](const MergeGroup& group) { return group.empty(); });
   std::ranges::sort(result.groups, {}, [](const MergeGroup& group) { return group.front().path; });
   return result;

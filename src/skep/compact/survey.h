@@ -8,11 +8,13 @@
 #include "skep/compact/left_file.h"
 #include "skep/compact/plan.h"
 #include "skep/merge/merger.h"
+#include "skep/schema/buckets.h"
 
 namespace skep {
 
 struct SurveyRules {
   FileFormat format = FileFormat::kText;
+  Bucketing buckets;
   bool recompress = false;   // A file of another codec is stale.
   bool mend_blocks = false;  // So is one of many tiny row groups or stripes.
   bool no_header = false;    // Equal first lines are rows.
@@ -26,6 +28,7 @@ struct SurveyRules {
 struct SurveyedFiles {
   std::vector<MergeGroup> groups;  // Files keep their order.
   std::vector<LeftFile> left;
+  std::vector<ApartGroup> apart;  // All groups but the largest of each bucket.
   std::int64_t blocks = 0;
   std::int64_t tiny_blocks = 0;
 };

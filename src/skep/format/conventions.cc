@@ -64,13 +64,13 @@ bool HasForm(std::span<const StoredField> fields, StoredField::Form form) {
 }
 
 std::string PositionProperty(FileFormat format) {
-  if (format == FileFormat::kText) return {};
+  if (!IsColumnar(format)) return {};
   return format == FileFormat::kOrc ? "orc.force.positional.evolution"
                                     : "parquet.column.index.access";
 }
 
 std::optional<bool> ReadsByPosition(const TableDefinition& table) {
-  if (table.format == FileFormat::kText) return std::nullopt;
+  if (!IsColumnar(table.format)) return std::nullopt;
   const std::string key = PositionProperty(table.format);
   for (const Properties* properties : {&table.properties, &table.serde_properties}) {
     if (properties->contains(key)) return EqualsIgnoreCase(properties->at(key), "true");

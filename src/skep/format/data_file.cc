@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "skep/format/avro/table_file.h"
 #include "skep/format/conventions.h"
 #include "skep/format/orc/reader.h"
 #include "skep/format/parquet/reader.h"
@@ -26,6 +27,11 @@ Result<std::unique_ptr<BatchReader>> OpenDataFile(std::unique_ptr<InputFile> fil
       return OpenOrcReader(std::move(file), path, table.columns, zone);
     case FileFormat::kText:
       return OpenTextReader(std::move(file), path, table, zone);
+    case FileFormat::kAvro:
+      return avro::OpenTableFile(std::move(file), path, table, zone);
+    case FileFormat::kSequence:
+      return Fail(ErrorCode::kRefused, path + " is a SequenceFile, whose rows skep cannot read",
+                  "use the engine that made this table; `skep compact` can merge its files");
   }
   std::unreachable();
 }

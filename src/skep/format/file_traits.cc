@@ -30,10 +30,6 @@ constexpr std::int64_t kEndBytes = 8;
 
 // The beginnings of the formats that skep does not read, with their version bytes.
 constexpr auto kOtherFormats = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"Obj\x01\x02"sv, "an Avro file"},
-    {"Obj\x01\x04"sv, "an Avro file"},
-    {"Obj\x01\x06"sv, "an Avro file"},
-    {"SEQ\x06"sv, "a SequenceFile"},
     {"RCF\x01\0"sv, "an RCFile"},
     {"RCF\x01\x01"sv, "an RCFile"},
     {"\x89LZO"sv, "compressed with LZO"},
@@ -174,12 +170,18 @@ Result<FileFormat> DetectFormat(InputFile& file, const std::string& path) {
   }
   if (!end.empty()) end.pop_back();
   if (start.starts_with(kOrcMagic) && end.ends_with("\x03ORC")) return FileFormat::kOrc;
+  // Delimited text can begin with the same four bytes. Avro's next one counts a few entries.
+  if (start.starts_with("Obj\x01") && start.size() > 4 && start[4] > 1 && start[4] < ' ' &&
+      start[4] % 2 == 0 && start[4] != '\n')
+    return FileFormat::kAvro;
+  if (start.starts_with("SEQ\x06")) return FileFormat::kSequence;
   for (const auto& [magic, name] : kOtherFormats) {
     if (!start.starts_with(magic)) continue;
     return Fail(ErrorCode::kRefused, fmt::format("{} is {}", path, name),
-                "skep's tables are Parquet, ORC or delimited text");
+                "skep knows Parquet, ORC, text, Avro and SequenceFiles");
   }
   if (path.ends_with(".parquet")) return FileFormat::kParquet;
+  if (path.ends_with(".avro")) return FileFormat::kAvro;
   return path.ends_with(".orc") ? FileFormat::kOrc : FileFormat::kText;
 }
 

@@ -12,8 +12,8 @@
 // What the two ends of another engine's file tell about it, beyond what its rows do.
 namespace skep {
 
-// Text is what is neither Parquet nor ORC, by content or by extension. Fails with kRefused for
-// Hive's other formats.
+// Text is what is of no other format, by content or by extension. Fails with kRefused for those of
+// Hive's that skep does not know.
 Result<FileFormat> DetectFormat(InputFile& file, const std::string& path);
 
 struct FileTraits {

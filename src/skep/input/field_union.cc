@@ -17,7 +17,6 @@ constexpr int kMostDigits = 38;
 
 bool IsInteger(const Type& type) { return type.kind >= kTinyInt && type.kind <= kBigInt; }
 bool IsFloating(const Type& type) { return type.kind == kFloat || type.kind == kDouble; }
-bool IsTime(const Type& type) { return type.kind == kDate || type.kind == kTimestamp; }
 
 // The digits before the point, for integers and decimals.
 std::optional<int> WholeDigits(const Type& type) {
@@ -46,7 +45,7 @@ Type Unite(Type a, const Type& b) {
   }
   if (IsInteger(a) && IsInteger(b)) return {.kind = std::max(a.kind, b.kind)};
   if ((IsInteger(a) || IsFloating(a)) && (IsInteger(b) || IsFloating(b))) return {.kind = kDouble};
-  if (IsTime(a) && IsTime(b)) return {.kind = kTimestamp};
+  if (IsTime(a.kind) && IsTime(b.kind)) return {.kind = kTimestamp};
   if (a.kind == kBinary || b.kind == kBinary) return {.kind = kBinary};
   if (WholeDigits(a) && WholeDigits(b)) {
     const int scale = std::max(a.scale, b.scale);

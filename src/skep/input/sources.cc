@@ -101,7 +101,7 @@ class SourceLister {
   Result<void> AddNamedTable(const std::string& name) {
     const bool may_be_table = !name.contains('/') && name.contains('.') && TableName::Parse(name);
     if (may_be_table) {
-      Result<Table> table = FindTable(context_, name);
+      Result<Table> table = FindTable(context_, name, Detail::kRows);
       if (table) return AddTable(*table, {.name = table->location, .address = table->location});
       if (!table.Is(ErrorCode::kNotFound)) return Failure(table.error());
     }
@@ -156,7 +156,7 @@ class SourceLister {
   }
 
   Result<void> AddTableAt(const std::string& location, const Source& part) {
-    SKEP_ASSIGN(const Table table, FindTable(context_, location));
+    SKEP_ASSIGN(const Table table, FindTable(context_, location, Detail::kRows));
     Source resolved = part;
     SKEP_ASSIGN(resolved.address, store_.Canonical(part.address));
     return AddTable(table, resolved);

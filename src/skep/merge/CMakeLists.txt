@@ -1,3 +1,3 @@
 skep_library(merge
   PUBLIC skep_format
-  PRIVATE skep_thrift Parquet::parquet_shared orc::orc PkgConfig::isal)
+  PRIVATE skep_thrift Parquet::parquet_shared orc::orc PkgConfig::isal PkgConfig::xxhash)

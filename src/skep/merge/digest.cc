@@ -34,7 +34,10 @@ void SequenceHash::Append(const SequenceHash& later) {
   shift_ = MultiplyAdd(shift_, later.shift_, 0);
 }
 
+void Digest::AddUnordered(std::string_view row) { unordered += std::hash<std::string_view>()(row); }
+
 void Digest::Append(const Digest& later) {
+  unordered += later.unordered;
   rows += later.rows;
   columns.resize(std::max(columns.size(), later.columns.size()));
   for (std::size_t i = 0; i < later.columns.size(); ++i) columns[i].Append(later.columns[i]);

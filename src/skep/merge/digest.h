@@ -21,11 +21,13 @@ class SequenceHash {
   std::uint64_t shift_ = 1;  // The base to the power of the length.
 };
 
-// Stands for all the values of a file, in order.
+// Stands for all the values of a file, in order or not.
 struct Digest {
   std::int64_t rows = 0;
   std::vector<SequenceHash> columns;  // Split in any way that is the same for one group of files.
+  std::uint64_t unordered = 0;
 
+  void AddUnordered(std::string_view row);
   void Append(const Digest& later);
   bool operator==(const Digest&) const = default;
 };

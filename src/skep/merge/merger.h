@@ -12,6 +12,7 @@
 #include "skep/merge/digest.h"
 #include "skep/merge/method.h"
 #include "skep/merge/text/heading.h"
+#include "skep/merge/traits.h"
 #include "skep/schema/table_definition.h"
 #include "skep/storage/byte_sink.h"
 #include "skep/storage/store.h"
@@ -23,13 +24,15 @@ struct MergeOptions {
   MergeMethod method = MergeMethod::kAuto;
   std::string codec;  // In lower case; empty to keep that of the inputs. Not with kCopy.
   std::int64_t memory_bytes = 0;  // For one call, on all its threads together.
+  RowOrder order;                 // Of an output's rows, unless the table's buckets give one.
+  bool header = false;            // As the flag --header.
 };
 
 // What a quick look at a file shows.
 struct FileSurvey {
   // Files of one group can be merged, under the merger's options, without changing a value for any
-  // reader. The result is of that group again. Opaque, and may be long.
-  std::string group;
+  // reader. The result is of that group again.
+  MergeTraits group;
   std::string extension;         // For the name of a merged file that begins with this one.
   bool other_codec = false;      // A codec was asked for, and this file has another.
   std::int64_t blocks = 0;       // Row groups or stripes; none in text.
@@ -55,15 +58,16 @@ class FormatMerger {
   // Fails with kUsage for a codec that the format lacks, and with kRefused for a table whose
   // properties forbid merging. `table` may have no columns. `store` must outlive the result.
   static Result<std::unique_ptr<FormatMerger>> Make(Store& store, const TableDefinition& table,
-                                                    const MergeOptions& options);
+                                                    MergeOptions options);
   virtual ~FormatMerger() = default;
 
   // Reads no more than the file's ends. kRefused for a sound file that must be left as it is.
   virtual Result<FileSurvey> Survey(const MergeInput& file) const = 0;
 
-  // Writes all rows of `inputs`, which are one or more of one group, to `output` in their order,
-  // and does not close it. Returns how many rows the inputs have. Keeps all threads of `pool`
-  // busy and few files open. With a pool of no threads it makes the same calls in every run.
+  // Writes all rows of `inputs`, which are one or more of one group, to `output` in their order or
+  // the options', and does not close it. Returns how many rows the inputs have. Keeps all threads
+  // of `pool` busy and few files open. With a pool of no threads it makes the same calls in every
+  // run.
   virtual Result<std::int64_t> Merge(std::span<const MergeInput> inputs, ByteSink& output,
                                      ThreadPool& pool, const MergeWatcher& watch) const = 0;
 

@@ -25,7 +25,7 @@ Result<std::int64_t> CountRowsOfFile(const Context& context, const std::string& 
                                      const TableDefinition& definition) {
   SKEP_TRY(context.CheckStop());
   SKEP_ASSIGN(auto file, context.store->Open(path));
-  if (definition.format != FileFormat::kText) {
+  if (IsColumnar(definition.format)) {
     SKEP_ASSIGN(const FileTraits traits, ReadTraits(*file, path, definition.format));
     if (traits.rows) return *traits.rows;
   }

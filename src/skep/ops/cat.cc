@@ -35,7 +35,7 @@ Result<void> CatRejects(const Context& context, const CatOptions& options,
 Result<void> Cat(const Context& context, const CatOptions& options,
                  const std::function<Result<void>(std::string_view)>& print) {
   if (options.rejects) return CatRejects(context, options, print);
-  SKEP_ASSIGN(const Table table, FindTable(context, options.table));
+  SKEP_ASSIGN(const Table table, FindTable(context, options.table, Detail::kRows));
   SKEP_ASSIGN(const auto filter, ParseWhere(context, table, options.where, options.timezone));
   WarnIfUnfinished(context, table);
   SKEP_ASSIGN(const auto partitions, ListSnapshot(context, table, filter));

@@ -6,6 +6,7 @@
 #include "skep/base/text.h"
 #include "skep/commit/transaction.h"
 #include "skep/format/file_encoder.h"
+#include "skep/merge/merger.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 #include "skep/table/attach.h"
@@ -19,9 +20,12 @@ namespace {
 
 Properties Describe(const TableSettings& settings, const std::string& state_root) {
   return {{setting::kCodec, settings.codec},
+          {setting::kCompact, settings.compacts ? "on" : "off"},
+          {setting::kHeader, settings.header ? "true" : "false"},
           {setting::kNotBucketed, settings.not_bucketed ? "true" : "false"},
           {setting::kPublish, settings.publish},
           {setting::kRetain, FormatDuration(settings.retain)},
+          {setting::kSortBy, ToString(settings.sort_by)},
           {setting::kStateDir, state_root},
           {setting::kTargetSize, FormatSize(settings.target_bytes)},
           {setting::kTimezone, settings.timezone},
@@ -115,7 +119,12 @@ Result<ConfigSummary> ApplySettings(const Context& context, const ConfigOptions&
   ConfigSummary summary{.table = table.label(), .settings = Describe(settings, root)};
   if (changes.empty()) return summary;
 
-  SKEP_TRY(CheckPlainTable(*context.store, table, /*not_bucketed=*/true));
+  SKEP_TRY(CheckPlainTable(*context.store, table, /*not_bucketed=*/true, Buckets::kKept));
+  if (changes.contains(setting::kSortBy) && !settings.sort_by.empty()) {
+    const Table described = FindTable(context, options.table, Detail::kRows).value_or(table);
+    SKEP_TRY(FormatMerger::Make(*context.store, described.definition,
+                                {.order = settings.sort_by, .header = settings.header}));
+  }
   if (changes.contains(setting::kPublish)) SKEP_TRY(CheckPublish(context, table, settings));
   if (changes.contains(setting::kCodec)) {
     const TableDefinition sample{.columns = {{.name = "c", .type = {.kind = TypeKind::kString}}},

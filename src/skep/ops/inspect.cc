@@ -5,11 +5,13 @@
 
 #include "skep/base/text.h"
 #include "skep/commit/sweep.h"
+#include "skep/compact/buckets.h"
 #include "skep/compact/scope.h"
 #include "skep/compact/survey.h"
 #include "skep/table/kinds.h"
 #include "skep/table/leftovers.h"
 #include "skep/table/settings.h"
+#include "skep/table/state_index.h"
 #include "skep/table/stray_guards.h"
 #include "skep/table/targets.h"
 #include "skep/table/zone.h"
@@ -35,17 +37,21 @@ class Inspection {
   Result<TableReport> Run() && {
     SKEP_ASSIGN(const TableSettings settings, LoadSettings(context_, table_));
     goal_.target_bytes = options_.target_bytes > 0 ? options_.target_bytes : settings.target_bytes;
+    report_.is_exempt = !settings.compacts;
     SKEP_ASSIGN(const auto filter, ParseWhere(context_, table_, options_.where));
     SKEP_ASSIGN(const auto partitions,
                 ListByLog(context_, table_, [&](auto values) { return filter.Admits(values); }));
     SKEP_ASSIGN(const auto strays, FindStrayGuards(context_, table_, partitions));
     report_.unfinished = !strays.empty();
-    SKEP_TRY(NoteObstacle(CheckPlainTable(*context_.store, table_, settings.not_bucketed)));
+    SKEP_TRY(NoteObstacle(
+        CheckPlainTable(*context_.store, table_, settings.not_bucketed, Buckets::kKept)));
     // Whether such files are buckets is the user's to say; the forecast assumes that they are not.
-    auto merger = FormatMerger::Make(*context_.store, table_.definition,
-                                     {.memory_bytes = context_.memory_bytes});
+    merge_options_ = {.memory_bytes = context_.memory_bytes,
+                      .order = settings.sort_by,
+                      .header = settings.header};
+    auto merger = FormatMerger::Make(*context_.store, table_.definition, merge_options_);
     if (!merger) SKEP_TRY(NoteObstacle(Failure(merger.error())));
-    if (merger && CheckPlainTable(*context_.store, table_, /*not_bucketed=*/true))
+    if (merger && CheckPlainTable(*context_.store, table_, /*not_bucketed=*/true, Buckets::kKept))
       merger_ = *std::move(merger);
 
     for (const Partition& partition : partitions) {
@@ -56,7 +62,8 @@ class Inspection {
       return std::pair(each.counts.surplus(), each.counts.tiny_blocks);
     });
     SKEP_TRY(AddState());
-    report_.quota = context_.store->FindQuota(table_.location);
+    if (auto quota = context_.store->FindQuota(table_.location); quota && !quota->is_disk)
+      report_.quota = std::move(quota);
     SKEP_ASSIGN(report_.leftovers, FindLeftovers(*context_.store, table_));
     Advise();
     return std::move(report_);
@@ -64,7 +71,7 @@ class Inspection {
 
  private:
   Result<void> NoteObstacle(const Result<void>& checked) {
-    if (!checked.Is(ErrorCode::kRefused)) return checked;
+    if (!checked.Is(ErrorCode::kRefused) && !checked.Is(ErrorCode::kUsage)) return checked;
     const Error& error = checked.error();
     report_.obstacle = error.message + (error.hint.empty() ? "" : "; " + error.hint);
     return {};
@@ -84,7 +91,7 @@ class Inspection {
         report_.histogram[std::ranges::upper_bound(kSizeClasses, bytes) - kSizeClasses.begin() - 1]
             .files += 1;
       }
-      if (merger_) SKEP_TRY(Forecast(partition, std::move(files), counts));
+      if (merger_) SKEP_TRY(Forecast(partition, directory, std::move(files), counts));
     }
     report_.partitions.push_back({.path = partition.path, .counts = counts});
     report_.counts.Add(counts);
@@ -93,12 +100,16 @@ class Inspection {
     return {};
   }
 
-  Result<void> Forecast(const Partition& partition, MergeGroup files, FileCounts& counts) {
+  Result<void> Forecast(const Partition& partition, const std::string& directory, MergeGroup files,
+                        FileCounts& counts) {
+    if (auto left = LeaveOtherBuckets(table_, partition)) {
+      report_.left.push_back(*std::move(left));
+      return {};
+    }
     const TableDefinition definition = partition.own.AppliedTo(table_.definition);
     std::unique_ptr<FormatMerger> own;
     if (!partition.own.empty()) {
-      auto made =
-          FormatMerger::Make(*context_.store, definition, {.memory_bytes = context_.memory_bytes});
+      auto made = FormatMerger::Make(*context_.store, definition, merge_options_);
       if (!made) return NoteObstacle(Failure(made.error()));
       own = *std::move(made);
     }
@@ -106,6 +117,7 @@ class Inspection {
       return CheckFinished(context_, file, definition.format, options_.min_age);
     };
     const SurveyRules rules{.format = definition.format,
+                            .buckets = Bucketing::Of(definition),
                             .mend_blocks = true,
                             .no_header = !table_.name.empty(),
                             .admit = finished};
@@ -113,18 +125,16 @@ class Inspection {
                 SurveyFiles(*context_.store, own ? *own : *merger_, std::move(files), rules));
     counts.Add({.blocks = surveyed.blocks, .tiny_blocks = surveyed.tiny_blocks});
     report_.left.append_range(surveyed.left);
+    report_.apart.append_range(surveyed.apart);
     for (MergeGroup& group : surveyed.groups) {
       for (MergeFile& file : group) {
         if (std::exchange(file.stale, false) && goal_.IsSmall(file.identity.size))
           worth_rewriting_ = true;
       }
     }
-    for (RunCutter& runs : PlanMerges(std::move(surveyed.groups), goal_)) {
-      for (auto run = runs.Peek(1); !run.empty(); run = runs.Peek(1)) {
-        counts.files_after -= std::ssize(run) - 1;
-        runs.Take(run);
-      }
-    }
+    std::vector<RunCutter> planned = PlanMerges(std::move(surveyed.groups), goal_);
+    AvoidFalseBuckets(definition, partition, directory, planned);
+    counts.files_after -= EstimateMerges(std::move(planned)).files_saved();
     return {};
   }
 
@@ -151,7 +161,8 @@ class Inspection {
   void Advise() {
     const std::string table = ShellWord(table_.label());
     if (report_.unfinished) report_.commands.push_back("skep recover " + table);
-    if (report_.obstacle.empty() && (report_.counts.surplus() > 0 || worth_rewriting_)) {
+    if (report_.obstacle.empty() && !report_.is_exempt &&
+        (report_.counts.surplus() > 0 || worth_rewriting_)) {
       std::string command = "skep compact " + table;
       if (!options_.where.empty()) command += " --where " + ShellWord(options_.where);
       if (options_.min_age) command += " --min-age " + FormatDuration(*options_.min_age);
@@ -172,6 +183,7 @@ class Inspection {
   const Table& table_;
   TableReport report_;
   MergeGoal goal_;
+  MergeOptions merge_options_;
   std::unique_ptr<FormatMerger> merger_;  // Null if the table can never be compacted.
   bool worth_rewriting_ = false;
   Progress progress_;
@@ -190,11 +202,15 @@ void FileCounts::Add(const FileCounts& other) {
 
 Result<std::vector<TableReport>> Inspect(const Context& context, const InspectOptions& options) {
   std::vector<TableReport> reports;
-  SKEP_TRY(ForEachTable(context, options.target, [&](const Table& table) -> Result<void> {
-    SKEP_ASSIGN(TableReport report, Inspection(context, options, table).Run());
+  const Context run = WithStateIndex(context);
+  TableTour tour(run, options.scope);
+  SKEP_TRY(tour.Choose(options.target, BareName::kDatabase));
+  SKEP_TRY(tour.VisitAll([&](const Table& table, const ChosenTable&) -> Result<void> {
+    SKEP_ASSIGN(TableReport report, Inspection(run, options, table).Run());
     reports.push_back(std::move(report));
     return {};
   }));
+  SKEP_TRY(tour.Finish());
   std::ranges::stable_sort(reports, std::greater(),
                            [](const TableReport& report) { return report.counts.surplus(); });
   return reports;

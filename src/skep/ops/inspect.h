@@ -1,16 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "skep/base/result.h"
 #include "skep/compact/left_file.h"
 #include "skep/schema/table_definition.h"
 #include "skep/storage/quota.h"
 #include "skep/table/context.h"
 #include "skep/table/leftover.h"
+#include "skep/table/scope.h"
 
 namespace skep {
 
@@ -19,6 +20,7 @@ struct InspectOptions {
   std::string where;
   std::optional<Duration> min_age;
   std::int64_t target_bytes = 0;  // 0 for each table's setting.
+  TableScope scope;
 };
 
 struct FileCounts {
@@ -61,6 +63,8 @@ struct TableReport {
   bool unfinished = false;     // The latest commit.
   std::string obstacle;        // Why a compaction would be refused; empty if it would not.
   std::vector<std::string> commands;  // What to run next, for a shell.
+  bool is_exempt = false;             // It has the setting compact=off.
+  std::vector<ApartGroup> apart;
 };
 
 // Changes nothing. The tables with the most files to spare come first.

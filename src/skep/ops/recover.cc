@@ -7,8 +7,10 @@
 #include "skep/commit/reconcile.h"
 #include "skep/storage/path.h"
 #include "skep/table/opening.h"
+#include "skep/table/state_index.h"
 #include "skep/table/stray_guards.h"
 #include "skep/table/summary.h"
+#include "skep/table/targets.h"
 
 namespace skep {
 namespace {
@@ -80,10 +82,8 @@ Result<void> SettleStrayGuards(const Context& context, const Table& table,
   return {};
 }
 
-}  // namespace
-
-Result<RecoverSummary> Recover(const Context& context, const RecoverOptions& options) {
-  SKEP_ASSIGN(const Table table, FindTable(context, options.table, Detail::kLayout));
+Result<RecoverSummary> RecoverTable(const Context& context, const Table& table,
+                                    const RecoverOptions& options) {
   RecoverSummary summary{.write = {.table = table.label()}};
   if (!table.identity.OwnsLog()) {
     SKEP_TRY(CheckOriginalFinished(table));
@@ -124,6 +124,29 @@ Result<RecoverSummary> Recover(const Context& context, const RecoverOptions& opt
   }
   SKEP_TRY(SettleStrayGuards(context, table, options, summary));
   return summary;
+}
+
+}  // namespace
+
+Result<RecoverSummary> Recover(const Context& context, const RecoverOptions& options) {
+  SKEP_ASSIGN(const Table table, FindTable(context, options.table, Detail::kLayout));
+  return RecoverTable(context, table, options);
+}
+
+Result<void> RecoverTables(const Context& context, const TableScope& scope,
+                           const std::function<void(const RecoverSummary&)>& on_table) {
+  const Context run = WithStateIndex(context);
+  TableTour tour(run, scope);
+  SKEP_TRY(tour.Choose({}, BareName::kTable));
+  SKEP_TRY(tour.VisitAll([&](const Table& table, const ChosenTable&) -> Result<void> {
+    auto summary = RecoverTable(run, table, {});
+    if (summary.Is(ErrorCode::kRefused) && NeedsRecovery(run, table))
+      summary.error().Recode(ErrorCode::kOutcomeUnknown);
+    if (!summary) return Failure(summary.error());
+    on_table(*summary);
+    return {};
+  }));
+  return tour.Finish();
 }
 
 }  // namespace skep

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "skep/base/result.h"
 #include "skep/table/context.h"
+#include "skep/table/scope.h"
 #include "skep/table/write_summary.h"
 
 namespace skep {
@@ -28,5 +30,9 @@ struct RecoverSummary {
 // Finishes or abandons an interrupted commit, also one that only its guards tell of. Safe while its
 // writer still lives. Fails with kOutcomeUnknown if the commit stays unfinished.
 Result<RecoverSummary> Recover(const Context& context, const RecoverOptions& options);
+
+// Finishes the interrupted commits of all these tables, and calls `on_table` after each table.
+Result<void> RecoverTables(const Context& context, const TableScope& scope,
+                           const std::function<void(const RecoverSummary&)>& on_table);
 
 }  // namespace skep

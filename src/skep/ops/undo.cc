@@ -13,7 +13,8 @@ Result<WriteSummary> FindAndUndo(const Context& context, const UndoOptions& opti
                 "`skep history` lists the commits");
   }
   SKEP_ASSIGN(Table table, FindTable(context, options.table, Detail::kLayout));
-  SKEP_ASSIGN(const TableSettings settings, PrepareTable(context, table, /*not_bucketed=*/true));
+  SKEP_ASSIGN(const TableSettings settings,
+              PrepareTable(context, table, /*not_bucketed=*/true, Buckets::kKept));
   if (!table.identity.OwnsLog())
     return Fail(ErrorCode::kNotFound, "skep has made no commit to " + table.label());
   return UndoInTable(context, table, settings, options);

@@ -7,6 +7,7 @@
 #include "skep/table/dropped.h"
 #include "skep/table/kinds.h"
 #include "skep/table/leftovers.h"
+#include "skep/table/state_index.h"
 #include "skep/table/summary.h"
 #include "skep/table/targets.h"
 
@@ -56,7 +57,7 @@ Result<void> RemoveLeftovers(const Context& context, const Table& table, const L
 
 Result<VacuumedTable> VacuumTable(const Context& context, const Table& table,
                                   const VacuumOptions& options) {
-  SKEP_TRY(CheckPlainTable(*context.store, table, /*not_bucketed=*/true));
+  SKEP_TRY(CheckPlainTable(*context.store, table, /*not_bucketed=*/true, Buckets::kKept));
   VacuumedTable result{.table = table.label()};
   SKEP_ASSIGN(auto leftovers, FindLeftovers(*context.store, table));
   std::optional<Log> log;
@@ -74,16 +75,12 @@ Result<VacuumedTable> VacuumTable(const Context& context, const Table& table,
   return result;
 }
 
-Result<void> VacuumDropped(const Context& context, const VacuumOptions& options,
-                           std::vector<VacuumedTable>& tables) {
-  if (options.target.contains('/') || options.target.contains('.')) return {};
-  SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
-  const auto database = catalog->DatabaseLocation(ToLower(options.target));
-  if (!database || !context.store->Canonical(*database)) return {};
+Result<void> VacuumDropped(const Context& context, const std::string& database,
+                           const VacuumOptions& options, std::vector<VacuumedTable>& tables) {
   SKEP_ASSIGN(const DroppedSweepings swept,
-              SweepDropped(context, StateRootIn(*database), options.retain));
+              SweepDroppedOfDatabase(context, database, options.retain));
   if (swept.files > 0) {
-    tables.push_back({.table = "dropped tables of " + options.target,
+    tables.push_back({.table = "dropped tables of " + database,
                       .files_removed = swept.files,
                       .bytes_removed = swept.bytes});
   }
@@ -99,13 +96,23 @@ Result<std::vector<VacuumedTable>> Vacuum(const Context& context, const VacuumOp
                 "state an age beyond that of your longest job, such as --older-than 7d");
   }
   std::vector<VacuumedTable> tables;
-  const auto visit = [&](const Table& table) -> Result<void> {
-    SKEP_ASSIGN(VacuumedTable result, VacuumTable(context, table, options));
+  const Context run = WithStateIndex(context);
+  const auto visit = [&](const Table& table, const ChosenTable&) -> Result<void> {
+    SKEP_ASSIGN(VacuumedTable result, VacuumTable(run, table, options));
     tables.push_back(std::move(result));
     return {};
   };
-  SKEP_TRY(WithState(ForEachTable(context, options.target, visit), "no table's rows have changed"));
-  SKEP_TRY(VacuumDropped(context, options, tables));
+  const auto vacuum_all = [&]() -> Result<void> {
+    TableTour tour(run, options.scope);
+    SKEP_TRY(tour.Choose(options.target, BareName::kDatabase));
+    SKEP_TRY(tour.VisitAll(visit));
+    for (const std::string& database : tour.whole_databases()) {
+      if (auto swept = VacuumDropped(run, database, options, tables); !swept)
+        SKEP_TRY(tour.Record({.reference = database, .is_named = true}, std::move(swept)));
+    }
+    return tour.Finish();
+  };
+  SKEP_TRY(WithState(vacuum_all(), "no table's rows have changed"));
   return tables;
 }
 

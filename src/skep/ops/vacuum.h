@@ -8,6 +8,7 @@
 #include "skep/base/result.h"
 #include "skep/table/context.h"
 #include "skep/table/leftover.h"
+#include "skep/table/scope.h"
 
 namespace skep {
 
@@ -17,6 +18,7 @@ struct VacuumOptions {
   bool remove_leftovers = false;   // Other tools' staging directories; needs `older_than`.
   // How long a leftover, or the files of a writer on another host, must have lain untouched.
   std::optional<Duration> older_than;
+  TableScope scope;
 };
 
 struct VacuumedLeftover {
@@ -33,8 +35,7 @@ struct VacuumedTable {
   std::vector<VacuumedLeftover> leftovers;
 };
 
-// Deletes what no reader and no undo needs. In a database, a table of a kind that skep does not
-// write is passed over with a notice; any other failure is returned after the remaining tables.
+// Deletes what no reader and no undo needs.
 Result<std::vector<VacuumedTable>> Vacuum(const Context& context, const VacuumOptions& options);
 
 }  // namespace skep

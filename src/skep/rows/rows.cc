@@ -55,6 +55,8 @@ std::shared_ptr<arrow::DataType> ArrowType(const Type& type) {
       return arrow::date32();
     case TypeKind::kTimestamp:
       return arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+    case TypeKind::kTimestampNtz:
+      return arrow::timestamp(arrow::TimeUnit::MICRO);
     case TypeKind::kArray:
       return arrow::list(arrow::field("element", ArrowType(type.children[0].type)));
     case TypeKind::kMap:

@@ -110,6 +110,14 @@ bool AppendJsonTime(std::int64_t ticks, std::int64_t ticks_per_second, const Tim
   return true;
 }
 
+bool AppendJsonWallClock(std::int64_t ticks, std::int64_t ticks_per_second, std::string& out) {
+  if (FloorDivide(FloorDivide(ticks, ticks_per_second), kSecondsPerDay) > kLastDay ||
+      !AppendJsonTime(ticks, ticks_per_second, TimeZone(), out))
+    return false;
+  out.erase(out.size() - 2, 1);  // The Z.
+  return true;
+}
+
 bool AppendJsonPartitionValue(const PartitionValue& value, TypeKind kind, const TimeZone& zone,
                               std::string& out) {
   if (!value) {
@@ -140,6 +148,10 @@ bool AppendJsonPartitionValue(const PartitionValue& value, TypeKind kind, const 
         return AppendJsonTime(*instant, kMicrosPerSecond, zone, out);
       }
       return AppendJsonString(*value, out);
+    case TypeKind::kTimestampNtz:
+      if (const auto local = ParseTimeMicros(*value, TimeZone()))
+        return AppendJsonWallClock(*local, kMicrosPerSecond, out);
+      [[fallthrough]];
     default:
       return AppendJsonString(*value, out);
   }

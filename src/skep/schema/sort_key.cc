@@ -101,6 +101,7 @@ std::optional<std::string> SortKey(TypeKind kind, std::string_view text) {
     case TypeKind::kDate:
       return DateKey(text);
     case TypeKind::kTimestamp:
+    case TypeKind::kTimestampNtz:
       return TimestampKey(text);
     case TypeKind::kChar:
       return std::string(text.substr(0, text.find_last_not_of(' ') + 1));

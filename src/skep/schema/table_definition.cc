@@ -1,5 +1,7 @@
 #include "skep/schema/table_definition.h"
 
+#include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
@@ -31,6 +33,7 @@ Json DefinitionToJson(const TableDefinition& definition) {
   if (!definition.properties.empty()) json["properties"] = definition.properties;
   if (!definition.bucket_columns.empty()) json["bucket_columns"] = definition.bucket_columns;
   if (definition.buckets != 0) json["buckets"] = definition.buckets;
+  if (!definition.sort_columns.empty()) json["sorted_by"] = ToString(definition.sort_columns);
   return json;
 }
 
@@ -50,12 +53,9 @@ Result<std::vector<Field>> FieldsFromJson(const Json& list) {
   return fields;
 }
 
-Result<FileFormat> FormatNamed(const std::string& name) {
-  for (const FileFormat format : {FileFormat::kParquet, FileFormat::kOrc, FileFormat::kText}) {
-    if (ToString(format) == name) return format;
-  }
-  return Damaged("unknown format " + Quote(name));
-}
+// By FileFormat.
+constexpr auto kFileFormatNames =
+    std::to_array<std::string_view>({"parquet", "orc", "text", "avro", "sequencefile"});
 
 Result<void> ValidateField(const Field& field, std::set<std::string>& names) {
   if (field.name.empty()) return Fail(ErrorCode::kBadInput, "a column has no name");
@@ -90,15 +90,19 @@ Result<void> ValidateKey(const Field& key) {
 }  // namespace
 
 std::string_view ToString(FileFormat format) {
-  switch (format) {
-    case FileFormat::kParquet:
-      return "parquet";
-    case FileFormat::kOrc:
-      return "orc";
-    case FileFormat::kText:
-      return "text";
-  }
-  std::unreachable();
+  return kFileFormatNames.at(std::to_underlying(format));
+}
+
+std::optional<FileFormat> FileFormatNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kFileFormatNames, name);
+  if (found == kFileFormatNames.end()) return std::nullopt;
+  return static_cast<FileFormat>(found - kFileFormatNames.begin());
+}
+
+bool IsSparkSource(const TableDefinition& definition) {
+  const auto provider = definition.properties.find("spark.sql.sources.provider");
+  return provider != definition.properties.end() && !provider->second.empty() &&
+         !EqualsIgnoreCase(provider->second, "hive");
 }
 
 Result<void> Validate(const TableDefinition& definition) {
@@ -107,7 +111,9 @@ Result<void> Validate(const TableDefinition& definition) {
   }
   std::set<std::string> names;
   for (const Field& column : definition.columns) SKEP_TRY(ValidateField(column, names));
-  for (const std::string& name : definition.bucket_columns) {
+  std::vector<std::string> bucketing = definition.bucket_columns;
+  for (const SortColumn& column : definition.sort_columns) bucketing.push_back(column.name);
+  for (const std::string& name : bucketing) {
     if (!names.contains(ToLower(name))) {
       return Fail(ErrorCode::kBadInput,
                   fmt::format("the bucket column {} is not a data column", Quote(name)));
@@ -135,11 +141,17 @@ Result<TableDefinition> ParseDefinition(std::string_view json) {
     TableDefinition definition;
     SKEP_ASSIGN(definition.columns, FieldsFromJson(stored.at("columns")));
     SKEP_ASSIGN(definition.partition_keys, FieldsFromJson(stored.at("partition_keys")));
-    SKEP_ASSIGN(definition.format, FormatNamed(stored.at("format").get<std::string>()));
+    const std::string name = stored.at("format");
+    const auto format = FileFormatNamed(name);
+    if (!format) return Damaged("unknown format " + Quote(name));
+    definition.format = *format;
     definition.serde_properties = stored.value("serde_properties", Properties());
     definition.properties = stored.value("properties", Properties());
     definition.bucket_columns = stored.value("bucket_columns", std::vector<std::string>());
     definition.buckets = stored.value("buckets", 0);
+    auto order = ParseRowOrder(stored.value("sorted_by", ""));
+    if (!order) return Damaged(order.error().message);
+    definition.sort_columns = *std::move(order);
     return definition;
   } catch (const Json::exception& exception) {
     return Damaged(exception.what());

@@ -25,19 +25,33 @@ struct Spelling {
 
 // The first spelling of a kind is the metastore's.
 constexpr auto kSpellings = std::to_array<Spelling>({
-    {"boolean", TypeKind::kBoolean},   {"tinyint", TypeKind::kTinyInt},
-    {"smallint", TypeKind::kSmallInt}, {"int", TypeKind::kInt},
-    {"bigint", TypeKind::kBigInt},     {"float", TypeKind::kFloat},
-    {"double", TypeKind::kDouble},     {"decimal", TypeKind::kDecimal},
-    {"string", TypeKind::kString},     {"varchar", TypeKind::kVarchar},
-    {"char", TypeKind::kChar},         {"binary", TypeKind::kBinary},
-    {"date", TypeKind::kDate},         {"timestamp", TypeKind::kTimestamp},
-    {"array", TypeKind::kArray},       {"map", TypeKind::kMap},
-    {"struct", TypeKind::kStruct},     {"byte", TypeKind::kTinyInt},
-    {"short", TypeKind::kSmallInt},    {"integer", TypeKind::kInt},
-    {"long", TypeKind::kBigInt},       {"real", TypeKind::kFloat},
-    {"dec", TypeKind::kDecimal},       {"numeric", TypeKind::kDecimal},
-    {"character", TypeKind::kChar},    {"timestamp_ltz", TypeKind::kTimestamp},
+    {"boolean", TypeKind::kBoolean},
+    {"tinyint", TypeKind::kTinyInt},
+    {"smallint", TypeKind::kSmallInt},
+    {"int", TypeKind::kInt},
+    {"bigint", TypeKind::kBigInt},
+    {"float", TypeKind::kFloat},
+    {"double", TypeKind::kDouble},
+    {"decimal", TypeKind::kDecimal},
+    {"string", TypeKind::kString},
+    {"varchar", TypeKind::kVarchar},
+    {"char", TypeKind::kChar},
+    {"binary", TypeKind::kBinary},
+    {"date", TypeKind::kDate},
+    {"timestamp", TypeKind::kTimestamp},
+    {"array", TypeKind::kArray},
+    {"map", TypeKind::kMap},
+    {"struct", TypeKind::kStruct},
+    {"byte", TypeKind::kTinyInt},
+    {"short", TypeKind::kSmallInt},
+    {"integer", TypeKind::kInt},
+    {"long", TypeKind::kBigInt},
+    {"real", TypeKind::kFloat},
+    {"dec", TypeKind::kDecimal},
+    {"numeric", TypeKind::kDecimal},
+    {"character", TypeKind::kChar},
+    {"timestamp_ltz", TypeKind::kTimestamp},
+    {"timestamp_ntz", TypeKind::kTimestampNtz},
 });
 
 struct Unsupported {
@@ -48,10 +62,9 @@ struct Unsupported {
 constexpr auto kUnsupported = std::to_array<Unsupported>({
     {"UNIONTYPE", "use a STRUCT with one field for each alternative"},
     {"UNION", "use a STRUCT with one field for each alternative"},
-    {"TIMESTAMP_NTZ", "use TIMESTAMP"},
     {"TIMESTAMP WITH LOCAL TIME ZONE", "use TIMESTAMP"},
     {"TIMESTAMP WITH TIME ZONE", "use TIMESTAMP"},
-    {"TIMESTAMP WITHOUT TIME ZONE", "use TIMESTAMP"},
+    {"TIMESTAMP WITHOUT TIME ZONE", "use TIMESTAMP_NTZ"},
     {"TIMESTAMPLOCALTZ", "use TIMESTAMP"},
     {"DATETIME", "use TIMESTAMP"},
     {"TIME", "use STRING or TIMESTAMP"},
@@ -183,6 +196,12 @@ Result<Type> ParseType(std::string_view text) {
 bool IsNested(const Type& type) {
   return type.kind == TypeKind::kArray || type.kind == TypeKind::kMap ||
          type.kind == TypeKind::kStruct;
+}
+
+bool HasKind(std::span<const Field> fields, TypeKind kind) {
+  return std::ranges::any_of(fields, [&](const Field& field) {
+    return field.type.kind == kind || HasKind(field.type.children, kind);
+  });
 }
 
 }  // namespace skep

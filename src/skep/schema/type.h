@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,7 @@ enum class TypeKind : std::uint8_t {
   kBinary,
   kDate,
   kTimestamp,
+  kTimestampNtz,  // A wall clock, to which no zone is applied.
   kArray,
   kMap,
   kStruct,
@@ -65,5 +67,11 @@ Result<Type> ParseType(Lexer& lexer);
 
 // Whether it is an ARRAY, a MAP or a STRUCT.
 bool IsNested(const Type& type);
+// Whether it is a DATE, or either kind of timestamp.
+inline bool IsTime(TypeKind kind) {
+  return kind == TypeKind::kDate || kind == TypeKind::kTimestamp || kind == TypeKind::kTimestampNtz;
+}
+// Whether one of the fields has that kind, at any depth.
+bool HasKind(std::span<const Field> fields, TypeKind kind);
 
 }  // namespace skep

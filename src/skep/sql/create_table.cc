@@ -89,23 +89,27 @@ Result<void> ParsePartitionKeys(Lexer& lexer, TableDefinition& definition) {
   return CloseList(lexer);
 }
 
-Result<std::vector<std::string>> ParseColumnNames(Lexer& lexer) {
-  std::vector<std::string> names;
+Result<RowOrder> ParseBucketColumns(Lexer& lexer) {
+  RowOrder columns;
   SKEP_TRY(lexer.Expect("("));
   do {
     SKEP_ASSIGN(const std::string name, lexer.Identifier("a column name"));
-    names.push_back(ToLower(name));
-    if (!lexer.Accept("ASC")) lexer.Accept("DESC");
-    if (!lexer.Accept("NULLS FIRST")) lexer.Accept("NULLS LAST");
+    const bool descending = !lexer.Accept("ASC") && lexer.Accept("DESC");
+    columns.push_back({.name = ToLower(name), .descending = descending});
+    if (!lexer.Accept(descending ? "NULLS LAST" : "NULLS FIRST") && lexer.At("NULLS"))
+      return lexer.Reject("in a bucket's order, NULL is the least value", "leave out NULLS");
   } while (lexer.Accept(","));
   SKEP_TRY(CloseList(lexer));
-  return names;
+  return columns;
 }
 
 Result<void> ParseBuckets(Lexer& lexer, TableDefinition& definition) {
   constexpr int kMostBuckets = 1'000'000;
-  SKEP_ASSIGN(definition.bucket_columns, ParseColumnNames(lexer));
-  if (lexer.Accept("SORTED BY")) SKEP_TRY(ParseColumnNames(lexer));
+  SKEP_ASSIGN(const RowOrder clustered, ParseBucketColumns(lexer));
+  for (const SortColumn& column : clustered) definition.bucket_columns.push_back(column.name);
+  if (lexer.Accept("SORTED BY")) {
+    SKEP_ASSIGN(definition.sort_columns, ParseBucketColumns(lexer));
+  }
   SKEP_TRY(lexer.Expect("INTO"));
   SKEP_ASSIGN(definition.buckets, lexer.Integer("a number of buckets", 1, kMostBuckets));
   return lexer.Expect("BUCKETS");

@@ -1,6 +1,7 @@
 #include "skep/storage/local_store.h"
 
 #include <dirent.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -314,6 +315,25 @@ class LocalStore final : public Store {
   Result<void> CheckReach(const std::string& directory, const std::string& destination) override {
     SKEP_TRY(ReachableAncestor(directory, destination));
     return {};
+  }
+
+  std::optional<Quota> FindQuota(const std::string& directory) override {
+    struct statvfs disk{};
+    struct stat own{};
+    if (statvfs(directory.c_str(), &disk) != 0 || disk.f_blocks == 0 ||
+        stat(directory.c_str(), &own) != 0)
+      return std::nullopt;
+    Quota quota{.path = directory, .is_disk = true};
+    for (struct stat above{};
+         stat(ParentOf(quota.path).c_str(), &above) == 0 && above.st_dev == own.st_dev;)
+      quota.path = ParentOf(quota.path);
+    quota.bytes_limit = static_cast<std::int64_t>(disk.f_blocks * disk.f_frsize);
+    quota.bytes_used = static_cast<std::int64_t>((disk.f_blocks - disk.f_bavail) * disk.f_frsize);
+    if (const auto inodes = static_cast<std::int64_t>(disk.f_files); inodes > 0) {
+      quota.names_limit = inodes;
+      quota.names_used = inodes - static_cast<std::int64_t>(disk.f_favail);
+    }
+    return quota;
   }
 
   // Syncs that are in flight together share the file system's journal commits.

@@ -13,6 +13,7 @@ struct Quota {
   std::optional<std::int64_t> names_limit;
   std::int64_t bytes_used = 0;
   std::optional<std::int64_t> bytes_limit;
+  bool is_disk = false;  // They are the size of the local file system at `path`.
 };
 
 }  // namespace skep

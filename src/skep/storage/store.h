@@ -9,6 +9,7 @@
 
 #include <optional>
 #include "skep/base/result.h"
+#include "skep/base/units.h"
 #include "skep/storage/access.h"
 #include "skep/storage/byte_sink.h"
 #include "skep/storage/quota.h"
@@ -27,6 +28,10 @@ struct FileIdentity {
   }
   bool operator==(const FileIdentity&) const = default;
 };
+
+inline Time TimeOf(const FileIdentity& identity) {
+  return Time(std::chrono::floor<Duration>(std::chrono::nanoseconds(identity.modified_ns)));
+}
 
 // One for each of several paths; nothing for a path that is missing.
 using Identities = std::vector<std::optional<FileIdentity>>;
@@ -103,7 +108,7 @@ class Store {
   virtual Result<void> SetAccess(const std::string& /*path*/, const Access& /*access*/) {
     return {};
   }
-  // The nearest quota that covers `directory`.
+  // The nearest quota that covers `directory`, or else the disk that it is on.
   virtual std::optional<Quota> FindQuota(const std::string& /*directory*/) { return std::nullopt; }
 
   // These fail with kAlreadyExists if the name is taken and kNotFound if the parent is missing; a
@@ -149,6 +154,8 @@ class Store {
 
   // Fails with kRefused if what lies in `directory` can never be moved, only copied.
   Result<void> CheckCanMove(const std::string& directory) const;
+  // Whether its time changes when a name in it comes or goes.
+  bool DatesDirectory(const std::string& directory) const { return !IsObjectStore(directory); }
   // False if `path` could be made only along with the directory above it.
   bool HasParent(const std::string& path);
   // For a directory that has lost a file, and is to stay even if that was its last.

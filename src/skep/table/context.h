@@ -13,6 +13,7 @@
 namespace skep {
 
 class Catalog;
+class StateIndex;
 class Store;
 
 using MetastoreOpener =
@@ -47,6 +48,7 @@ struct Context {
   std::shared_ptr<Store> store = DefaultStore();
   std::shared_ptr<Runtime> runtime = MakeSystemRuntime();
   MetastoreOpener open_metastore = DefaultMetastoreOpener();
+  std::shared_ptr<StateIndex> state_index;  // Set by the commands that work on many tables.
 
   bool StopRequested() const { return stop != nullptr && stop->load(); }
   // Fails with kInterrupted once a stop is requested.

@@ -109,13 +109,13 @@ Result<TableConventions> FindConventions(Store& store, const Table& table,
   files.fields = AlignFields(definition.columns, files.fields);
   const ZonelessTimes zoneless = ZonelessTimesOf(table, settings);
   files.local_int96 = files.unshifted_times && zoneless == ZonelessTimes::kAllLocal;
-  if (definition.format == FileFormat::kOrc || zoneless != ZonelessTimes::kUtc)
-    files.wall_clock_zone = values.timezone.name();
+  if (zoneless != ZonelessTimes::kUtc) files.wall_clock_zone = values.timezone.name();
   files.truncate_times = values.truncate_times;
   return found;
 }
 
 ZonelessTimes ZonelessTimesOf(const Table& table, const TableSettings& settings) {
+  if (table.definition.format == FileFormat::kOrc) return ZonelessTimes::kLocal;
   if (settings.zoneless_times.empty())
     return table.metastore ? ZonelessTimes::kUtc : ZonelessTimes::kLocal;
   return settings.zoneless_times == "utc" ? ZonelessTimes::kUtc : ZonelessTimes::kAllLocal;

@@ -105,6 +105,8 @@ std::vector<Field> KeysOf(const SampledFile& file) {
 
 bool SameName(const Field& a, const Field& b) { return EqualsIgnoreCase(a.name, b.name); }
 
+bool ShowsColumns(FileFormat format) { return IsColumnar(format) || format == FileFormat::kAvro; }
+
 // `keys` are those of the file `first`.
 Result<void> CheckSameKeys(const std::string& location, const SampledFile& sampled,
                            const std::vector<Field>& keys, const std::string& first) {
@@ -130,7 +132,7 @@ class Survey {
                                  ToString(definition_.format)));
     }
     SKEP_TRY(CheckSameKeys(location_, sampled, definition_.partition_keys, first_));
-    if (format == FileFormat::kText) return {};
+    if (!ShowsColumns(format)) return {};
     SKEP_ASSIGN(const auto reader,
                 OpenDataFile(std::move(file), sampled.path, {.format = format}, TimeZone()));
     return AddColumns(*reader->schema(), sampled.path);
@@ -237,7 +239,7 @@ Result<std::optional<TableDefinition>> DiscoverDefinition(Store& store, const st
   }
   const TableDefinition& definition = survey.definition();
   if (definition.columns.empty() && unreadable) return Failure(*unreadable);
-  if (definition.format == FileFormat::kText) return definition;
+  if (!ShowsColumns(definition.format)) return definition;
   if (auto valid = Validate(definition); !valid) {
     valid.error().at = files.front().path;
     return Failure(valid.error());

@@ -12,9 +12,12 @@
 // What a table's own files say about it. These look at a few files, however many there are.
 namespace skep {
 
-// How much of a definition is needed. Commands that treat files whole can do without the columns,
-// on which the files then need not agree.
-enum class Detail : std::uint8_t { kColumns, kLayout };
+// How much of a table skep must understand.
+enum class Detail : std::uint8_t {
+  kColumns,  // Enough to write rows to it, or to change its definition.
+  kRows,     // Enough to read its rows.
+  kLayout,   // Enough to treat its files whole. They need not agree on their columns.
+};
 
 // The format, columns and partition keys of the files at `location`; nothing if it is missing or
 // has no data file. Text has no columns, and keys are strings. Fails with kRefused for a directory

@@ -1,5 +1,6 @@
 #include "skep/table/dropped.h"
 
+#include "skep/catalog/catalog.h"
 #include "skep/commit/retire.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
@@ -81,6 +82,14 @@ Result<DroppedSweepings> SweepDropped(const Context& context, const std::string&
       context.notify("warning: a dropped table was not cleaned up: " + done.error().message);
   }
   return swept;
+}
+
+Result<DroppedSweepings> SweepDroppedOfDatabase(const Context& context, const std::string& database,
+                                                std::optional<Duration> retain) {
+  SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
+  const auto location = catalog->DatabaseLocation(database);
+  if (!location || !context.store->Canonical(*location)) return {};
+  return SweepDropped(context, StateRootIn(*location), retain);
 }
 
 }  // namespace skep

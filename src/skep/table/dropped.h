@@ -27,5 +27,8 @@ struct DroppedSweepings {
 // With `retain`, that is so long after the drop. A log with Kafka offsets stays, without the files.
 Result<DroppedSweepings> SweepDropped(const Context& context, const std::string& state_root,
                                       std::optional<Duration> retain = {});
+// The same for the tables that lay in a database's own directory.
+Result<DroppedSweepings> SweepDroppedOfDatabase(const Context& context, const std::string& database,
+                                                std::optional<Duration> retain = {});
 
 }  // namespace skep

@@ -9,6 +9,8 @@
 #include <set>
 #include "skep/base/text.h"
 #include "skep/base/thread_pool.h"
+#include "skep/commit/staging_area.h"
+#include "skep/schema/buckets.h"
 #include "skep/schema/partition.h"
 #include "skep/storage/path.h"
 
@@ -16,19 +18,21 @@ namespace skep {
 namespace {
 
 struct Kind {
+  std::string_view key;
   std::string_view name;
   std::string_view trouble;
 };
 
 constexpr std::string_view kLogged = "its readers trust a log of its files, which skep ignores";
-constexpr Kind kAcid{"a Hive ACID table", "its readers merge base and delta directories"};
-constexpr Kind kDelta{"a Delta table", kLogged};
-constexpr Kind kHudi{"a Hudi table", kLogged};
-constexpr Kind kIceberg{"an Iceberg table", kLogged};
-constexpr Kind kStream{"the output of a Spark stream", kLogged};
-constexpr Kind kBucketed{"a bucketed table", "its readers look for each row in one bucket's files"};
-constexpr Kind kHandled{"a storage handler's table", "its rows are not in plain files"};
-constexpr Kind kImmutable{"an immutable table", "its owner has forbidden changes"};
+constexpr Kind kAcid{"acid", "a Hive ACID table", "its readers merge base and delta directories"};
+constexpr Kind kDelta{"delta", "a Delta table", kLogged};
+constexpr Kind kHudi{"hudi", "a Hudi table", kLogged};
+constexpr Kind kIceberg{"iceberg", "an Iceberg table", kLogged};
+constexpr Kind kStream{"spark-stream", "the output of a Spark stream", kLogged};
+constexpr Kind kBucketed{kOtherKind, "a bucketed table",
+                         "its readers look for each row in one bucket's files"};
+constexpr Kind kHandled{"handler", "a storage handler's table", "its rows are not in plain files"};
+constexpr Kind kImmutable{"immutable", "an immutable table", "its owner has forbidden changes"};
 
 struct Sign {
   std::string_view text;
@@ -57,17 +61,30 @@ constexpr auto kProperties = std::to_array<PropertySign>({
     {"spark.sql.sources.provider", "delta", &kDelta},
     {"spark.sql.sources.provider", "hudi", &kHudi},
     {"spark.sql.sources.provider", "iceberg", &kIceberg},
-    {"spark.sql.sources.schema.numBuckets", "", &kBucketed},
     {"storage_handler", "", &kHandled},
     {"immutable", "true", &kImmutable},
 });
 
 Failure Refuse(const std::string& label, const Kind& kind, std::string evidence) {
-  return Failure(
-      Error{.code = ErrorCode::kRefused,
-            .message = fmt::format("{} is {}: {}", label, kind.name, kind.trouble),
-            .at = std::move(evidence),
-            .hint = "skep works on plain tables only; use the engine that owns this one"});
+  return Failure(Error{
+      .code = ErrorCode::kRefused,
+      .message = fmt::format("{} is {}: {}", label, kind.name, kind.trouble),
+      .at = std::move(evidence),
+      .hint = &kind == &kBucketed
+                  ? "use the engine that owns it; given its name, `skep compact` merges its files"
+                  : "skep works on plain tables only; use the engine that owns this one"});
+}
+
+// With the property that shows it.
+std::pair<const Kind*, std::string> KindOfProperties(const Properties& properties) {
+  for (const PropertySign& sign : kProperties) {
+    for (const auto& [key, value] : properties) {
+      if (EqualsIgnoreCase(key, sign.key) &&
+          (sign.value.empty() || EqualsIgnoreCase(value, sign.value)))
+        return {sign.kind, fmt::format("the property {}={}", key, value)};
+    }
+  }
+  return {};
 }
 
 // Removes `prefix` and a run of `fewest` to `most` digits from the front of `text`.
@@ -89,12 +106,14 @@ bool IsAcidDirectory(std::string_view name) {
          (name.empty() || name.starts_with('_'));
 }
 
-// part-00000-<uuid>_00002.c000.snappy.parquet. Without buckets, a hyphen precedes "c000".
+// part-00000-<uuid>_00002.c000.snappy.parquet, or a name that skep gave such a file's successor.
+// Without buckets, a hyphen precedes "c000".
 bool IsSparkBucket(std::string_view name) {
+  const bool is_own = IsOwnFileName(name) && name.contains("_0_part-");
   const std::size_t underscore = name.rfind('_', name.find('.'));
   if (!name.contains("part-") || underscore == std::string_view::npos) return false;
   name.remove_prefix(underscore);
-  return TakeNumbered(name, "_", 5) && TakeNumbered(name, ".c", 3);
+  return TakeNumbered(name, "_", 5) && (is_own || TakeNumbered(name, ".c", 3));
 }
 
 // 000000_0, 000000_0_copy_1, 000000_0.gz.
@@ -149,8 +168,11 @@ Result<void> CheckNotBucket(const Table& table, const std::string& directory, co
                             bool not_bucketed) {
   if (entry.is_directory || IsHiddenName(entry.name)) return {};
   const auto path = [&] { return JoinPath(JoinPath(table.location, directory), entry.name); };
-  if (IsSparkBucket(entry.name)) return Refuse(table.label(), kBucketed, path());
-  if (not_bucketed || !table.name.empty() || !MayBeHiveBucket(entry.name)) return {};
+  if (IsSparkBucket(entry.name) && !Bucketing::Of(table.definition))
+    return Refuse(table.label(), kBucketed, path());
+  if (not_bucketed || !table.name.empty() || !MayBeHiveBucket(entry.name) ||
+      Bucketing::Of(table.definition))
+    return {};
   return Failure(Error{
       .code = ErrorCode::kRefused,
       .message = table.label() + " may be bucketed: Hive wrote it, and only the metastore can tell",
@@ -185,17 +207,44 @@ Result<void> CheckOwnLocation(const Table& table, const Partition& partition) {
       "give the partition a directory of its own");
 }
 
-}  // namespace
-
-Result<void> CheckPlainDefinition(const Table& table) {
-  for (const auto& [key, value] : table.definition.properties) {
-    for (const PropertySign& sign : kProperties) {
-      if (EqualsIgnoreCase(key, sign.key) &&
-          (sign.value.empty() || EqualsIgnoreCase(value, sign.value))) {
-        return Refuse(table.label(), *sign.kind, fmt::format("the property {}={}", key, value));
-      }
+std::string_view KindOfFiles(Store& store, const std::string& location) {
+  const auto sample = SampleDirectories(store, location);
+  if (!sample) return kOtherKind;
+  for (const SampledDirectory& directory : *sample) {
+    for (const FileInfo& entry : directory.entries) {
+      if (const Kind* kind = KindShownBy(directory.path, entry)) return kind->key;
     }
   }
+  return kOtherKind;
+}
+
+}  // namespace
+
+SkippedTable DescribeRefused(const Context& context, const std::string& reference) {
+  CatalogTable stored;
+  if (reference.contains('/')) {
+    stored.location = context.store->Canonical(reference).value_or("");
+  } else if (const auto name = TableName::Parse(reference)) {
+    if (const auto catalog = context.OpenCatalog())
+      stored = (*catalog)->GetTable(*name).value_or(stored);
+  }
+  std::string_view kind = kOtherKind;
+  if (stored.view) {
+    kind = "view";
+  } else if (const Kind* declared = KindOfProperties(stored.definition.properties).first) {
+    kind = declared->key;
+  } else if (!stored.location.empty()) {
+    kind = KindOfFiles(*context.store, stored.location);
+  }
+  return {.table = reference, .kind = std::string(kind), .location = stored.location};
+}
+
+Result<void> CheckPlainDefinition(const Table& table, Buckets buckets) {
+  if (auto [kind, evidence] = KindOfProperties(table.definition.properties); kind != nullptr)
+    return Refuse(table.label(), *kind, std::move(evidence));
+  if (buckets == Buckets::kKept && Bucketing::Of(table.definition)) return {};
+  if (table.definition.properties.contains("spark.sql.sources.schema.numBuckets"))
+    return Refuse(table.label(), kBucketed, "the property spark.sql.sources.schema.numBuckets");
   if (table.definition.buckets > 0) {
     return Refuse(table.label(), kBucketed,
                   fmt::format("CLUSTERED BY ({})", Join(table.definition.bucket_columns, ", ")));
@@ -256,8 +305,8 @@ Result<void> CheckNoSummaryOver(Store& store, const Table& table, const Entry& n
   });
 }
 
-Result<void> CheckPlainTable(Store& store, const Table& table, bool not_bucketed) {
-  SKEP_TRY(CheckPlainDefinition(table));
+Result<void> CheckPlainTable(Store& store, const Table& table, bool not_bucketed, Buckets buckets) {
+  SKEP_TRY(CheckPlainDefinition(table, buckets));
   SKEP_ASSIGN(const auto sample, SampleDirectories(store, table.location));
   SKEP_TRY(CheckFilesAreRows(store, table.location, sample));
   for (const SampledDirectory& directory : sample) {

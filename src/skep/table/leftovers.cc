@@ -16,21 +16,20 @@ bool IsLeftoverName(std::string_view name) {
          name == "_temporary";
 }
 
+constexpr std::string_view kDataxShape = "__xxxxxxxx_xxxx_4xxx_xxxx_xxxxxxxxxxxx";
+
 bool EndsInDataxId(std::string_view name) {
-  constexpr std::string_view kShape = "__xxxxxxxx_xxxx_4xxx_xxxx_xxxxxxxxxxxx";
   const auto fits = [](unsigned char c, char wanted) {
     return wanted == 'x' ? std::isxdigit(c) != 0 : std::cmp_equal(c, +wanted);
   };
-  return name.size() > kShape.size() &&
-         std::ranges::equal(name.substr(name.size() - kShape.size()), kShape, fits);
+  return name.size() > kDataxShape.size() &&
+         std::ranges::equal(name.substr(name.size() - kDataxShape.size()), kDataxShape, fits);
 }
 
 // `parent` is canonical, which is how a link shows.
 Result<void> Measure(Store& store, const std::string& parent, const FileInfo& entry,
-                     Leftover& leftover) {
-  const auto modified =
-      std::chrono::floor<Duration>(std::chrono::nanoseconds(entry.identity.modified_ns));
-  leftover.modified = std::max(leftover.modified, Time(modified));
+                     Leftover& leftover, std::string folder, std::set<std::string>* folders) {
+  leftover.modified = std::max(leftover.modified, TimeOf(entry.identity));
   if (!entry.is_directory) {
     leftover.files += 1;
     leftover.bytes += entry.identity.size;
@@ -40,16 +39,15 @@ Result<void> Measure(Store& store, const std::string& parent, const FileInfo& en
   SKEP_ASSIGN(const std::string canonical, store.Canonical(path));
   if (canonical != path) return {};
   SKEP_ASSIGN(const auto children, ListIfPresent(store, path));
-  for (const FileInfo& child : children) SKEP_TRY(Measure(store, path, child, leftover));
+  if (folders != nullptr && entry.name.contains('=')) {
+    folder = JoinPath(
+        folder, entry.name.substr(
+                    0, entry.name.size() - (EndsInDataxId(entry.name) ? kDataxShape.size() : 0)));
+    folders->insert(folder);
+  }
+  for (const FileInfo& child : children)
+    SKEP_TRY(Measure(store, path, child, leftover, folder, folders));
   return {};
-}
-
-Result<Leftover> Inspect(Store& store, const std::string& location, const std::string& path,
-                         const FileInfo& entry) {
-  Leftover leftover{.path = path};
-  SKEP_ASSIGN(const std::string parent, store.Canonical(JoinPath(location, ParentOf(path))));
-  SKEP_TRY(Measure(store, parent, entry, leftover));
-  return leftover;
 }
 
 Result<void> Search(Store& store, const std::string& location, const std::string& directory,
@@ -58,14 +56,11 @@ Result<void> Search(Store& store, const std::string& location, const std::string
   for (const FileInfo& entry : entries) {
     if (!entry.is_directory) continue;
     const std::string path = JoinPath(directory, entry.name);
-    bool is_leftover = IsLeftoverName(entry.name);
-    if (!is_leftover) {
-      if (IsHiddenName(entry.name) || !entry.name.contains('=')) continue;
-      SKEP_ASSIGN(is_leftover, IsDataxStaging(store, JoinPath(location, directory), entry));
-    }
+    SKEP_ASSIGN(const bool is_leftover,
+                IsStagingDirectory(store, JoinPath(location, directory), entry));
     if (is_leftover) {
-      SKEP_ASSIGN(found.emplace_back(), Inspect(store, location, path, entry));
-    } else {
+      SKEP_ASSIGN(found.emplace_back(), MeasureLeftover(store, location, path, entry));
+    } else if (!IsHiddenName(entry.name) && entry.name.contains('=')) {
       SKEP_TRY(Search(store, location, path, found));
     }
   }
@@ -86,6 +81,20 @@ Result<bool> IsDataxStaging(Store& store, const std::string& parent, const FileI
   });
 }
 
+Result<bool> IsStagingDirectory(Store& store, const std::string& parent, const FileInfo& entry) {
+  if (IsLeftoverName(entry.name)) return entry.is_directory;
+  if (IsHiddenName(entry.name) || !entry.name.contains('=')) return false;
+  return IsDataxStaging(store, parent, entry);
+}
+
+Result<Leftover> MeasureLeftover(Store& store, const std::string& location, const std::string& path,
+                                 const FileInfo& entry, std::set<std::string>* folders) {
+  Leftover leftover{.path = path};
+  SKEP_ASSIGN(const std::string parent, store.Canonical(JoinPath(location, ParentOf(path))));
+  SKEP_TRY(Measure(store, parent, entry, leftover, {}, folders));
+  return leftover;
+}
+
 Result<std::vector<Leftover>> FindLeftovers(Store& store, const Table& table) {
   std::vector<Leftover> found;
   SKEP_TRY(Search(store, table.location, {}, found));
@@ -103,7 +112,7 @@ Result<bool> DeleteLeftover(Store& store, const std::string& location, const Lef
   const std::string path = JoinPath(location, leftover.path);
   SKEP_ASSIGN(const auto entry, StatIfPresent(store, path));
   if (!entry) return false;
-  SKEP_ASSIGN(const Leftover now, Inspect(store, location, leftover.path, *entry));
+  SKEP_ASSIGN(const Leftover now, MeasureLeftover(store, location, leftover.path, *entry));
   if (now.modified != leftover.modified || now.bytes != leftover.bytes) return false;
   // A link goes without its target being entered.
   if (!store.Delete(path)) SKEP_TRY(DeleteTree(store, path));

@@ -7,27 +7,15 @@
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 #include "skep/table/settings.h"
+#include "skep/table/state_index.h"
 
 namespace skep {
 namespace {
 
-constexpr std::string_view kTraceSuffix = ".elsewhere";
-
-// The state directories in `root`, and those that traces in it lead to.
-Result<std::vector<std::string>> ListStates(Store& store, const std::string& root) {
-  SKEP_ASSIGN(const auto entries, ListIfPresent(store, root));
-  std::vector<std::string> states;
-  for (const FileInfo& entry : entries) {
-    if (entry.is_directory && IsId(entry.name)) {
-      states.push_back(JoinPath(root, entry.name));
-    } else if (entry.name.ends_with(kTraceSuffix)) {
-      const auto path = ReadFile(store, JoinPath(root, entry.name));
-      if (path.Is(ErrorCode::kNotFound) || path.Is(ErrorCode::kDenied)) continue;
-      if (!path) return Failure(path.error());
-      if (path->ends_with('\n')) states.push_back(path->substr(0, path->size() - 1));
-    }
-  }
-  return states;
+Result<std::vector<std::string>> StatesToAsk(const Context& context, const std::string& root,
+                                             const std::string& location) {
+  if (context.state_index) return context.state_index->Find(context, root, NameOf(location));
+  return ListStates(*context.store, root);
 }
 
 void WarnOfPartialCopy(const Log& log, const Tip& tip) {
@@ -79,9 +67,9 @@ Result<TableState> PublishedState(const Log& log, const Tip& tip) {
 Result<Predecessors> FindPredecessors(const Context& context, const std::string& location,
                                       const std::string& other_root) {
   const std::string root = DefaultStateRoot(location);
-  SKEP_ASSIGN(auto states, ListStates(*context.store, root));
+  SKEP_ASSIGN(auto states, StatesToAsk(context, root, location));
   if (!other_root.empty() && other_root != root) {
-    SKEP_ASSIGN(const auto others, ListStates(*context.store, other_root));
+    SKEP_ASSIGN(const auto others, StatesToAsk(context, other_root, location));
     states.append_range(others);
   }
   Predecessors found;
@@ -148,6 +136,8 @@ Result<void> InheritPositions(const Predecessors& predecessors, TableState& stat
 
 Result<TableState> InheritState(const Context& context, const std::string& location,
                                 const Identity& identity, const std::string& other_root) {
+  // What a new log misses is lost for good.
+  if (context.state_index) context.state_index->Refresh(DefaultStateRoot(location));
   SKEP_ASSIGN(const Predecessors predecessors, FindPredecessors(context, location, other_root));
   TableState state;
   if (identity.marker) {

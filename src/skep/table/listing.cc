@@ -20,12 +20,16 @@
 namespace skep {
 namespace {
 
-// Calls `visit` with each partition that has a directory, without its files.
+// Calls `visit` with each partition that has a directory, without its files, and with the time of
+// that directory.
 Result<void> WalkDirectories(Store& store, const Table& table, const PartitionChoice& choice,
-                             Partition partition,
-                             const std::function<Result<void>(Partition)>& visit) {
+                             const std::function<void(Partition, std::int64_t)>& visit,
+                             Partition partition = {}, std::int64_t modified_ns = 0) {
   const std::vector<Field>& keys = table.definition.partition_keys;
-  if (partition.values.size() == keys.size()) return visit(std::move(partition));
+  if (partition.values.size() == keys.size()) {
+    visit(std::move(partition), modified_ns);
+    return {};
+  }
   const std::string directory = JoinPath(table.location, partition.path);
   SKEP_ASSIGN(const auto entries, ListIfPresent(store, directory));
   for (const FileInfo& entry : entries) {
@@ -38,8 +42,9 @@ Result<void> WalkDirectories(Store& store, const Table& table, const PartitionCh
     if (is_staging) continue;
     Partition child{.path = JoinPath(partition.path, entry.name), .values = partition.values};
     child.values.push_back(segment->value);
-    if (choice(child.values))
-      SKEP_TRY(WalkDirectories(store, table, choice, std::move(child), visit));
+    if (!choice(child.values)) continue;
+    SKEP_TRY(
+        WalkDirectories(store, table, choice, visit, std::move(child), entry.identity.modified_ns));
   }
   return {};
 }
@@ -91,6 +96,7 @@ Result<std::vector<Partition>> ListRegistered(Store& store, const Table& table,
     Partition& partition = partitions.emplace_back(name, ValuesOf(name, table.metastore->depth()));
     if (found.location != JoinPath(table.location, name)) partition.elsewhere = found.location;
     partition.own = found.own;
+    partition.has_other_buckets = found.has_other_buckets;
   }
   return WithFiles(store, table, std::move(partitions));
 }
@@ -189,9 +195,7 @@ std::string Partition::DirectoryIn(const std::string& table_location) const {
 }
 
 bool IsYounger(const TableFile& file, Duration min_age, Time now) {
-  const Time modified(
-      std::chrono::floor<Duration>(std::chrono::nanoseconds(file.identity.modified_ns)));
-  return min_age > Duration(0) && modified > now - min_age;
+  return min_age > Duration(0) && TimeOf(file.identity) > now - min_age;
 }
 
 Result<void> CheckNotLinked(Store& store, const std::string& path) {
@@ -250,9 +254,8 @@ Result<std::vector<Partition>> ListPartitions(Store& store, const Table& table,
   }
   SKEP_TRY(store.Stat(table.location));
   std::vector<Partition> partitions;
-  SKEP_TRY(WalkDirectories(store, table, choice, {}, [&](Partition partition) -> Result<void> {
+  SKEP_TRY(WalkDirectories(store, table, choice, [&](Partition partition, std::int64_t) {
     partitions.push_back(std::move(partition));
-    return {};
   }));
   return WithFiles(store, table, std::move(partitions));
 }
@@ -293,12 +296,23 @@ Result<std::vector<std::string>> ChooseNames(const Table& table, const Partition
 
 Result<std::vector<std::string>> ListPartitionDirectories(Store& store, const Table& table) {
   std::vector<std::string> names;
-  SKEP_TRY(
-      WalkDirectories(store, table, EveryPartition, {}, [&](Partition partition) -> Result<void> {
-        names.push_back(std::move(partition.path));
-        return {};
-      }));
+  SKEP_TRY(WalkDirectories(store, table, EveryPartition, [&](Partition partition, std::int64_t) {
+    names.push_back(std::move(partition.path));
+  }));
   return names;
+}
+
+Result<std::map<std::string, std::int64_t>> DatePartitionDirectories(Store& store,
+                                                                     const Table& table) {
+  std::map<std::string, std::int64_t> times;
+  if (!store.DatesDirectory(table.location)) return times;
+  SKEP_ASSIGN(const auto own, StatIfPresent(store, table.location));
+  if (!own) return times;
+  const auto note = [&](const Partition& partition, std::int64_t modified_ns) {
+    times[partition.path] = modified_ns;
+  };
+  SKEP_TRY(WalkDirectories(store, table, EveryPartition, note, {}, own->identity.modified_ns));
+  return times;
 }
 
 Result<std::vector<std::string>> ListPartitionNames(Store& store, const Table& table) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,7 +25,8 @@ struct Partition {
   std::vector<std::string> subdirectories;  // As folders; children before their parents.
   std::string elsewhere;                    // Its location, unless that is the usual one.
   OwnFormat own;
-  bool registered = true;  // Or the table has no metastore.
+  bool has_other_buckets = false;  // As in RegisteredPartition.
+  bool registered = true;          // Or the table has no metastore.
 
   std::int64_t bytes() const;  // Of `files`.
   // Its whole path, in the table at `table_location`.
@@ -70,6 +72,10 @@ Result<std::vector<Partition>> ListNamed(Store& store, const Table& table,
 Result<std::vector<std::string>> ChooseNames(const Table& table, const PartitionChoice& choice);
 // The names of all partitions' usual directories that exist, registered or not.
 Result<std::vector<std::string>> ListPartitionDirectories(Store& store, const Table& table);
+
+// For each of them, when a name in it last came or went. Empty where the storage does not tell.
+Result<std::map<std::string, std::int64_t>> DatePartitionDirectories(Store& store,
+                                                                     const Table& table);
 
 // The names of the table's partitions: those that are registered, or else have a directory.
 Result<std::vector<std::string>> ListPartitionNames(Store& store, const Table& table);

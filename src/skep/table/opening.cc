@@ -10,13 +10,14 @@
 
 namespace skep {
 
-Result<TableSettings> PrepareTable(const Context& context, Table& table, bool not_bucketed) {
+Result<TableSettings> PrepareTable(const Context& context, Table& table, bool not_bucketed,
+                                   Buckets buckets) {
   if (context.memory_bytes < kLeastMemoryBytes) {
     return Fail(ErrorCode::kUsage, "--memory must be at least " + FormatSize(kLeastMemoryBytes));
   }
   SKEP_ASSIGN(TableSettings settings, LoadSettings(context, table));
   settings.not_bucketed = settings.not_bucketed || not_bucketed;
-  SKEP_TRY(CheckPlainTable(*context.store, table, settings.not_bucketed));
+  SKEP_TRY(CheckPlainTable(*context.store, table, settings.not_bucketed, buckets));
   SKEP_TRY(SpellKeysAsOnDisk(*context.store, table.location, table.definition));
   return settings;
 }
@@ -30,6 +31,7 @@ Result<Log> OpenForWriting(const Context& context, const Table& table) {
 
 Transaction BeginTransaction(const Context& context, const Table& table, std::optional<Log> log,
                              StagingOptions staging) {
+  staging.buckets = Bucketing::Of(table.definition);
   TransactionOptions options{.staging = std::move(staging),
                              .concurrency = context.store->concurrency()};
   if (context.dry_run)

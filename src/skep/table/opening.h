@@ -5,6 +5,7 @@
 #include "skep/base/result.h"
 #include "skep/commit/transaction.h"
 #include "skep/table/context.h"
+#include "skep/table/kinds.h"
 #include "skep/table/settings.h"
 #include "skep/table/table.h"
 
@@ -14,7 +15,8 @@ inline constexpr std::int64_t kLeastMemoryBytes = 32 * kMiB;
 
 // Refuses the kinds of table that skep must not write, spells the keys as the directories do, and
 // returns the table's settings. Changes nothing.
-Result<TableSettings> PrepareTable(const Context& context, Table& table, bool not_bucketed);
+Result<TableSettings> PrepareTable(const Context& context, Table& table, bool not_bucketed,
+                                   Buckets buckets = Buckets::kRefused);
 
 // The table's log, with any interrupted commit finished and dead writers' files deleted.
 Result<Log> OpenForWriting(const Context& context, const Table& table);

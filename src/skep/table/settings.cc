@@ -10,10 +10,16 @@ namespace {
 Result<void> Apply(const std::string& key, const std::string& value, TableSettings& settings) {
   if (key == setting::kCodec) {
     settings.codec = ToLower(value);
-  } else if (key == setting::kNotBucketed) {
+  } else if (key == setting::kCompact) {
+    if (value != "on" && value != "off")
+      return Fail(ErrorCode::kUsage, Quote(value) + " is not on or off");
+    settings.compacts = value == "on";
+  } else if (key == setting::kNotBucketed || key == setting::kHeader) {
     if (value != "true" && value != "false")
       return Fail(ErrorCode::kUsage, Quote(value) + " is not true or false");
-    settings.not_bucketed = value == "true";
+    (key == setting::kHeader ? settings.header : settings.not_bucketed) = value == "true";
+  } else if (key == setting::kSortBy) {
+    SKEP_ASSIGN(settings.sort_by, ParseRowOrder(value));
   } else if (key == setting::kPublish) {
     if (value != "in-place" && value != "relocate")
       return Fail(ErrorCode::kUsage, Quote(value) + " is not in-place or relocate");

@@ -14,9 +14,12 @@ namespace skep {
 // The keys of TableState::settings.
 namespace setting {
 inline constexpr const char* kCodec = "codec";
+inline constexpr const char* kCompact = "compact";
+inline constexpr const char* kHeader = "header";
 inline constexpr const char* kNotBucketed = "not-bucketed";
 inline constexpr const char* kPublish = "publish";
 inline constexpr const char* kRetain = "retain";
+inline constexpr const char* kSortBy = "sort-by";
 inline constexpr const char* kStateDir = "state-dir";
 inline constexpr const char* kTargetSize = "target-size";
 inline constexpr const char* kTimezone = "timezone";
@@ -25,10 +28,13 @@ inline constexpr const char* kZonelessTimes = "zoneless-times";
 
 // What `skep config` sets. The defaults are those of a table that has no settings.
 struct TableSettings {
-  std::string codec;  // Empty for that of the table's properties or files.
+  std::string codec;     // Empty for that of the table's properties or files.
+  bool compacts = true;  // When it is found in a database, rather than named.
+  bool header = false;
   bool not_bucketed = false;
   std::string publish = "in-place";
   Duration retain = std::chrono::hours(24);
+  RowOrder sort_by;
   std::int64_t target_bytes = 256 * kMiB;
   std::string timezone;        // Empty for none; see ZoneOfTable.
   std::string zoneless_times;  // "local", "utc" or empty; see ZonelessTimesOf.

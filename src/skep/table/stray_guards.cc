@@ -171,4 +171,12 @@ Result<std::vector<Settlement>> PlanSettlements(const Context& context, const Ta
   return settlements;
 }
 
+bool NeedsRecovery(const Context& context, const Table& table) {
+  if (table.identity.tip && table.identity.tip->head.phase != Phase::kDone) return true;
+  const auto partitions = ListByLog(context, table, EveryPartition);
+  if (!partitions) return false;
+  const auto strays = FindStrayGuards(context, table, *partitions);
+  return strays && !strays->empty();
+}
+
 }  // namespace skep

@@ -19,6 +19,10 @@ Result<std::vector<TableFile>> FindStrayGuards(const Context& context, const Tab
 Result<void> CheckNoStrayGuard(const Context& context, const Table& table,
                                std::span<const Partition> partitions);
 
+// Whether the table is seen to have an unfinished commit, or a stray guard. A refusal of such a
+// table is a fault for someone to mend, whereas others only tell of its kind.
+bool NeedsRecovery(const Context& context, const Table& table);
+
 // How the commit of some stray guards ends.
 struct Settlement {
   std::vector<TableFile> guards;

@@ -6,9 +6,12 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/schema/buckets.h"
 #include "skep/schema/partition.h"
+#include "skep/schema/serde.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
+#include "skep/table/avro_columns.h"
 #include "skep/table/kinds.h"
 #include "skep/table/lineage.h"
 #include "skep/table/location_hint.h"
@@ -36,13 +39,31 @@ Result<std::optional<CatalogTable>> LookUp(Catalog& catalog, const std::string& 
   return IfPresent(catalog.GetTable(parsed));
 }
 
-Result<void> TakeFrom(const Catalog& catalog, CatalogTable named, Table& table) {
+bool Allows(const CatalogTable& named, Detail detail) {
+  if (named.obstacle.empty()) return true;
+  const TableDefinition& definition = named.definition;
+  const bool has_columns = !definition.columns.empty() || HasAvroSchema(definition);
+  return named.has_plain_files &&
+         (detail == Detail::kLayout || (detail == Detail::kRows && has_columns));
+}
+
+Failure OnlyMerged(const Table& table, Detail detail, std::string_view cause) {
+  return Fail(ErrorCode::kRefused,
+              fmt::format("skep cannot {} {}: {}",
+                          detail == Detail::kRows ? "read the rows of" : "write or alter",
+                          table.label(), cause),
+              "use the engine that made this table; `skep compact` can merge its files");
+}
+
+Result<void> TakeFrom(const Catalog& catalog, CatalogTable named, Detail detail, Table& table) {
+  const bool is_allowed = Allows(named, detail);
   table.catalog = catalog.address();
   table.name = named.name.ToString();
   table.definition = std::move(named.definition);
   table.identity.stamp = std::move(named.stamp);
   UseRegistry(table, std::move(named.metastore));
-  if (named.obstacle.empty()) return {};
+  if (is_allowed) return {};
+  if (named.has_plain_files) return OnlyMerged(table, detail, named.obstacle);
   if (named.view) {
     return Fail(ErrorCode::kRefused, table.name + " is a view, and has no files",
                 "`skep sql` reads it with SELECT, and removes it with DROP VIEW");
@@ -54,7 +75,8 @@ Result<void> TakeFrom(const Catalog& catalog, CatalogTable named, Table& table) 
 }
 
 // Gives `table` the name that a log has on record, if the catalog still has it at this location.
-Result<bool> TakeName(const Context& context, const TableState& recorded, Table& table) {
+Result<bool> TakeName(const Context& context, const TableState& recorded, Table& table,
+                      Detail detail = Detail::kLayout) {
   if (recorded.catalog.empty()) return false;
   auto opened = OpenRecorded(context, recorded.catalog);
   // This host may know the warehouse's cluster only by another address.
@@ -68,13 +90,13 @@ Result<bool> TakeName(const Context& context, const TableState& recorded, Table&
     SKEP_ASSIGN(named, LookUp(*catalog, recorded.name));
   }
   if (!named || named->location != table.location) return false;
-  SKEP_TRY(TakeFrom(*catalog, *std::move(named), table));
+  SKEP_TRY(TakeFrom(*catalog, *std::move(named), detail, table));
   return true;
 }
 
 // A table that skep has not yet written by its name has none on record, and writing its directory
 // alone would leave partitions unregistered and statistics wrong. Hive's layout suggests a name.
-Result<bool> GuessName(const Context& context, Table& table) {
+Result<bool> GuessName(const Context& context, Table& table, Detail detail) {
   if (context.metastore.empty()) return false;
   constexpr std::string_view kDatabaseSuffix = ".db";
   const std::string parent(NameOf(ParentOf(table.location)));
@@ -91,7 +113,7 @@ Result<bool> GuessName(const Context& context, Table& table) {
                                named.error().message));
   }
   if (!named || named->location != table.location) return false;
-  SKEP_TRY(TakeFrom(*catalog, *std::move(named), table));
+  SKEP_TRY(TakeFrom(*catalog, *std::move(named), detail, table));
   return true;
 }
 
@@ -193,12 +215,12 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
   if (table.identity.tip) {
     const TableState& recorded = table.identity.tip->entry.table;
     table.definition = recorded.definition;
-    SKEP_ASSIGN(bool named, TakeName(context, recorded, table));
+    SKEP_ASSIGN(bool named, TakeName(context, recorded, table, detail));
     // A rename notes the new name there beforehand.
     if (!named && !recorded.other_name.empty()) {
-      SKEP_ASSIGN(
-          named,
-          TakeName(context, {.catalog = recorded.catalog, .name = recorded.other_name}, table));
+      SKEP_ASSIGN(named,
+                  TakeName(context, {.catalog = recorded.catalog, .name = recorded.other_name},
+                           table, detail));
     }
     if (!named && IsMetastoreAddress(recorded.catalog) &&
         table.identity.relation == Relation::kSame) {
@@ -216,7 +238,7 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
                   "give that name, with HADOOP_CONF_DIR set");
     }
     if (named || !recorded.name.empty()) return table;
-    SKEP_ASSIGN(const bool guessed, GuessName(context, table));
+    SKEP_ASSIGN(const bool guessed, GuessName(context, table, detail));
     if (guessed) return table;
     return DescribeFromFiles(context, std::move(table), detail);
   }
@@ -228,13 +250,13 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
   // An overwrite by another tool deletes the marker, but not the table's name.
   SKEP_ASSIGN(const Predecessors predecessors, FindPredecessors(context, location));
   for (const Predecessor& predecessor : predecessors.tables) {
-    SKEP_ASSIGN(const bool named, TakeName(context, predecessor.tip.entry.table, table));
+    SKEP_ASSIGN(const bool named, TakeName(context, predecessor.tip.entry.table, table, detail));
     if (named) return table;
   }
   // The state directory beside it would lie inside the real table.
   if (ParsePartitionSegment(NameOf(location)))
     return RefusePartOfTable(location, TableAbove(location));
-  SKEP_ASSIGN(const bool guessed, GuessName(context, table));
+  SKEP_ASSIGN(const bool guessed, GuessName(context, table, detail));
   if (guessed) return table;
   return DescribeFromFiles(context, std::move(table), detail);
 }
@@ -242,7 +264,7 @@ Result<Table> FindByLocation(const Context& context, const std::string& location
 Result<Table> FindByName(const Context& context, const TableName& name, Detail detail) {
   SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
   auto found = catalog->GetTable(name);
-  if (found) return DescribeTable(context, *catalog, *std::move(found));
+  if (found) return DescribeTable(context, *catalog, *std::move(found), detail);
   if (!context.metastore.empty()) return Failure(found.error());
   // A table that was moved or copied within the warehouse has its definition in its log.
   if (const auto database = catalog->DatabaseLocation(name.database);
@@ -289,8 +311,8 @@ Result<void> CheckOtherNameFollows(const Context& context, const Table& table,
 }  // namespace
 
 bool CanRead(const TableDefinition& now, const TableDefinition& written) {
-  return now.format == written.format && now.buckets == written.buckets &&
-         (now.format != FileFormat::kText || now.serde_properties == written.serde_properties) &&
+  return now.format == written.format && Bucketing::Of(now) == Bucketing::Of(written) &&
+         (IsColumnar(now.format) || now.serde_properties == written.serde_properties) &&
          now.partition_keys.size() == written.partition_keys.size() &&
          StartsWithSameFields(now.partition_keys, written.partition_keys) &&
          StartsWithSameFields(now.columns, written.columns);
@@ -315,15 +337,24 @@ Result<Table> FindTableOrPlace(const Context& context, std::string_view referenc
     table = *std::move(found);
   }
   SKEP_TRY(CheckNotRelocated(context, table));
+  if (detail == Detail::kColumns && !HasWrittenFormat(table.definition)) {
+    const bool is_text = table.definition.format == FileFormat::kText;
+    return OnlyMerged(
+        table, detail,
+        fmt::format("it is stored as {}", is_text ? table.definition.serde_properties.at(kSerdeKey)
+                                                  : ToString(table.definition.format)));
+  }
+  if (detail == Detail::kRows) SKEP_TRY(TakeAvroColumns(*context.store, table));
   return table;
 }
 
-Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table) {
+Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table,
+                            Detail detail) {
   Table described{.location = table.location};
-  if (table.obstacle.empty()) {
+  if (Allows(table, detail)) {
     SKEP_ASSIGN(described.identity, Identify(context, table.location));
   }
-  SKEP_TRY(TakeFrom(catalog, std::move(table), described));
+  SKEP_TRY(TakeFrom(catalog, std::move(table), detail, described));
   return described;
 }
 
@@ -355,7 +386,7 @@ Result<void> ConfirmTable(const Context& context, const Table& table, TableState
     if (!named || named->location != table.location) {
       return Fail(ErrorCode::kConflict, table.name + " was dropped or moved meanwhile");
     }
-    if (!named->obstacle.empty())
+    if (!Allows(*named, Detail::kLayout))
       return Fail(ErrorCode::kConflict, table.name + " has changed meanwhile: " + named->obstacle);
     now = std::move(named->definition);
   } else if (now == TableDefinition() ||

@@ -34,8 +34,9 @@ Result<Table> FindTable(const Context& context, std::string_view reference,
 Result<Table> FindTableOrPlace(const Context& context, std::string_view reference,
                                Detail detail = Detail::kColumns);
 
-// Fails with kRefused for a table that has an obstacle.
-Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table);
+// Fails with kRefused for a table that has an obstacle to so much detail.
+Result<Table> DescribeTable(const Context& context, const Catalog& catalog, CatalogTable table,
+                            Detail detail = Detail::kColumns);
 
 // Makes `metastore` that of the table and of its log.
 void UseRegistry(Table& table, std::shared_ptr<MetastoreTable> metastore);

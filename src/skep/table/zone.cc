@@ -44,11 +44,7 @@ ZoneChoice ZoneOfNewTable() {
   return UtcUnless("this host is in", HostTimeZoneName(), "pass --timezone ", "");
 }
 
-bool HasTimestamp(std::span<const Field> fields) {
-  return std::ranges::any_of(fields, [](const Field& field) {
-    return field.type.kind == TypeKind::kTimestamp || HasTimestamp(field.type.children);
-  });
-}
+bool HasTimestamp(std::span<const Field> fields) { return HasKind(fields, TypeKind::kTimestamp); }
 
 Result<PartitionFilter> ParseWhere(const Context& context, const Table& table,
                                    std::string_view where, const std::string& timezone) {

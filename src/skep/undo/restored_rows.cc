@@ -19,7 +19,8 @@ Result<std::vector<ExistingFile>> DescribeRestored(const Log& log, const Timelin
                      .identity = file.identity,
                      .folder = file.folder,
                      .extension = ExtensionOf(NameOf(file.former_path)),
-                     .is_retired = true});
+                     .is_retired = true,
+                     .former_name = std::string(NameOf(file.former_path))});
   }
   const auto count = [&](const Entry& commit) {
     for (const StagedFile& added : commit.added) {

@@ -48,6 +48,8 @@ std::string Spell(const Type& type, std::string_view stored, const TimeZone& zon
       return FormatDate(Load<std::int32_t>(stored));
     case TypeKind::kTimestamp:
       return FormatLocalTime(zone.ToLocal(Load<std::int64_t>(stored)));
+    case TypeKind::kTimestampNtz:
+      return FormatLocalTime(Load<std::int64_t>(stored));
     default:
       return std::string(stored);
   }

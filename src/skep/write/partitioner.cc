@@ -61,10 +61,8 @@ Result<void> AssignRule(std::string_view rule, Key::Source source, std::vector<K
 
 // A flag's value that does not fit its key is the caller's mistake, and no flag for times mends it.
 Failure BadRule(std::string_view flag, const Key& key, const Error& error, std::string_view hint) {
-  const bool is_time =
-      key.field.type.kind == TypeKind::kDate || key.field.type.kind == TypeKind::kTimestamp;
   return Fail(ErrorCode::kUsage, fmt::format("{}: {}", flag, error.message),
-              std::string(is_time ? hint : ""));
+              std::string(IsTime(key.field.type.kind) ? hint : ""));
 }
 
 RowLabels LabelTexts(const arrow::Array& column) {
@@ -81,7 +79,7 @@ RowLabels LabelTexts(const arrow::Array& column) {
 
 // Adds the dotted names of the dates and timestamps in a column.
 void ListTimes(const std::string& name, const Type& type, std::vector<std::string>& names) {
-  if (type.kind == TypeKind::kDate || type.kind == TypeKind::kTimestamp) names.push_back(name);
+  if (IsTime(type.kind)) names.push_back(name);
   for (const Field& child : type.children) ListTimes(name + "." + child.name, child.type, names);
 }
 

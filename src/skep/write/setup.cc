@@ -31,8 +31,7 @@ void WarnOfKeptUtc(const Context& context, const Table& table, const WriteOption
 }
 
 bool HasTimes(const Field& field) {
-  return field.type.kind == TypeKind::kDate || field.type.kind == TypeKind::kTimestamp ||
-         std::ranges::any_of(field.type.children, HasTimes);
+  return IsTime(field.type.kind) || std::ranges::any_of(field.type.children, HasTimes);
 }
 
 // No value is the worse for it, and one script may load many tables.
@@ -79,7 +78,7 @@ std::string StatedCodec(const Table& table, const std::string& flag,
   if (!flag.empty()) return ToLower(flag);
   if (!settings.codec.empty()) return settings.codec;
   const TableDefinition& definition = table.definition;
-  if (definition.format != FileFormat::kText) {
+  if (IsColumnar(definition.format)) {
     const char* key = CodecProperty(definition.format);
     if (definition.properties.contains(key)) return ToLower(definition.properties.at(key));
   }

@@ -46,8 +46,12 @@ class TimeLabeller {
 };
 
 bool CanHoldTime(TypeKind kind) {
-  return kind == TypeKind::kTimestamp || kind == TypeKind::kDate || kind == TypeKind::kInt ||
-         kind == TypeKind::kBigInt || kind == TypeKind::kString || kind == TypeKind::kVarchar;
+  return IsTime(kind) || kind == TypeKind::kInt || kind == TypeKind::kBigInt ||
+         kind == TypeKind::kString || kind == TypeKind::kVarchar;
+}
+
+bool IsZoneless(TypeKind kind) {
+  return kind == TypeKind::kDate || kind == TypeKind::kTimestampNtz;
 }
 
 std::vector<Field>::iterator FindNamed(std::vector<Field>& fields, std::string_view name) {
@@ -175,7 +179,7 @@ Result<void> TimeSource::Read(const TimeParser& times, const DecodedRows& rows,
   for (std::int64_t row = 0; row < data.length; ++row) {
     if (column->IsNull(row)) {
       sink.PushNull();
-    } else if (type_.kind == TypeKind::kTimestamp) {
+    } else if (type_.kind == TypeKind::kTimestamp || type_.kind == TypeKind::kTimestampNtz) {
       sink.Push(data.GetValues<std::int64_t>(1)[row]);
     } else if (type_.kind == TypeKind::kDate) {
       sink.Push(data.GetValues<std::int32_t>(1)[row] * kMicrosPerDay);
@@ -203,7 +207,7 @@ Result<RowLabels> TimeSource::Format(const TimePattern& pattern, const TimeParse
                                      const DecodedRows& rows, const RowChunk& chunk) const {
   // A date is the same in every zone.
   const TimeZone utc;
-  TimeLabeller labeller(pattern, type_.kind == TypeKind::kDate ? utc : times.zone());
+  TimeLabeller labeller(pattern, IsZoneless(type_.kind) ? utc : times.zone());
   SKEP_TRY(Read(times, rows, chunk, labeller));
   return labeller.Finish();
 }
@@ -215,7 +219,7 @@ Result<std::vector<std::optional<std::int64_t>>> TimeSource::Instants(const Time
   list.instants.reserve(rows.batch->num_rows());
   SKEP_TRY(Read(times, rows, chunk, list));
   for (auto& instant : list.instants) {
-    if (instant && type_.kind == TypeKind::kDate) instant = times.zone().ToInstant(*instant);
+    if (instant && IsZoneless(type_.kind)) instant = times.zone().ToInstant(*instant);
   }
   return std::move(list.instants);
 }

@@ -38,3 +38,8 @@ class DuckDb(Worker):
         layout = f"PARTITION_BY {key.name}" if key else "PER_THREAD_OUTPUT"
         options = f"FORMAT parquet, COMPRESSION snappy, {layout}"
         return self.measure(f"COPY (FROM {source}) TO {duck.quote(table)} ({options})")
+
+    def copy_sorted(self, source: str, order: str, table: Path) -> Usage:
+        table.mkdir()
+        rows, file = f"FROM {source} ORDER BY {order}", duck.quote(table / "sorted.parquet")
+        return self.measure(f"COPY ({rows}) TO {file} (FORMAT parquet, COMPRESSION snappy)")

@@ -10,7 +10,9 @@
 #include "skep/catalog/metastore/connection.h"
 #include "skep/catalog/metastore/spark_schema.h"
 #include "skep/catalog/metastore/views.h"
+#include "skep/schema/buckets.h"
 #include "skep/schema/partition.h"
+#include "skep/schema/serde.h"
 #include "skep/storage/path.h"
 
 namespace skep::metastore {
@@ -52,15 +54,38 @@ Properties LastingParameters(Properties parameters) {
   return parameters;
 }
 
-Result<FileFormat> ReadFormat(const Struct& described) {
+std::string DescribeClasses(const Struct& described) {
+  return fmt::format("it is stored with {} and {}", TextAt(described, descriptor::kInputFormat),
+                     TextAt(StructAt(described, descriptor::kSerde), serde::kLibrary));
+}
+
+// Sets the format and the SerDe's properties.
+Result<void> ReadHiveStorage(const Struct& described, TableDefinition& definition) {
   const std::string input = TextAt(described, descriptor::kInputFormat);
   const std::string library = TextAt(StructAt(described, descriptor::kSerde), serde::kLibrary);
-  for (const FormatClasses& known : kFormatClasses) {
-    if (input == known.input && library == known.serde) return known.format;
-  }
   if (input.contains(".hudi.") || input.contains(".hoodie."))
     return Obstacle("it is a Hudi table, whose readers trust a log of its files");
-  return Obstacle(fmt::format("it is stored with {} and {}", input, library));
+  const auto* known = std::ranges::find(kFormatClasses, input, &FormatClasses::input);
+  if (known == kFormatClasses.end()) return Obstacle(DescribeClasses(described));
+  definition.format = known->format;
+  definition.serde_properties = SerdeParameters(described);
+  definition.serde_properties.erase(kSerdeKey);
+  const bool takes_records = SyntaxNamed(known->serde) && SyntaxNamed(library);
+  if (library != known->serde && (!takes_records || !library.contains('.')))
+    return Obstacle(DescribeClasses(described));
+  if (library != known->serde || known->format == FileFormat::kAvro)
+    definition.serde_properties[kSerdeKey] = library;
+  return {};
+}
+
+void ReadHiveBuckets(const Struct& described, TableDefinition& definition) {
+  definition.buckets = std::max(described.Or(descriptor::kBuckets, 0), 0);
+  if (definition.buckets == 0) return;
+  definition.bucket_columns = TextsAt(described, descriptor::kBucketColumns);
+  for (const Struct& column : StructsAt(described, descriptor::kSortColumns)) {
+    definition.sort_columns.push_back({.name = ToLower(TextAt(column, sort_order::kColumn)),
+                                       .descending = column.Or(sort_order::kAscending, 1) == 0});
+  }
 }
 
 std::vector<SpelledTable::Column> SpellColumns(const Struct& owner, FieldId id) {
@@ -94,18 +119,30 @@ SpelledTable SpellTable(const Struct& stored) {
   return spelled;
 }
 
-Result<void> ReadHiveStorage(const Struct& stored, TableDefinition& definition) {
-  const Struct& described = StructAt(stored, table::kDescriptor);
-  SKEP_ASSIGN(definition.format, ReadFormat(described));
-  definition.serde_properties = SerdeParameters(described);
+Result<void> ReadSparkFormat(const Struct& stored, TableDefinition& definition) {
+  const std::string provider = ProviderOf(stored);
+  const Properties options = SerdeParameters(StructAt(stored, table::kDescriptor));
+  for (const auto& [key, value] : options) {
+    const auto is_it = [&](std::string_view name) { return EqualsIgnoreCase(name, key); };
+    if (std::ranges::any_of(std::array{"pathGlobFilter", "modifiedBefore", "modifiedAfter"}, is_it))
+      return Obstacle(fmt::format("its option {} has Spark read only some of its files", key));
+  }
+  const auto format = provider.contains('.')  ? std::nullopt
+                      : SyntaxNamed(provider) ? FileFormat::kText
+                                              : FileFormatNamed(provider);
+  if (!format || format == FileFormat::kSequence)
+    return Obstacle("Spark reads it USING " + Quote(provider));
+  definition.format = *format;
+  if (!IsColumnar(*format)) definition.serde_properties = options;
+  if (format == FileFormat::kText) definition.serde_properties[kSerdeKey] = provider;
+  if (const std::string codec = Lookup(options, "compression");
+      IsColumnar(*format) && !codec.empty())
+    definition.properties[CodecProperty(*format)] = codec;
   return {};
 }
 
 Result<void> ReadSparkStorage(const Struct& stored, TableDefinition& definition) {
-  const std::string provider = ProviderOf(stored);
-  if (provider != "parquet" && provider != "orc")
-    return Obstacle("Spark reads it USING " + Quote(provider));
-  definition.format = provider == "orc" ? FileFormat::kOrc : FileFormat::kParquet;
+  SKEP_TRY(ReadSparkFormat(stored, definition));
   const Properties parameters = PropertiesAt(stored, table::kParameters);
   SKEP_ASSIGN(const auto fields, ReadSparkSchema(parameters));
   for (const Struct& key : StructsAt(stored, table::kKeys)) {
@@ -119,19 +156,15 @@ Result<void> ReadSparkStorage(const Struct& stored, TableDefinition& definition)
       Lookup(parameters, "spark.sql.partitionProvider") != "catalog") {
     return Obstacle("Spark has not registered its partitions; run MSCK REPAIR TABLE there");
   }
-  const std::string codec =
-      Lookup(SerdeParameters(StructAt(stored, table::kDescriptor)), "compression");
-  if (!codec.empty()) definition.properties[CodecProperty(definition.format)] = codec;
   return {};
 }
 
-Result<void> ReadDefinition(const Struct& stored, const SpelledTable& spelled,
-                            TableDefinition& definition) {
+// All that it takes to treat the table's files whole.
+Result<void> ReadLayout(const Struct& stored, const SpelledTable& spelled,
+                        TableDefinition& definition) {
   const Struct& described = StructAt(stored, table::kDescriptor);
   definition.properties = LastingParameters(PropertiesAt(stored, table::kParameters));
-  definition.buckets = std::max(described.Or(descriptor::kBuckets, 0), 0);
-  if (definition.buckets > 0)
-    definition.bucket_columns = TextsAt(described, descriptor::kBucketColumns);
+  ReadHiveBuckets(described, definition);
   if (TextAt(stored, table::kType) == "MATERIALIZED_VIEW")
     return Obstacle("it is a materialized view");
   if (!TextsAt(StructAt(described, descriptor::kSkew), skew::kColumns).empty())
@@ -141,11 +174,31 @@ Result<void> ReadDefinition(const Struct& stored, const SpelledTable& spelled,
       definition.properties.contains("storage_handler")) {
     return Obstacle("its files are not simply its rows");
   }
-  SKEP_TRY(ProviderOf(stored).empty() ? ReadHiveStorage(stored, definition)
+  SKEP_TRY(ProviderOf(stored).empty() ? ReadHiveStorage(described, definition)
                                       : ReadSparkStorage(stored, definition));
-  SKEP_ASSIGN(definition.columns, ReadColumns(spelled.columns));
-  SKEP_ASSIGN(definition.partition_keys, ReadColumns(spelled.partition_keys));
+  for (const auto& [name, type, comment] : spelled.partition_keys)
+    definition.partition_keys.emplace_back(name, ParseType(type).value_or(Type()), comment);
+  for (const SortColumn& sorted : Bucketing::Of(definition).order) {
+    for (const auto& [name, type, comment] : spelled.columns) {
+      if (EqualsIgnoreCase(name, sorted.name) && !ParseType(type))
+        return Obstacle(fmt::format("it is sorted by a column of the type {}", Quote(type)));
+    }
+  }
   return {};
+}
+
+// Fails if rows cannot be written. The columns are set if they can be read.
+Result<void> ReadRowTypes(const Struct& stored, const SpelledTable& spelled,
+                          TableDefinition& definition) {
+  SKEP_TRY(ReadColumns(spelled.partition_keys));
+  SKEP_ASSIGN(definition.columns, ReadColumns(spelled.columns));
+  if (HasWrittenFormat(definition)) return {};
+  // It takes no notice of the declared types.
+  if (SyntaxOf(definition) == LineSyntax::kOpenCsv) {
+    for (Field& column : definition.columns) column.type = {};
+  }
+  return Obstacle(ProviderOf(stored).empty() ? DescribeClasses(StructAt(stored, table::kDescriptor))
+                                             : "Spark reads it USING " + Quote(ProviderOf(stored)));
 }
 
 RegisteredPartition At(Store& store, const std::string& uri) {
@@ -185,12 +238,13 @@ Fit FitOfColumns(const Struct& stored, const Struct& stored_table) {
              : Fit::kOther;
 }
 
-void SetFormat(Struct& described, FileFormat format, const Properties& serde_properties) {
+void SetFormat(Struct& described, FileFormat format, Properties serde_properties) {
   const FormatClasses& classes = ClassesOf(format);
   described.Set(descriptor::kInputFormat, {std::string(classes.input)});
   described.Set(descriptor::kOutputFormat, {std::string(classes.output)});
   Struct& library = StructIn(described, descriptor::kSerde);
-  library.Set(serde::kLibrary, {std::string(classes.serde)});
+  const auto other = serde_properties.extract(kSerdeKey);
+  library.Set(serde::kLibrary, {other ? other.mapped() : std::string(classes.serde)});
   library.Set(serde::kParameters, MapOf(serde_properties));
 }
 
@@ -246,8 +300,11 @@ CatalogTable ReadTable(Store& store, const Struct& stored) {
   if (TextAt(stored, table::kType) == kViewType) {
     result.definition.properties = LastingParameters(parameters);
     ReadView(stored, result);
-  } else if (const auto read = ReadDefinition(stored, result.spelled, result.definition); !read) {
-    result.obstacle = read.error().message;
+  } else if (const auto layout = ReadLayout(stored, result.spelled, result.definition); !layout) {
+    result.obstacle = layout.error().message;
+  } else if (const auto rows = ReadRowTypes(stored, result.spelled, result.definition); !rows) {
+    result.has_plain_files = whole.obstacle.empty();
+    result.obstacle = rows.error().message;
   }
   result.definition.serde_properties.erase(kPathKey);
   return result;
@@ -264,7 +321,11 @@ Struct ComposeTable(const CatalogTable& wanted) {
   described.Set(descriptor::kCompressed, {false});
   described.Set(descriptor::kBuckets, {definition.buckets > 0 ? definition.buckets : -1});
   described.Set(descriptor::kBucketColumns, ListOf(definition.bucket_columns));
-  described.Set(descriptor::kSortColumns, ListOf(std::vector<Struct>()));
+  std::vector<Struct> order;
+  order.reserve(definition.sort_columns.size());
+  for (const SortColumn& column : definition.sort_columns)
+    order.push_back(Numbered({{column.name}, {column.descending ? 0 : 1}}));
+  described.Set(descriptor::kSortColumns, ListOf(std::move(order)));
   described.Set(descriptor::kParameters, MapOf({}));
 
   // A pasted SHOW CREATE TABLE brings along what was true of the original.
@@ -326,26 +387,31 @@ RegisteredPartition ReadPartition(Store& store, const Struct& stored, const Stru
   if (EqualsIgnoreCase(Lookup(PropertiesAt(stored, partition::kParameters), "is_archived"), "true"))
     result.obstacle = "it is archived";
   if (!ProviderOf(stored_table).empty()) return result;
-  if (described.Or(descriptor::kBuckets, 0) > 0 &&
-      StructAt(stored_table, table::kDescriptor).Or(descriptor::kBuckets, 0) <= 0) {
-    result.obstacle = "it is bucketed";
-  }
-  const auto format = ReadFormat(described);
-  if (!format) {
-    result.obstacle = format.error().message;
+  TableDefinition own;
+  TableDefinition usual;
+  ReadHiveBuckets(described, own);
+  ReadHiveBuckets(StructAt(stored_table, table::kDescriptor), usual);
+  if (own.buckets > 0 && usual.buckets == 0) result.obstacle = "it is bucketed";
+  result.has_other_buckets = own != usual;
+  if (const auto read = ReadHiveStorage(described, own); !read) {
+    result.obstacle = read.error().message;
     return result;
   }
-  const Struct& usual = StructAt(stored_table, table::kDescriptor);
+  if (!ReadHiveStorage(StructAt(stored_table, table::kDescriptor), usual)) usual = own;
   // Readers lay a partition's settings over those of its table.
-  Properties settings = SerdeParameters(described);
-  settings.merge(SerdeParameters(usual));
-  if (*format != ReadFormat(usual).value_or(*format) ||
-      (*format == FileFormat::kText && settings != SerdeParameters(usual))) {
-    result.own = {.format = std::string(ToString(*format)),
-                  .serde_properties = std::move(settings)};
+  for (const auto& setting : usual.serde_properties) {
+    if (setting.first != kSerdeKey) own.serde_properties.insert(setting);
   }
-  if (FitOfColumns(stored, stored_table) == Fit::kOther)
+  if (own.format != usual.format ||
+      (!IsColumnar(own.format) && own.serde_properties != usual.serde_properties)) {
+    result.own = {.format = std::string(ToString(own.format)),
+                  .serde_properties = own.serde_properties};
+  }
+  if (!HasWrittenFormat(own)) {
+    result.misfit = DescribeClasses(described);
+  } else if (FitOfColumns(stored, stored_table) == Fit::kOther) {
     result.misfit = "its columns differ from the table's";
+  }
   return result;
 }
 

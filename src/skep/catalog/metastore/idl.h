@@ -76,6 +76,10 @@ inline constexpr FieldId kColumns = 1, kLocation = 2, kInputFormat = 3, kOutputF
                          kSortColumns = 9, kParameters = 10, kSkew = 11;
 }
 
+namespace sort_order {
+inline constexpr FieldId kColumn = 1, kAscending = 2;
+}
+
 namespace skew {
 inline constexpr FieldId kColumns = 1;
 }

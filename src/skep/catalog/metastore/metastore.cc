@@ -65,6 +65,11 @@ class Metastore final : public Catalog {
 
   Result<CatalogTable> CreateTable(CatalogTable table) override {
     SKEP_TRY(Validate(table.definition));
+    if (HasKind(table.definition.columns, TypeKind::kTimestampNtz) ||
+        HasKind(table.definition.partition_keys, TypeKind::kTimestampNtz)) {
+      return Fail(ErrorCode::kRefused, "Hive has no TIMESTAMP_NTZ, so no table of its own has one",
+                  "use TIMESTAMP, or create the table in Spark with USING; skep can then write it");
+    }
     const auto existing = FetchTable(*connection_, table.name);
     if (existing) return Exists(ReadTable(*store_, *existing));
     if (!existing.Is(ErrorCode::kNotFound)) return Failure(existing.error());

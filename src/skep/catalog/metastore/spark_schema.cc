@@ -18,6 +18,7 @@ using Json = nlohmann::json;
 
 constexpr const char* kSchemaKey = "spark.sql.sources.schema";
 constexpr const char* kWithLengths = "__CHAR_VARCHAR_TYPE_STRING";
+constexpr const char* kCollations = "__COLLATIONS";
 
 std::string SpellField(const Json& field, int depth);
 
@@ -44,7 +45,8 @@ std::string SpellField(const Json& field, int depth) {
   const auto metadata = field.find("metadata");
   if (metadata != field.end() && metadata->contains(kWithLengths))
     return metadata->at(kWithLengths);
-  return SpellType(field.at("type"), depth);
+  const bool is_collated = metadata != field.end() && metadata->contains(kCollations);
+  return SpellType(field.at("type"), depth) + (is_collated ? " with a collation" : "");
 }
 
 Json ComposeField(const Field& field);

@@ -37,6 +37,7 @@ Family FamilyOf(const Type& type) {
       return Family::kBoolean;
     case TypeKind::kDate:
     case TypeKind::kTimestamp:
+    case TypeKind::kTimestampNtz:
       return Family::kTime;
     default:
       return Family::kNumber;

@@ -133,8 +133,7 @@ bool CouldFitColumns(const CsvFile& file, std::span<const CsvCell> cells) {
     if (file.targets[i] == NameMatcher::kNone) continue;
     const TypeKind kind = file.fields[file.targets[i]].type.kind;
     const bool has_digits = kind == TypeKind::kInt || kind == TypeKind::kBigInt ||
-                            kind == TypeKind::kDecimal || kind == TypeKind::kDate ||
-                            kind == TypeKind::kTimestamp;
+                            kind == TypeKind::kDecimal || IsTime(kind);
     const std::string_view text = Trim(cells[i].text);
     if (has_digits && text.find_first_of("0123456789") == std::string_view::npos &&
         NullTextHint(text).empty() && !file.times.options().IsNullText(text)) {

@@ -175,6 +175,14 @@ Result<JsonPrinter> MakeTimestamp(const Column& column) {
   const auto& type = static_cast<const arrow::TimestampType&>(column.stored);
   std::int64_t ticks = 1;
   for (int coarser = arrow::TimeUnit::SECOND; coarser < type.unit(); ++coarser) ticks *= 1000;
+  if (column.declared.kind == TypeKind::kTimestampNtz) {
+    if (!type.timezone().empty()) return Mismatch(column);
+    return Typed<arrow::TimestampArray>(
+        [ticks, path = column.path](const auto& array, std::int64_t row, std::string& out) {
+          return Printable(AppendJsonWallClock(array.Value(row), ticks, out), path,
+                           "a time outside the years 0 to 9999");
+        });
+  }
   const bool is_local = type.timezone().empty() && column.zoneless != ZonelessTimes::kUtc;
   return Typed<arrow::TimestampArray>([ticks, is_local, zone = column.zone, path = column.path](
                                           const auto& array, std::int64_t row, std::string& out) {
@@ -327,6 +335,7 @@ Result<JsonPrinter> Make(const Column& column) {
     case TypeKind::kDate:
       return MakeDate(column);
     case TypeKind::kTimestamp:
+    case TypeKind::kTimestampNtz:
       return MakeTimestamp(column);
     case TypeKind::kArray:
       return MakeList(column);

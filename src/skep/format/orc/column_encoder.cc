@@ -38,6 +38,7 @@ std::vector<IndexedStream> IndexedValues(TypeKind kind, bool has_dictionary) {
     case TypeKind::kInt:
     case TypeKind::kBigInt:
     case TypeKind::kDate:
+    case TypeKind::kTimestampNtz:
       return {{kDataStream, kInRuns}};
     case TypeKind::kFloat:
     case TypeKind::kDouble:

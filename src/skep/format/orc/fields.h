@@ -15,6 +15,7 @@ inline constexpr int kPostscriptCompression = 2;
 inline constexpr int kPostscriptChunkSize = 3;
 inline constexpr int kPostscriptVersion = 4;
 inline constexpr int kPostscriptMetadataLength = 5;
+inline constexpr int kPostscriptWriterVersion = 6;
 inline constexpr int kPostscriptEncryptedStatisticsLength = 7;
 inline constexpr int kPostscriptMagic = 8000;
 
@@ -26,16 +27,21 @@ inline constexpr int kFooterUserMetadata = 5;
 inline constexpr int kFooterRows = 6;
 inline constexpr int kFooterStatistics = 7;
 inline constexpr int kFooterStride = 8;
+inline constexpr int kFooterWriter = 9;
 inline constexpr int kFooterEncryption = 10;
 inline constexpr int kFooterCalendar = 11;
+inline constexpr int kFooterSoftwareVersion = 12;
+inline constexpr std::uint64_t kCppWriter = 1;
 inline constexpr std::uint64_t kHybridCalendar = 1;
 inline constexpr std::uint64_t kProlepticCalendar = 2;
 
 inline constexpr int kTypeKind = 1;
 inline constexpr int kTypeChildren = 2;
 inline constexpr int kTypeFieldNames = 3;
+inline constexpr int kTypeScale = 6;
 
 inline constexpr int kUserMetadataName = 1;
+inline constexpr int kUserMetadataValue = 2;
 
 inline constexpr int kStripeOffset = 1;
 inline constexpr int kStripeIndexLength = 2;

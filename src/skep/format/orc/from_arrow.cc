@@ -62,6 +62,8 @@ std::unique_ptr<orc::Type> OrcType(const Type& type, const StoredField& stored) 
       return orc::createPrimitiveType(orc::DATE);
     case TypeKind::kTimestamp:
       return TimeType(stored);
+    case TypeKind::kTimestampNtz:
+      return TimeType({.form = StoredField::Form::kWallClock});
     case TypeKind::kArray:
       return orc::createListType(OrcType(type.children[0].type, stored.children[0]));
     case TypeKind::kMap:
@@ -117,6 +119,7 @@ class Column {
       case TypeKind::kInt:
         return Numbers(As<orc::IntVectorBatch>().data.data());
       case TypeKind::kBigInt:
+      case TypeKind::kTimestampNtz:
         return Numbers(As<orc::LongVectorBatch>().data.data());
       case TypeKind::kFloat:
         return Numbers(As<orc::FloatVectorBatch>().data.data());

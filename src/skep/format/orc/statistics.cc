@@ -248,6 +248,45 @@ ProtoMessage OrcStatisticsOfPart(const ProtoMessage& whole, const OrcCounts& par
   return statistics;
 }
 
+void NarrowOrcIntegers(std::int64_t least, std::int64_t greatest, ProtoMessage& statistics) {
+  for (const int kind : {kIntegers, kDates}) {
+    Message within = statistics.Child(kind);
+    if (!within.Has(kMinimum)) continue;
+    within.SetSigned(kMinimum, least);
+    within.SetSigned(kMaximum, greatest);
+    statistics.SetChild(kind, within);
+  }
+}
+
+void NarrowOrcReals(double least, double greatest, ProtoMessage& statistics) {
+  Message within = statistics.Child(kDoubles);
+  if (!within.Has(kMinimum)) return;
+  // Java tells the two zeros apart.
+  within.SetDouble(kMinimum, least == 0 ? -0.0 : least);
+  within.SetDouble(kMaximum, greatest == 0 ? 0.0 : greatest);
+  statistics.SetChild(kDoubles, within);
+}
+
+void NarrowOrcTexts(std::string_view least, std::string_view greatest, ProtoMessage& statistics) {
+  if (!statistics.Has(kStrings)) return;
+  Message within;
+  within.SetBytes(kMinimum, ShortLowerBound(least));
+  within.SetBytes(kMaximum, ShortUpperBound(greatest));
+  statistics.SetChild(kStrings, within);
+}
+
+void NarrowOrcTimes(std::int64_t least, std::int64_t greatest, ProtoMessage& statistics) {
+  const Message wide = statistics.Child(kTimes);
+  if (!wide.Signed(kMinimumMillis) || !wide.Signed(kMaximumMillis)) return;
+  Message within;
+  MergeSignedBounds(wide, wide, kMinimum, kMaximum, within);
+  within.SetSigned(kMinimumMillis, std::max(least, *wide.Signed(kMinimumMillis)));
+  within.SetSigned(kMaximumMillis, std::min(greatest, *wide.Signed(kMaximumMillis)));
+  // Otherwise its writer counted in another way.
+  if (within.Signed(kMinimumMillis) <= within.Signed(kMaximumMillis))
+    statistics.SetChild(kTimes, within);
+}
+
 ProtoMessage AsStringStatistics(ProtoMessage binary, std::string_view least,
                                 std::string_view greatest) {
   Message strings;

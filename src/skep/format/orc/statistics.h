@@ -27,6 +27,14 @@ struct OrcCounts {
 // Those of some of the rows that `whole` is about: its bounds, the part's counts, and no sums.
 ProtoMessage OrcStatisticsOfPart(const ProtoMessage& whole, const OrcCounts& part);
 
+// These give statistics the bounds of the values that they are about, if they have bounds of that
+// kind.
+void NarrowOrcIntegers(std::int64_t least, std::int64_t greatest, ProtoMessage& statistics);
+void NarrowOrcReals(double least, double greatest, ProtoMessage& statistics);
+void NarrowOrcTexts(std::string_view least, std::string_view greatest, ProtoMessage& statistics);
+// In milliseconds on a wall clock. They may be wider than the values, and only ever narrow.
+void NarrowOrcTimes(std::int64_t least, std::int64_t greatest, ProtoMessage& statistics);
+
 // Those of strings that lie from `least` to `greatest`, given those of the same values as BINARY.
 ProtoMessage AsStringStatistics(ProtoMessage binary, std::string_view least,
                                 std::string_view greatest);

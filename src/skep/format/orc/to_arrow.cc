@@ -156,7 +156,7 @@ class StoredColumn {
     const auto& micros = As<orc::LongVectorBatch>().data;
     return Values<std::int64_t>([&](std::size_t i) -> Result<std::int64_t> {
       if (!Within(micros[i], kMostDays * kMicrosPerDay)) return Damaged("a time out of range");
-      return reading_.zone.ToInstant(micros[i]);
+      return micros[i];
     });
   }
 
@@ -290,7 +290,7 @@ Result<std::shared_ptr<arrow::DataType>> ArrowTypeOf(const orc::Type& type,
     case orc::INT:
       return arrow::int32();
     case orc::LONG:
-      return IsLocalMicros(type) ? instants : arrow::int64();
+      return IsLocalMicros(type) ? arrow::timestamp(arrow::TimeUnit::MICRO) : arrow::int64();
     case orc::FLOAT:
       return arrow::float32();
     case orc::DOUBLE:

@@ -200,6 +200,7 @@ EncodedColumn EncodeColumn(const RowGroupPlan& plan, const LeafPath& path,
     case TypeKind::kDate:
       return encode(plain::Dates{.is_julian = rules.values.julian_dates});
     case TypeKind::kBigInt:
+    case TypeKind::kTimestampNtz:
       return encode(plain::Numbers<std::int64_t>());
     case TypeKind::kFloat:
       return encode(plain::Numbers<float>());

@@ -7,6 +7,7 @@ namespace skep {
 
 namespace file_field {
 enum : thrift::FieldId {
+  kVersion = 1,
   kSchema = 2,
   kRows = 3,
   kRowGroups = 4,
@@ -17,7 +18,18 @@ enum : thrift::FieldId {
 }
 
 namespace schema_field {
-enum : thrift::FieldId { kType = 1, kChildren = 5 };
+enum : thrift::FieldId {
+  kType = 1,
+  kRepetition = 3,
+  kName = 4,
+  kChildren = 5,
+  kConvertedType = 6,
+  kLogicalType = 10,
+};
+}
+
+namespace sorting_field {
+enum : thrift::FieldId { kColumn = 1, kDescending = 2, kNullsFirst = 3 };
 }
 
 namespace key_value_field {
@@ -29,6 +41,7 @@ enum : thrift::FieldId {
   kChunks = 1,
   kUncompressedBytes = 2,
   kRows = 3,
+  kOrder = 4,
   kOffset = 5,
   kBytes = 6,
   kOrdinal = 7,

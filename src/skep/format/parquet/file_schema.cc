@@ -76,6 +76,8 @@ NodePtr MakeNode(const std::string& name, const Type& type, const StoredField& s
     case TypeKind::kTimestamp:
       return stored.is_time() ? leaf(Physical::INT64, TimestampType(stored))
                               : leaf(Physical::INT96);
+    case TypeKind::kTimestampNtz:
+      return leaf(Physical::INT64, TimestampType({.form = StoredField::Form::kWallClock}));
     case TypeKind::kArray:
       return repeated("list", {MakeNode("element", type.children[0].type, stored.children[0])},
                       LogicalType::List());

@@ -63,6 +63,7 @@ std::optional<PandasNotes> PandasNotes::Parse(std::string_view json) {
         parsed.coded_columns.push_back(LabelText(index));
       }
     }
+    for (const char* key : {"creator", "pandas_version"}) notes.erase(key);
     parsed.shared = notes.dump();
     return parsed;
   } catch (const Json::exception&) {

@@ -14,13 +14,12 @@
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
+#include "skep/format/hybrid_values.h"
+
 namespace skep {
 namespace {
 
 using Id = arrow::Type;
-
-// Well before the year 1. Earlier values are left for the caller to refuse.
-constexpr std::int64_t kEarliestDay = -1'000'000;
 
 std::optional<std::string> SparkKey(const parquet::FileMetaData& metadata,
                                     const std::string& name) {
@@ -137,21 +136,8 @@ std::shared_ptr<arrow::Field> ParquetTimes::Mend(const std::shared_ptr<arrow::Fi
 
 void ParquetTimes::Rebase(arrow::ArrayData& data, std::size_t& leaf) const {
   for (const auto& child : data.child_data) Rebase(*child, leaf);
-  if (!data.child_data.empty() || !leaves_.at(leaf++).hybrid) return;
-  if (data.type->id() == Id::DATE32) {
-    for (std::int32_t& day : std::span(data.GetMutableValues<std::int32_t>(1), data.length)) {
-      if (day >= kEarliestDay) day = static_cast<std::int32_t>(FromHybridDay(day));
-    }
-  }
-  if (data.type->id() != Id::TIMESTAMP) return;
-  const auto& type = static_cast<const arrow::TimestampType&>(*data.type);
-  if (type.timezone().empty() || type.unit() == arrow::TimeUnit::NANO) return;
-  const std::int64_t micros = type.unit() == arrow::TimeUnit::MILLI ? 1000 : 1;
-  for (std::int64_t& time : std::span(data.GetMutableValues<std::int64_t>(1), data.length)) {
-    if (time < kJavaZonesBegin / micros && time >= kEarliestDay * kMicrosPerDay / micros) {
-      time = hybrid_times_.Load(time * micros) / micros;
-    }
-  }
+  if (data.child_data.empty() && leaves_.at(leaf++).hybrid)
+    LeaveHybridCalendar(data, hybrid_times_);
 }
 
 arrow::Result<std::shared_ptr<arrow::RecordBatch>> ParquetTimes::Adjust(

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/schema/serde.h"
 
 namespace skep {
 namespace {
@@ -19,15 +20,6 @@ constexpr std::size_t kExtendedLevels = 24;
 constexpr std::string_view kAllLevels = "hive.serialization.extend.additional.nesting.levels";
 
 using Setting = std::optional<std::string_view>;
-
-// As in Hive, a table's property hides the SerDe's of the same name.
-Setting Find(const TableDefinition& table, std::string_view key) {
-  for (const Properties* properties : {&table.properties, &table.serde_properties}) {
-    const auto found = properties->find(std::string(key));
-    if (found != properties->end()) return found->second;
-  }
-  return std::nullopt;
-}
 
 bool IsTrue(Setting setting) { return EqualsIgnoreCase(setting.value_or(""), "true"); }
 
@@ -50,16 +42,17 @@ char ToByte(Setting setting, char otherwise) {
 
 Result<std::string> Separators(const TableDefinition& table) {
   std::string separators(kSeparators);
-  if (IsTrue(Find(table, kAllLevels))) {
+  if (IsTrue(FindSerdeSetting(table, kAllLevels))) {
     for (int byte = -128; byte < 0; ++byte) separators += static_cast<char>(byte);
   } else {
-    const bool extended = IsTrue(Find(table, "hive.serialization.extend.nesting.levels"));
+    const bool extended =
+        IsTrue(FindSerdeSetting(table, "hive.serialization.extend.nesting.levels"));
     separators.resize(extended ? kExtendedLevels : kUsualLevels);
   }
 
-  const Setting field = Find(table, "field.delim");
-  const Setting item = Find(table, "collection.delim");
-  const Setting item_before_hive_3 = Find(table, "colelction.delim");
+  const Setting field = FindSerdeSetting(table, "field.delim");
+  const Setting item = FindSerdeSetting(table, "collection.delim");
+  const Setting item_before_hive_3 = FindSerdeSetting(table, "colelction.delim");
   if (item && item_before_hive_3 &&
       ToByte(item, separators[1]) != ToByte(item_before_hive_3, separators[1])) {
     return Fail(ErrorCode::kRefused,
@@ -67,9 +60,10 @@ Result<std::string> Separators(const TableDefinition& table) {
                 "would read different values",
                 "give both the same value");
   }
-  separators[0] = ToByte(field ? field : Find(table, "serialization.format"), separators[0]);
+  separators[0] =
+      ToByte(field ? field : FindSerdeSetting(table, "serialization.format"), separators[0]);
   separators[1] = ToByte(item ? item : item_before_hive_3, separators[1]);
-  separators[2] = ToByte(Find(table, "mapkey.delim"), separators[2]);
+  separators[2] = ToByte(FindSerdeSetting(table, "mapkey.delim"), separators[2]);
   return separators;
 }
 
@@ -94,7 +88,7 @@ Result<void> CheckShape(const Field& column, const Type& type, std::size_t level
 }
 
 Result<std::int64_t> LineCount(const TableDefinition& table, std::string_view key) {
-  const std::string_view text = Find(table, key).value_or("0");
+  const std::string_view text = FindSerdeSetting(table, key).value_or("0");
   if (const auto count = ParseInteger(text); count && *count >= 0) return *count;
   return Fail(ErrorCode::kRefused,
               fmt::format("the table's {} is {}, which is not a count", key, Quote(text)));
@@ -103,15 +97,17 @@ Result<std::int64_t> LineCount(const TableDefinition& table, std::string_view ke
 }  // namespace
 
 Result<TextDialect> TextDialect::Of(const TableDefinition& table) {
-  const std::string_view encoding = Find(table, "serialization.encoding").value_or("UTF-8");
+  const std::string_view encoding =
+      FindSerdeSetting(table, "serialization.encoding").value_or("UTF-8");
   if (!EqualsIgnoreCase(encoding, "UTF-8") && !EqualsIgnoreCase(encoding, "UTF8")) {
     return Fail(ErrorCode::kRefused,
                 fmt::format("the table's serialization.encoding is {}, but skep's text tables "
                             "are in UTF-8",
                             Quote(encoding)));
   }
-  const std::string_view line_end = Find(table, "textinputformat.record.delimiter")
-                                        .value_or(Find(table, "line.delim").value_or("\n"));
+  const std::string_view line_end =
+      FindSerdeSetting(table, "textinputformat.record.delimiter")
+          .value_or(FindSerdeSetting(table, "line.delim").value_or("\n"));
   if (line_end != "\n" && line_end != "10") {
     return Fail(ErrorCode::kRefused,
                 fmt::format("the table's rows end in {}, not in a line feed", Quote(line_end)));
@@ -122,13 +118,15 @@ Result<TextDialect> TextDialect::Of(const TableDefinition& table) {
   for (const Field& column : table.columns) {
     SKEP_TRY(CheckShape(column, column.type, 1, dialect.separators.size()));
   }
-  if (const Setting null = Find(table, "serialization.null.format")) dialect.null = *null;
-  if (const Setting escape = Find(table, "escape.delim")) {
+  if (const Setting null = FindSerdeSetting(table, "serialization.null.format"))
+    dialect.null = *null;
+  if (const Setting escape = FindSerdeSetting(table, "escape.delim")) {
     dialect.escape = ToByte(escape, '\\');
-    dialect.escapes_line_ends = IsTrue(Find(table, "serialization.escape.crlf"));
+    dialect.escapes_line_ends = IsTrue(FindSerdeSetting(table, "serialization.escape.crlf"));
   }
-  dialect.last_field_takes_rest = IsTrue(Find(table, "serialization.last.column.takes.rest"));
-  dialect.has_time_formats = !Find(table, "timestamp.formats").value_or("").empty();
+  dialect.last_field_takes_rest =
+      IsTrue(FindSerdeSetting(table, "serialization.last.column.takes.rest"));
+  dialect.has_time_formats = !FindSerdeSetting(table, "timestamp.formats").value_or("").empty();
   SKEP_ASSIGN(dialect.header_lines, LineCount(table, "skip.header.line.count"));
   SKEP_ASSIGN(dialect.footer_lines, LineCount(table, "skip.footer.line.count"));
   return dialect;

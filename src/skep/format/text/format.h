@@ -11,7 +11,7 @@
 #include "skep/schema/time.h"
 #include "skep/storage/store.h"
 
-// Hive's delimited text, LazySimpleSerDe.
+// Tables of text. skep writes only Hive's delimited text, LazySimpleSerDe.
 namespace skep {
 
 // The one column of a text table whose columns are unknown: a STRING that holds each whole line.
@@ -23,8 +23,8 @@ Result<std::unique_ptr<FormatEncoder>> MakeTextEncoder(const TableDefinition& ta
                                                        const EncoderOptions& options);
 
 // The batches have the table's columns, or kLineColumn. The extension of `path` names the
-// compression. As in Hive, text that is not of its column's type is NULL, and fields beyond the
-// last column are left out; RefuseLossyValues makes errors of both.
+// compression. As in Hive, delimited text that is not of its column's type is NULL, and fields
+// beyond the last column are left out; RefuseLossyValues makes errors of both.
 Result<std::unique_ptr<BatchReader>> OpenTextReader(std::unique_ptr<InputFile> file,
                                                     const std::string& path,
                                                     const TableDefinition& table,

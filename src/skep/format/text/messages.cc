@@ -34,7 +34,7 @@ struct Decoder {
                                        Count(count, "field"), row.children.size()),
                 .hint = std::string(kFieldsHint)});
       }
-      parser.Parse(line);
+      SKEP_TRY(parser.Parse(line));
       if (!parser.loss().empty()) return block.Refuse(i, {.message = parser.loss()});
     }
     return DecodedRows{.batch = arrow::RecordBatch::Make(ArrowSchema(row.children),

@@ -3,20 +3,16 @@
 #include <unordered_set>
 #include <utility>
 
-#include <fmt/format.h>
-
-#include "skep/base/text.h"
-#include "skep/format/text/scalar_reader.h"
-
 namespace skep {
 
 TextRowParser::TextRowParser(const Type& row, const TextDialect& dialect, const TimeParser& times,
                              bool wants_nanoseconds)
-    : dialect_(dialect), times_(times), wants_nanoseconds_(wants_nanoseconds), rows_(row, times) {}
+    : LineParser(row, times, wants_nanoseconds), dialect_(dialect), times_(times) {}
 
-void TextRowParser::Parse(std::string_view line) {
-  ParseFields(line, 0, rows_);
-  rows_.AppendNested();
+Result<void> TextRowParser::Parse(std::string_view line) {
+  ParseFields(line, 0, rows());
+  rows().AppendNested();
+  return {};
 }
 
 std::string_view TextRowParser::TakePiece(std::optional<std::string_view>& rest,
@@ -75,33 +71,17 @@ void TextRowParser::ParseScalar(std::string_view text, ColumnBuilder& column) {
   const TypeKind kind = column.type().kind;
   const bool is_string =
       kind == TypeKind::kString || kind == TypeKind::kVarchar || kind == TypeKind::kChar;
-  if ((kind == TypeKind::kDate || kind == TypeKind::kTimestamp) && column.times().has_format() &&
-      column.AppendText(text) == ValueFault::kNone) {
+  if (IsTime(kind) && column.times().has_format() && column.AppendText(text) == ValueFault::kNone) {
     return;
   }
-  switch (AppendAsHiveReads(is_string ? Unescape(text) : text, column)) {
-    case TextLoss::kNothing:
-      break;
-    case TextLoss::kNanoseconds:
-      if (wants_nanoseconds_) NoteLoss(text, "has digits beyond a microsecond");
-      break;
-    case TextLoss::kEnd:
-      NoteLoss(text, "would be rounded or cut");
-      break;
-    case TextLoss::kAll:
-      NoteLoss(text, "would read as NULL");
-      break;
-    case TextLoss::kNotUtf8:
-      NoteLoss(text, "is not UTF-8");
-      break;
-  }
+  AppendLikeHive(is_string ? Unescape(text) : text, column);
 }
 
 void TextRowParser::ParseFields(std::string_view text, std::size_t level, ColumnBuilder& column) {
   std::optional<std::string_view> rest = text;
   std::vector<ColumnBuilder>& fields = column.children();
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (level == 0) column_ = &column.type().children[i];
+    if (level == 0) BeginColumn(i);
     if (!rest || (dialect_.last_field_takes_rest && i + 1 == fields.size())) {
       ParseValue(std::exchange(rest, std::nullopt), level + 1, fields[i]);
     } else {
@@ -137,12 +117,6 @@ void TextRowParser::ParseEntries(std::string_view text, std::size_t level, Colum
     ParseValue(key, level + 2, keys);
     ParseValue(value, level + 2, column.children()[1]);
   }
-}
-
-void TextRowParser::NoteLoss(std::string_view text, std::string_view what_happens) {
-  if (!loss_.empty()) return;
-  loss_ = fmt::format("{} at column {} ({}) {}", Quote(text), column_->name,
-                      ToString(column_->type), what_happens);
 }
 
 }  // namespace skep

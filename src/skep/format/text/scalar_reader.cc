@@ -159,6 +159,7 @@ TextLoss Read(std::string_view text, ColumnBuilder& column) {
     case TypeKind::kDate:
       return ReadDate(text, column);
     case TypeKind::kTimestamp:
+    case TypeKind::kTimestampNtz:
       return ReadTimestamp(Trim(text), column);
     default:
       return ReadString(text, column);

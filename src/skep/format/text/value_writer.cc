@@ -42,6 +42,7 @@ std::string_view AlphabetOf(TypeKind kind) {
     case kDouble:
       return "0123456789-.ENaInfity";
     case kTimestamp:
+    case kTimestampNtz:
       return "0123456789-.: ";
     case kBinary:
       return "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
@@ -133,8 +134,8 @@ bool ValueWriter::can_fail() const {
   const std::string_view null = dialect_->null;
   const bool may_spell_null =
       null.empty() ? type_->kind == kBinary : null.find_first_not_of(alphabet) == std::string::npos;
-  return alphabet.empty() || type_->kind == kDate || type_->kind == kTimestamp || may_spell_null ||
-         !clashes_.empty() || !null_fits_;
+  return alphabet.empty() || IsTime(type_->kind) || may_spell_null || !clashes_.empty() ||
+         !null_fits_;
 }
 
 Result<void> ValueWriter::Write(const arrow::ArrayData& array, std::int64_t index,
@@ -215,6 +216,9 @@ Result<void> ValueWriter::WriteScalar(const arrow::ArrayData& array, std::int64_
     }
     case kTimestamp:
       return WriteTimestamp(ValueAt<std::int64_t>(array, index), out);
+    case kTimestampNtz:
+      out += FormatLocalTime(ValueAt<std::int64_t>(array, index));
+      break;
     default:
       return WriteString(BytesAt(array, index), out);
   }

@@ -12,6 +12,7 @@
 #include "skep/format/orc/fields.h"
 #include "skep/format/orc/stripe_joiner.h"
 #include "skep/merge/orc/rewrite.h"
+#include "skep/merge/writers.h"
 
 namespace skep::orc_merge {
 namespace {
@@ -22,9 +23,7 @@ constexpr std::string_view kFailure = "cannot merge ORC";
 
 constexpr std::uint64_t kTinyStripeBytes = 4 * kMiB;
 constexpr std::uint64_t kTinyStripeRows = 250'000;
-constexpr std::uint64_t kFullStripeBytes = 64 * kMiB;
 constexpr std::uint64_t kLeastFullStripeBytes = 1 * kMiB;
-constexpr std::uint64_t kFullStripeRows = 5'000'000;
 
 // Files up to this size are read whole, several at once.
 constexpr std::int64_t kSmallFileBytes = 2 * kMiB;
@@ -41,7 +40,7 @@ struct Loaded {
   std::shared_ptr<const SourceFile> file;
   std::vector<SourceStripe> stripes;
   std::unique_ptr<InputFile> input;
-  std::string group;
+  MergeTraits group;
 };
 
 // The memory for rewriting a stripe, in its own size. It is held before and after, its streams are
@@ -152,7 +151,6 @@ class MergeJob {
     group_ = first.group;
     tail_ = {settings_.codec.value_or(first.file->chunking.codec), first.file->postscript,
              first.file->footer};
-    has_wall_clocks_ = std::ranges::contains(first.file->nodes, NodeKind::kTimestamp, &Node::kind);
   }
 
   bool Copies(const SourceFile& file, const StripeEntry& stripe) const {
@@ -187,9 +185,7 @@ class MergeJob {
   }
 
   Result<void> Hold(SourceStripe stripe) {
-    ProtoMessage shared = stripe.footer;
-    if (!has_wall_clocks_) shared.Erase(kStripeFooterZone);
-    std::string footer = shared.Serialize();
+    std::string footer = SharedFooterOf(stripe).Serialize();
     const std::uint64_t weight = WeightOf(stripe);
     if (batches_.empty() || batches_.back().footer != footer ||
         batches_.back().weight + weight > budget_.stripe_bytes ||
@@ -224,19 +220,9 @@ class MergeJob {
         SKEP_TRY(Copy(batches[i].stripes.front(), nullptr));
         continue;
       }
-      SKEP_TRY(Write(rewritten[i]));
+      SKEP_TRY(AddRewritten(rewritten[i], joiner_));
       for (const SourceStripe& stripe : batches[i].stripes) SKEP_TRY(Report(*stripe.entry));
     }
-    return {};
-  }
-
-  Result<void> Write(const OrcStripe& stripe) {
-    ProtoMessage statistics;
-    statistics.SetChildren(kStripeStatisticsColumns, stripe.statistics);
-    joiner_.BeginStripe(stripe.information, stripe.statistics.empty()
-                                                ? std::nullopt
-                                                : std::optional(statistics.Serialize()));
-    for (const std::string& piece : stripe.pieces) SKEP_TRY(joiner_.Write(piece));
     return {};
   }
 
@@ -245,8 +231,7 @@ class MergeJob {
   ThreadPool& pool_;
   const MergeWatcher& watch_;
   Budget budget_;
-  std::string group_;
-  bool has_wall_clocks_ = false;
+  MergeTraits group_;
   std::size_t chunk_bytes_ = 0;
   OrcTail tail_;
   StripeJoiner joiner_;
@@ -255,20 +240,37 @@ class MergeJob {
 
 }  // namespace
 
-std::string GroupOf(const SourceFile& file, const Settings& settings) {
-  ProtoMessage tail;
+MergeTraits GroupOf(const SourceFile& file, const Settings& settings) {
   ProtoMessage postscript = file.postscript;
-  postscript.SetInteger(kPostscriptCompression,
-                        std::to_underlying(settings.codec.value_or(file.chunking.codec)));
-  tail.SetChild(kTailPostscript, postscript);
-  // Writers list user metadata in any order.
   ProtoMessage footer = file.footer;
-  std::vector<std::string_view> items = file.footer.AllBytes(kFooterUserMetadata);
-  std::ranges::sort(items);
-  footer.Erase(kFooterUserMetadata);
-  for (const std::string_view item : items) footer.AddBytes(kFooterUserMetadata, std::string(item));
-  tail.SetChild(kTailFooter, footer);
-  return tail.Serialize();
+  const auto take = [](ProtoMessage& message, int field) {
+    const std::string value = std::to_string(message.Integer(field).value_or(0));
+    message.Erase(field);
+    return value;
+  };
+  const bool is_cpp = footer.Integer(kFooterWriter) == kCppWriter;
+  const auto calendar = footer.Integer(kFooterCalendar);
+  MergeTraits traits = {
+      {"codec", std::string(OrcExtension(settings.codec.value_or(file.chunking.codec)))},
+      {"calendar", !calendar                        ? "not stated"
+                   : calendar == kProlepticCalendar ? "Gregorian"
+                                                    : "hybrid"},
+      {"index stride", take(footer, kFooterStride)},
+      {"writer's id", take(footer, kFooterWriter)},
+      {"writer's revision", take(postscript, kPostscriptWriterVersion)},
+      {"writer's version",
+       ClassOfOrcSoftware(is_cpp, footer.Bytes(kFooterSoftwareVersion).value_or(""))},
+      {"format version", '\0' + postscript.Serialize()}};
+  for (const ProtoMessage& item : footer.Children(kFooterUserMetadata)) {
+    const std::string key = item.Bytes(kUserMetadataName).value_or("");
+    // In ORC the footer names the calendar itself.
+    if (key != kSparkVersionKey)
+      traits["footer key " + key] += item.Bytes(kUserMetadataValue).value_or("");
+  }
+  for (const int field : {kFooterUserMetadata, kFooterCalendar, kFooterSoftwareVersion})
+    footer.Erase(field);
+  traits["schema"] = '\0' + footer.Serialize();
+  return traits;
 }
 
 bool IsTiny(const StripeEntry& stripe) {

@@ -10,6 +10,9 @@
 
 namespace skep::orc_merge {
 
+inline constexpr std::uint64_t kFullStripeBytes = 64 * kMiB;
+inline constexpr std::uint64_t kFullStripeRows = 5'000'000;
+
 struct Settings {
   MergeMethod method = MergeMethod::kAuto;
   std::optional<OrcCodec> codec;  // Empty to keep that of the inputs.
@@ -17,7 +20,7 @@ struct Settings {
 };
 
 // Equal for files that can be merged: all that a file's footers say of every row in it.
-std::string GroupOf(const SourceFile& file, const Settings& settings);
+MergeTraits GroupOf(const SourceFile& file, const Settings& settings);
 
 // Whether it is worth the work of joining it with its neighbours.
 bool IsTiny(const StripeEntry& stripe);

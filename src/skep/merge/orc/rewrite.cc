@@ -213,4 +213,14 @@ Result<OrcStripe> RewriteStripes(std::span<const SourceStripe> stripes, const Ch
                   [&] { return StripeRewriter(stripes, chunking).Run(dictionary_bytes, pool); });
 }
 
+Result<void> AddRewritten(const OrcStripe& stripe, StripeJoiner& joiner) {
+  ProtoMessage statistics;
+  statistics.SetChildren(kStripeStatisticsColumns, stripe.statistics);
+  joiner.BeginStripe(stripe.information, stripe.statistics.empty()
+                                             ? std::nullopt
+                                             : std::optional(statistics.Serialize()));
+  for (const std::string& piece : stripe.pieces) SKEP_TRY(joiner.Write(piece));
+  return {};
+}
+
 }  // namespace skep::orc_merge

@@ -24,4 +24,7 @@ namespace skep::orc_merge {
 Result<OrcStripe> RewriteStripes(std::span<const SourceStripe> stripes, const Chunking& chunking,
                                  std::uint64_t dictionary_bytes, ThreadPool& pool);
 
+// For a joiner that gets the statistics of the whole file from elsewhere.
+Result<void> AddRewritten(const OrcStripe& stripe, StripeJoiner& joiner);
+
 }  // namespace skep::orc_merge

@@ -254,6 +254,16 @@ std::string_view SourceStripe::Find(std::uint64_t node, std::uint64_t kind) cons
   return std::string_view(bytes).substr(found.front().offset, found.front().length);
 }
 
+bool HasWallClocks(const SourceFile& file) {
+  return std::ranges::contains(file.nodes, NodeKind::kTimestamp, &Node::kind);
+}
+
+ProtoMessage SharedFooterOf(const SourceStripe& stripe) {
+  ProtoMessage shared = stripe.footer;
+  if (!HasWallClocks(*stripe.file)) shared.Erase(kStripeFooterZone);
+  return shared;
+}
+
 Result<SourceStripe> ReadSourceStripe(InputFile& input, std::shared_ptr<const SourceFile> file,
                                       const StripeEntry& entry, StripePart part) {
   return Blaming(file->path, [&]() -> Result<SourceStripe> {

@@ -39,6 +39,12 @@ enum class NodeKind : std::uint8_t {
   kInstant,
 };
 
+// Whether its values are bytes with a length.
+inline bool IsText(NodeKind kind) {
+  return kind == NodeKind::kString || kind == NodeKind::kVarchar || kind == NodeKind::kChar ||
+         kind == NodeKind::kBinary;
+}
+
 // One of the types in a file. The row's is number 0, and each is followed by those within it.
 struct Node {
   NodeKind kind = NodeKind::kStruct;
@@ -92,6 +98,11 @@ struct SourceStripe {
   std::vector<ProtoMessage> encodings;
   ProtoMessage footer;  // Without streams and encodings.
 };
+
+// Whether it has times whose meaning depends on their stripe's zone.
+bool HasWallClocks(const SourceFile& file);
+// What the footers of stripes must have in common for their rows to share one.
+ProtoMessage SharedFooterOf(const SourceStripe& stripe);
 
 enum class StripePart : std::uint8_t { kFooter, kAll };
 

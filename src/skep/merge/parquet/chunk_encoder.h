@@ -5,11 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "skep/merge/parquet/chunk_cursor.h"
-
-namespace skep {
-struct ParquetCodec;
-}  // namespace skep
+#include "skep/merge/parquet/chunk_writer.h"
 
 namespace skep::parquet_merge {
 
@@ -27,14 +23,8 @@ struct Piece {
   bool is_last = true;
 };
 
-struct EncodedChunk {
-  Chunk chunk;
-  std::unique_ptr<InputFile> bytes;  // What the chunk's offsets refer to.
-};
-
-// Makes one chunk of one column of `pieces`, with a page index if any of them has one, and likewise
-// a bloom filter where that is safe. `codec` is null to keep theirs. Different columns may be
-// encoded at once.
+// Makes one chunk of one column of `pieces`. `codec` is null to keep theirs. Different columns may
+// be encoded at once.
 Result<EncodedChunk> EncodeChunk(std::span<const Piece> pieces, int column,
                                  const ParquetCodec* codec);
 

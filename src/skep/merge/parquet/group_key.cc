@@ -1,6 +1,7 @@
 #include "skep/merge/parquet/group_key.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,7 @@
 
 #include "skep/format/parquet/field_ids.h"
 #include "skep/format/parquet/pandas_notes.h"
+#include "skep/merge/writers.h"
 #include "skep/thrift/wire.h"
 
 namespace skep::parquet_merge {
@@ -99,42 +101,93 @@ Result<PandasNotes> ReadPandasNotes(const std::string& json, const std::string& 
                   "`skep overwrite TABLE TABLE` stores it as a column");
 }
 
+bool IsInt96(const thrift::Value& element) {
+  constexpr int kInt96 = 3;
+  return element.As<Struct>().Or(schema_field::kType, -1) == kInt96;
+}
+
+bool IsDateOrTime(const thrift::Value& element) {
+  constexpr std::array kConvertedTypes = {6, 9, 10};
+  constexpr thrift::FieldId kLogicalDate = 6;
+  constexpr thrift::FieldId kLogicalTimestamp = 8;
+  const auto& fields = element.As<Struct>();
+  const auto* logical = fields.Find<Struct>(schema_field::kLogicalType);
+  return IsInt96(element) ||
+         std::ranges::contains(kConvertedTypes, fields.Or(schema_field::kConvertedType, -1)) ||
+         (logical != nullptr && (logical->Has(kLogicalDate) || logical->Has(kLogicalTimestamp)));
+}
+
+// Spark's and Hive's, which bear on nothing but dates and times.
+bool IsKeyOfTimes(std::string_view key) {
+  constexpr auto kKeys = std::to_array<std::string_view>(
+      {kSparkVersionKey, "org.apache.spark.legacyDateTime", "org.apache.spark.legacyINT96",
+       "org.apache.spark.timeZone", "writer.date.proleptic", "writer.time.zone",
+       "writer.zone.conversion.legacy"});
+  return std::ranges::contains(kKeys, key);
+}
+
+// Mends `value` so that it is equal in all files that it is true of.
+Result<void> TakeKey(const std::string& key, std::string& value, bool from_pandas,
+                     const Footer& footer, InputFile& file, const std::string& name,
+                     MergeTerms& terms) {
+  if (key == kSparkVersionKey) {
+    value = ClassOfSparkVersion(value);
+  } else if (key == kPandasKey) {
+    SKEP_ASSIGN(PandasNotes notes, ReadPandasNotes(value, name));
+    value = std::move(notes.shared);
+    if (notes.coded_columns.empty()) return {};
+    terms.copy_reason = "its dictionaries hold pandas' categories";
+    SKEP_ASSIGN(terms.traits["set of categories"],
+                DescribeCategories(footer, file, notes.coded_columns));
+  } else if (key == kArrowKey) {
+    const auto schema = DecodeArrowSchema(value);
+    if (!schema.ok()) return {};
+    if (std::ranges::any_of((*schema)->fields(), NeedsItsDictionary))
+      terms.copy_reason = "its dictionaries hold Arrow's categories";
+    if (!from_pandas) return {};
+    // The schema's own keys are copies of the footer's, that of pandas among them.
+    const auto bare = arrow::ipc::SerializeSchema(*(*schema)->RemoveMetadata());
+    if (bare.ok()) value = (*bare)->ToString();
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<MergeTerms> ReadMergeTerms(const Footer& footer, InputFile& file, const std::string& name) {
   MergeTerms terms;
   Struct fields = footer.fields;
-  if (std::ranges::any_of(footer.groups, HasKeysOfItsOwn))
+  const auto created_by = fields.Or<std::string>(file_field::kCreatedBy, "");
+  if (std::ranges::any_of(footer.groups, HasKeysOfItsOwn)) {
     terms.copy_reason = "its columns have metadata of their own";
+    terms.traits["column with metadata of its own"] = "";
+  }
   // It skips the levels and the run headers of a file that bears its name.
-  if (fields.Or<std::string>(file_field::kCreatedBy, "").contains("fastparquet"))
+  if (created_by.contains("fastparquet"))
     terms.copy_reason = "fastparquet reads its own files only as it has encoded them";
 
-  auto pairs = fields.Items(file_field::kKeyValues, thrift::Type::kStruct);
-  std::ranges::stable_sort(pairs, {}, KeyOf);
+  const auto& schema = footer.fields.Items(file_field::kSchema, thrift::Type::kStruct);
+  const bool has_times = std::ranges::any_of(schema, IsDateOrTime);
+  terms.traits["writer"] = ClassOfParquetWriter(created_by, std::ranges::any_of(schema, IsInt96));
+  const auto& pairs = footer.fields.Items(file_field::kKeyValues, thrift::Type::kStruct);
   const bool from_pandas = std::ranges::contains(pairs, kPandasKey, KeyOf);
-  for (thrift::Value& pair : pairs) {
-    auto* value = pair.As<Struct>().Find<std::string>(key_value_field::kValue);
-    if (value == nullptr) continue;
-    if (KeyOf(pair) == kPandasKey) {
-      SKEP_ASSIGN(PandasNotes notes, ReadPandasNotes(*value, name));
-      *value = std::move(notes.shared);
-      if (notes.coded_columns.empty()) continue;
-      terms.copy_reason = "its dictionaries hold pandas' categories";
-      SKEP_ASSIGN(terms.group_key, DescribeCategories(footer, file, notes.coded_columns));
-    } else if (KeyOf(pair) == kArrowKey) {
-      const auto schema = DecodeArrowSchema(*value);
-      if (!schema.ok()) continue;
-      if (std::ranges::any_of((*schema)->fields(), NeedsItsDictionary))
-        terms.copy_reason = "its dictionaries hold Arrow's categories";
-      if (!from_pandas) continue;
-      // The schema's own keys are copies of the footer's, that of pandas among them.
-      const auto bare = arrow::ipc::SerializeSchema(*(*schema)->RemoveMetadata());
-      if (bare.ok()) *value = (*bare)->ToString();
-    }
+  for (const thrift::Value& pair : pairs) {
+    const std::string key = KeyOf(pair);
+    // That one names Hive's version.
+    if (key == "writer.model.name" || (!has_times && IsKeyOfTimes(key))) continue;
+    auto value = pair.As<Struct>().Or<std::string>(key_value_field::kValue, "");
+    SKEP_TRY(TakeKey(key, value, from_pandas, footer, file, name, terms));
+    terms.traits["footer key " + key] += value;
   }
-  fields.Set(file_field::kKeyValues, {thrift::List{.items = std::move(pairs)}});
-  terms.group_key += thrift::ToCompact(fields);
+  // No reader heeds the format's version, or what the root of the schema is called.
+  for (const auto id : {file_field::kVersion, file_field::kCreatedBy, file_field::kKeyValues})
+    fields.Erase(id);
+  if (!schema.empty()) {
+    auto& root = fields.Find<thrift::List>(file_field::kSchema)->items.front().As<Struct>();
+    root.Erase(schema_field::kName);
+    root.Erase(schema_field::kRepetition);
+  }
+  terms.traits["schema"] = '\0' + thrift::ToCompact(fields);
   return terms;
 }
 

@@ -111,7 +111,7 @@ class ParquetMerger final : public FormatMerger {
     std::int64_t plain_bytes = 0;
     for (const RowGroup& group : footer.groups)
       plain_bytes += std::clamp<std::int64_t>(group.uncompressed_bytes, 0, kGiB);
-    return FileSurvey{.group = std::move(terms.group_key),
+    return FileSurvey{.group = std::move(terms.traits),
                       .extension = codec_ ? std::string(codec_->extension) : ExtensionOf(footer),
                       .other_codec = std::ranges::any_of(footer.groups, other_codec),
                       .blocks = std::ssize(footer.groups),
@@ -126,7 +126,7 @@ class ParquetMerger final : public FormatMerger {
     Rewriter rewriter(builder, pool, memory_bytes_ * 2 / 3, codec_ ? &*codec_ : nullptr);
     thrift::Struct fields;
     std::shared_ptr<const parquet::FileMetaData> model;
-    std::string key;
+    MergeTraits key;
     std::int64_t rows = 0;
     const bool threaded = pool.threads() > 0;
     // Each thread keeps a heap of its own, so many read only where they wait for a network.
@@ -144,10 +144,10 @@ class ParquetMerger final : public FormatMerger {
       opening = start_opening(inputs.subspan(ahead.size()));
       for (Opened& file : ahead) {
         if (key.empty()) {
-          key = file.terms.group_key;
+          key = file.terms.traits;
           fields = file.source->footer().fields;
           SKEP_ASSIGN(model, ParseWithLibrary(file.source->footer().encoded, inputs.front().path));
-        } else if (file.terms.group_key != key) {
+        } else if (file.terms.traits != key) {
           return Fail(ErrorCode::kConflict,
                       fmt::format("{} changed after the merge was planned", inputs.front().path));
         }

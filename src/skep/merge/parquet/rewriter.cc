@@ -13,8 +13,6 @@
 namespace skep::parquet_merge {
 namespace {
 
-constexpr std::int64_t kFullRows = 256 * 1024;
-constexpr std::int64_t kFullBytes = 128 * kMiB;
 // The footer entries of a chunk, as we and the library hold them.
 constexpr std::int64_t kChunkOverheadBytes = 4 * kKiB;
 constexpr std::int64_t kFooterCopies = 3;
@@ -66,7 +64,7 @@ Result<void> Rewriter::Flush() {
 Result<void> Rewriter::StartEncoding(bool more_follows) {
   if (pieces_.empty()) return {};
   // The pieces of a split row group share their cursors, so two are never encoded at once.
-  std::optional<Encoded> before;
+  std::optional<EncodedGroup> before;
   if (encoding_.valid()) {
     SKEP_ASSIGN(before, encoding_.get());
   }
@@ -78,18 +76,18 @@ Result<void> Rewriter::StartEncoding(bool more_follows) {
                          [this, pieces = std::exchange(pieces_, {})]() mutable {
                            return Encode(std::exchange(pieces, {}));
                          });
-  if (before) SKEP_TRY(Write(*std::move(before)));
+  if (before) SKEP_TRY(std::move(*before).AddTo(output_));
   return overlaps ? Result<void>() : AwaitEncoding();
 }
 
 Result<void> Rewriter::AwaitEncoding() {
   if (!encoding_.valid()) return {};
   encoding_memory_ = 0;
-  SKEP_ASSIGN(Encoded encoded, encoding_.get());
-  return Write(std::move(encoded));
+  SKEP_ASSIGN(EncodedGroup encoded, encoding_.get());
+  return std::move(encoded).AddTo(output_);
 }
 
-Result<Rewriter::Encoded> Rewriter::Encode(std::span<const Piece> pieces) const {
+Result<EncodedGroup> Rewriter::Encode(std::span<const Piece> pieces) const {
   // The largest columns start first, so that the threads end together.
   const std::vector<Chunk>& model = pieces.front().from->group.chunks;
   std::vector<int> order(model.size());
@@ -102,23 +100,26 @@ Result<Rewriter::Encoded> Rewriter::Encode(std::span<const Piece> pieces) const 
     return {};
   }));
 
-  RowGroup group;
-  std::vector<std::unique_ptr<InputFile>> bytes;
-  for (const Piece& piece : pieces) group.rows += piece.rows;
-  for (EncodedChunk& column : encoded) {
+  std::int64_t rows = 0;
+  for (const Piece& piece : pieces) rows += piece.rows;
+  return EncodedGroup(std::move(encoded), rows);
+}
+
+EncodedGroup::EncodedGroup(std::vector<EncodedChunk> chunks, std::int64_t rows)
+    : group{.rows = rows} {
+  for (EncodedChunk& column : chunks) {
     group.uncompressed_bytes += column.chunk.uncompressed_bytes;
     group.chunks.push_back(std::move(column.chunk));
     bytes.push_back(std::move(column.bytes));
   }
   group.entry.Set(group_field::kUncompressedBytes, {group.uncompressed_bytes});
   group.entry.Set(group_field::kRows, {group.rows});
-  return Encoded{std::move(group), std::move(bytes)};
 }
 
-Result<void> Rewriter::Write(Encoded encoded) {
-  std::vector<InputFile*> sources(encoded.bytes.size());
-  std::ranges::transform(encoded.bytes, sources.begin(), &std::unique_ptr<InputFile>::get);
-  return output_.Add(std::move(encoded.group), sources);
+Result<void> EncodedGroup::AddTo(FileBuilder& output) && {
+  std::vector<InputFile*> sources(bytes.size());
+  std::ranges::transform(bytes, sources.begin(), &std::unique_ptr<InputFile>::get);
+  return output.Add(std::move(group), sources);
 }
 
 }  // namespace skep::parquet_merge

@@ -6,10 +6,24 @@
 #include <vector>
 
 #include "skep/base/thread_pool.h"
+#include "skep/base/units.h"
 #include "skep/merge/parquet/chunk_encoder.h"
 #include "skep/merge/parquet/file_builder.h"
 
 namespace skep::parquet_merge {
+
+inline constexpr std::int64_t kFullRows = 256 * 1024;
+inline constexpr std::int64_t kFullBytes = 128 * kMiB;
+
+struct EncodedGroup {
+  EncodedGroup() = default;
+  EncodedGroup(std::vector<EncodedChunk> chunks, std::int64_t rows);
+
+  Result<void> AddTo(FileBuilder& output) &&;
+
+  RowGroup group;
+  std::vector<std::unique_ptr<InputFile>> bytes;  // Of each chunk.
+};
 
 // Gathers row groups, or splits them, into ones of full size, and encodes those column by column.
 // Where memory allows, one is encoded while the one before is written and the next is gathered.
@@ -26,16 +40,10 @@ class Rewriter {
   Result<void> Flush();
 
  private:
-  struct Encoded {
-    RowGroup group;
-    std::vector<std::unique_ptr<InputFile>> bytes;  // Of each chunk.
-  };
-
   // Starts on the rows that are gathered, and writes those before them.
   Result<void> StartEncoding(bool more_follows);
   Result<void> AwaitEncoding();
-  Result<Encoded> Encode(std::span<const Piece> pieces) const;
-  Result<void> Write(Encoded encoded);
+  Result<EncodedGroup> Encode(std::span<const Piece> pieces) const;
 
   FileBuilder& output_;
   ThreadPool& pool_;
@@ -46,7 +54,8 @@ class Rewriter {
   double fill_ = 0;    // The share of a full row group that `pieces_` are.
   double memory_ = 0;  // The share of the memory that they need.
   double encoding_memory_ = 0;
-  std::future<Result<Encoded>> encoding_;  // Last, so that it ends before the rest is destroyed.
+  std::future<Result<EncodedGroup>>
+      encoding_;  // Last, so that it ends before the rest is destroyed.
 };
 
 }  // namespace skep::parquet_merge

@@ -7,6 +7,7 @@
 #include <zlib-ng.h>
 
 #include "skep/base/units.h"
+#include "skep/merge/borrowed_file.h"
 
 namespace skep {
 namespace {
@@ -22,19 +23,6 @@ constexpr unsigned kBetweenBlocks = 128;
 
 constexpr int kWindowBits = 15;
 constexpr int kGzipWrapper = 16;
-
-class BorrowedFile final : public InputFile {
- public:
-  explicit BorrowedFile(InputFile& file) : file_(file) {}
-
-  std::int64_t size() const override { return file_.size(); }
-  Result<void> ReadAt(std::int64_t offset, std::span<char> into) override {
-    return file_.ReadAt(offset, into);
-  }
-
- private:
-  InputFile& file_;
-};
 
 // Unmarks the last block, and pads the stream to a whole byte with an empty stored block.
 void LeaveOpen(std::int64_t last_block_bit, std::int64_t end_bit, Excerpt& excerpt) {

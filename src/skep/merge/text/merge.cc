@@ -9,9 +9,10 @@
 #include "skep/base/units.h"
 #include "skep/format/compression/blocks.h"
 #include "skep/format/text/line_reader.h"
+#include "skep/merge/ordered_tasks.h"
 #include "skep/merge/text/excerpt.h"
+#include "skep/merge/text/header.h"
 #include "skep/merge/text/lines.h"
-#include "skep/merge/text/ordered_tasks.h"
 
 // Runs of small files are prepared in memory, each by one task, and written in order. A run that is
 // too large for that is read by the writing thread, which hands out its blocks to be compressed.
@@ -131,6 +132,10 @@ class TextMerge {
         joiner_(copies() ? Compression::kNone : settings.compression, output) {}
 
   Result<std::int64_t> Merge(Run inputs) {
+    if (settings_.header && !settings_.header->empty()) {
+      SKEP_ASSIGN(const CompressedBlock header, Compress(*settings_.header));
+      SKEP_TRY(joiner_.Append(header));
+    }
     OrderedTasks<Prepared> tasks(pool_);
     while (!inputs.empty() || tasks.size() > 0) {
       while (!inputs.empty() && tasks.size() < most_tasks_) {
@@ -144,7 +149,7 @@ class TextMerge {
       for (const MergeInput& input : prepared.run) bytes += input.bytes;
       SKEP_TRY(watch_(bytes, rows));
     }
-    if (copies() && rows_ == 0) {
+    if (copies() && joiner_.bytes() == 0) {
       SKEP_ASSIGN(const CompressedBlock nothing, Compress(""));
       SKEP_TRY(joiner_.AppendAhead(nothing.bytes));
     }
@@ -161,7 +166,7 @@ class TextMerge {
   }
 
   bool MayKeep(const MergeInput& input) const {
-    if (settings_.compression == Compression::kNone) return false;
+    if (settings_.compression == Compression::kNone || settings_.header) return false;
     if (CompressionOfName(input.path) != settings_.compression) return false;
     return copies() ||
            (settings_.method == MergeMethod::kAuto && input.bytes >= kWorthKeepingBytes);
@@ -182,6 +187,13 @@ class TextMerge {
     std::string bytes(file->size(), '\0');
     if (!bytes.empty()) SKEP_TRY(file->ReadAt(0, bytes));
     return std::make_unique<LoadedFile>(std::move(bytes));
+  }
+
+  Result<void> AddRows(std::unique_ptr<InputFile> file, const std::string& name,
+                       TextJoiner& text) const {
+    SKEP_ASSIGN(const auto rows,
+                ReadRows(std::move(file), name, settings_.header ? &*settings_.header : nullptr));
+    return text.Add(*rows);
   }
 
   // On any thread.
@@ -205,7 +217,7 @@ class TextMerge {
         SKEP_ASSIGN(excerpt, FindExcerpt(*file, input.path));
       }
       if (!excerpt) {
-        if (!large) SKEP_TRY(text.Add(*ReadText(std::move(file), input.path)));
+        if (!large) SKEP_TRY(AddRows(std::move(file), input.path, text));
         if (large || text.stopped()) return too_large;
       } else if (excerpt->tally.lines() > 0) {
         SKEP_TRY(text.Flush());
@@ -264,7 +276,7 @@ class TextMerge {
     });
     for (const MergeInput& input : run) {
       SKEP_ASSIGN(auto file, Open(input));
-      SKEP_TRY(text.Add(*ReadText(std::move(file), input.path)));
+      SKEP_TRY(AddRows(std::move(file), input.path, text));
     }
     SKEP_TRY(text.Flush());
     SKEP_TRY(write_until(0));

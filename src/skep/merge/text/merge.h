@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
 
 #include "skep/format/compression/stream.h"
 #include "skep/merge/merger.h"
@@ -12,6 +14,7 @@ struct TextMergeSettings {
   Compression compression = Compression::kNone;  // Of the output.
   MergeMethod method = MergeMethod::kAuto;
   std::int64_t memory_bytes = 0;
+  std::optional<std::string> header;  // With which every input begins, and the output once.
 };
 
 // As FormatMerger::Merge.

@@ -82,7 +82,7 @@ Result<FileSurvey> SurveyText(Store& store, const MergeInput& file,
   }
   FileSurvey survey;
   survey.extension = fmt::format("{}{}", inner, ExtensionOf(wanted.value_or(compression)));
-  survey.group = survey.extension;
+  survey.group["extension"] = survey.extension;
   survey.other_codec = wanted && wanted != compression;
 
   const bool may_have_heading = kind == ".csv" || kind == ".tsv";
@@ -105,7 +105,7 @@ Result<FileSurvey> SurveyText(Store& store, const MergeInput& file,
   if (kind == ".json" && !HoldsJsonLines(start)) return NotText(file, "one JSON document");
   if (kind != ".json") survey.heading = FindHeading(start, /*is_delimited=*/may_have_heading);
   // Some readers of CSV insist on one kind of line end in a file.
-  if (may_have_heading && start.contains("\r\n")) survey.group += " CRLF";
+  if (may_have_heading) survey.group["line end"] = start.contains("\r\n") ? "CRLF" : "LF";
   return survey;
 }
 

@@ -25,6 +25,7 @@ std::size_t WidthOf(const SqlType& type) {
       return 2;
     case Kind::kBigInt:
     case Kind::kDouble:
+    case Kind::kTimestampNtz:
     case Kind::kTimestamp:
     case Kind::kDayTime:
       return 8;

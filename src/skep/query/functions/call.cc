@@ -64,6 +64,8 @@ Expr Expr::Integer(std::int64_t value, const SqlType& type) {
   Expr made{.type = type, .is_constant = true};
   if (type.kind == Kind::kDate) {
     made.sql = fmt::format("(DATE '1970-01-01' + CAST('{}' AS INTEGER))", value);
+  } else if (type.kind == Kind::kTimestampNtz) {
+    made.sql = fmt::format("make_timestamp(CAST('{}' AS BIGINT))", value);
   } else if (type.kind == Kind::kTimestamp) {
     made.sql = fmt::format("make_timestamptz(CAST('{}' AS BIGINT))", value);
   } else {

@@ -21,7 +21,7 @@ constexpr auto kRefusedFunctions = std::to_array<RefusedFunctions>({
     {"monotonically_increasing_id surrogate_key", "row_number() OVER (ORDER BY ...) numbers rows"},
     {"convert_timezone localtimestamp make_timestamp_ntz to_timestamp_ntz "
      "try_make_timestamp_ntz",
-     "skep has no TIMESTAMP_NTZ; from_utc_timestamp and to_utc_timestamp move a TIMESTAMP"},
+     "use CAST(... AS TIMESTAMP_NTZ); from_utc_timestamp and to_utc_timestamp move a TIMESTAMP"},
     {"current_time make_time time time_diff time_trunc to_time try_to_time",
      "skep has no TIME; date_format(t, 'HH:mm:ss') gives the time of day"},
     {"make_interval try_make_interval", "use make_dt_interval or make_ym_interval"},

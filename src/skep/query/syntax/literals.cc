@@ -244,12 +244,13 @@ Result<std::optional<Node>> ReadLiteral(Lexer& lexer) {
   }
   if (word == "interval" && AtIntervalValue(after)) return ReadInterval(at, lexer = after);
   if (!AtText(after)) return std::nullopt;
-  if (word == "timestamp_ntz" || word == "time")
+  if (word == "time")
     return at.Reject(fmt::format("the type {} is not supported", at.PeekWord()), "use TIMESTAMP");
-  if (word != "date" && word != "timestamp" && word != "timestamp_ltz" && word != "timestamptz")
+  const bool is_zoneless = word == "date" || word == "timestamp_ntz";
+  if (!is_zoneless && word != "timestamp" && word != "timestamp_ltz" && word != "timestamptz")
     return std::nullopt;
   SKEP_ASSIGN(std::string text, ReadText(lexer = after));
-  return MakeCall(at, word == "date" ? "date literal" : "timestamp literal",
+  return MakeCall(at, is_zoneless ? word + " literal" : "timestamp literal",
                   TextLiteral(at, std::move(text)));
 }
 

@@ -94,6 +94,9 @@ Result<Expr> TranslateDuckFunction(Call& call) {
                                                  function, Join(samples, ", "), columns)));
   SKEP_ASSIGN(const auto fields, HiveFields(*schema));
   SqlType type = SqlType::Of(fields[0].type);
+  const auto has_wall_clock = [](const Expr& arg) { return arg.type.Has(Kind::kTimestampNtz); };
+  if (type.Has(Kind::kTimestamp) && std::ranges::any_of(call.args, has_wall_clock))
+    return Refuse("it is DuckDB's, and would give a TIMESTAMP_NTZ a zone", "CAST it to TIMESTAMP");
   if (has_time || type.Has(Kind::kTimestamp)) {
     if (query.environment.zone->name() != query.zones.front().name())
       return Refuse("it is DuckDB's, and cannot run in the zone of a view");

@@ -32,6 +32,7 @@ constexpr auto kSpellings = std::to_array<Spellings>({
     {"string", "VARCHAR", TypeKind::kString},
     {"binary", "BLOB", TypeKind::kBinary},
     {"date", "DATE", TypeKind::kDate},
+    {"timestamp_ntz", "TIMESTAMP", TypeKind::kTimestampNtz},
     {"timestamp", "TIMESTAMPTZ", TypeKind::kTimestamp},
     {"interval", "INTEGER"},
     {"interval", "BIGINT"},

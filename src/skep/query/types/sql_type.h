@@ -24,9 +24,10 @@ enum class Kind : std::uint8_t {
   kDecimal,
   kFloat,
   kDouble,
-  kString,     // VARCHAR, which must be valid UTF-8.
-  kBinary,     // BLOB.
-  kDate,       // Days since 1970.
+  kString,        // VARCHAR, which must be valid UTF-8.
+  kBinary,        // BLOB.
+  kDate,          // Days since 1970.
+  kTimestampNtz,  // TIMESTAMP: microseconds since 1970 on a wall clock.
   kTimestamp,  // TIMESTAMPTZ: microseconds since 1970 in UTC. DuckDB's own zone is never applied.
   kYearMonth,  // An interval. An INTEGER of months.
   kDayTime,    // An interval. A BIGINT of microseconds.
@@ -54,7 +55,7 @@ struct SqlType {
   bool is_integral() const { return kind >= Kind::kTinyInt && kind <= Kind::kBigInt; }
   bool is_floating() const { return kind == Kind::kFloat || kind == Kind::kDouble; }
   bool is_numeric() const { return kind >= Kind::kTinyInt && kind <= Kind::kDouble; }
-  bool is_time() const { return kind == Kind::kDate || kind == Kind::kTimestamp; }
+  bool is_time() const { return kind >= Kind::kDate && kind <= Kind::kTimestamp; }
   bool is_interval() const { return kind == Kind::kYearMonth || kind == Kind::kDayTime; }
   bool is_nested() const { return kind >= Kind::kArray; }
   // Whether it has that kind, or holds it at any depth.

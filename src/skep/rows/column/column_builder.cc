@@ -162,8 +162,10 @@ ValueFault ColumnBuilder::AppendDate(std::string_view text) {
 }
 
 ValueFault ColumnBuilder::AppendTimestamp(std::string_view text) {
-  std::int64_t instant = 0;
-  return Keep(times_->ParseInstant(text, instant), instant);
+  std::int64_t micros = 0;
+  return Keep(type_->kind == TypeKind::kTimestamp ? times_->ParseInstant(text, micros)
+                                                  : times_->ParseWallClock(text, micros),
+              micros);
 }
 
 ValueFault ColumnBuilder::AppendConverted(std::string_view text) {
@@ -194,6 +196,7 @@ ValueFault ColumnBuilder::AppendConverted(std::string_view text) {
     case TypeKind::kDate:
       return AppendDate(text);
     case TypeKind::kTimestamp:
+    case TypeKind::kTimestampNtz:
       return AppendTimestamp(text);
     case TypeKind::kArray:
     case TypeKind::kMap:

@@ -12,7 +12,7 @@ namespace short_bytes {
 
 template <typename Word>
 [[gnu::always_inline]] inline Word Load(const char* from) {
-  Word word = 0;
+  Word word{};
   std::memcpy(&word, from, sizeof word);
   return word;
 }

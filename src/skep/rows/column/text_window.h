@@ -29,6 +29,10 @@ class TextWindow {
 
   // Reads until `text` has at least `size` bytes or the source ends.
   Result<void> Fill(std::size_t size);
+  // The same for one who asks for a few bytes at a time: if it must read, it reads further.
+  Result<void> FillAhead(std::size_t size) {
+    return text().size() < size ? Fill(size + (std::size_t{64} << 10U)) : Result<void>();
+  }
   void Drop(std::size_t count) { begin_ += count; }
   // Removes the first `count` bytes and returns them.
   ByteBuffer Take(std::size_t count);

@@ -121,6 +121,26 @@ ValueFault TimeParser::ParseInstant(std::string_view text, std::int64_t& instant
   return ValueFault::kNone;
 }
 
+ValueFault TimeParser::ParseWallClock(std::string_view text, std::int64_t& local) const {
+  Int128 number = 0;
+  const bool is_epoch =
+      reads_epochs() && ParseScaled(text, 38, 0, number) != ValueFault::kNotNumber;
+  if (is_epoch && epoch_->counts_days()) return ReadDayNumber(text, local);
+  TimeReading reading;
+  if (const auto fault = is_epoch ? ValueFault::kNone : ReadCalendar(text, reading);
+      fault != ValueFault::kNone)
+    return fault;
+  if (is_epoch || reading.offset_seconds || !reading.zone_name.empty()) {
+    if (const ValueFault fault = ParseInstant(text, local); fault != ValueFault::kNone)
+      return fault;
+    local = zone_.ToLocal(local);
+  } else {
+    local = reading.civil.ToLocal();
+  }
+  return IsWithinYears(FloorDivide(local, kMicrosPerDay)) ? ValueFault::kNone
+                                                          : ValueFault::kNoSuchTime;
+}
+
 ValueFault TimeParser::ParseDate(std::string_view text, std::int32_t& days) const {
   std::int64_t local = 0;
   std::int64_t instant = 0;

@@ -27,6 +27,8 @@ class TimeParser {
   bool has_column_formats() const { return !of_columns_.empty(); }
 
   ValueFault ParseInstant(std::string_view text, std::int64_t& instant) const;
+  // The time as written. One with an offset, or an epoch number, is as the zone's clocks show it.
+  ValueFault ParseWallClock(std::string_view text, std::int64_t& local) const;
   // The date as written, whatever its offset. An epoch number must be midnight in the zone.
   ValueFault ParseDate(std::string_view text, std::int32_t& days) const;
 

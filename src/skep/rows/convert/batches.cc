@@ -267,6 +267,7 @@ Result<std::unique_ptr<ChunkReader>> ScanBatches(std::unique_ptr<BatchReader> ba
     if (column.copy) column.stored = places[column.stored];
   }
   plan->conversion.unknown_fields.clear();
+  plan->conversion.is_scan = true;
   return std::make_unique<BatchChunker>(std::move(batches), plan, most_rows);
 }
 

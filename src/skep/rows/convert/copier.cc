@@ -150,7 +150,7 @@ bool NeverConverts(Id::type stored, TypeKind kind) {
   using enum TypeKind;
   if (kind == kString || kind == kVarchar || kind == kChar) return false;
   if (stored == Id::BOOL) return kind != kBoolean;
-  if (arrow::is_temporal(stored)) return kind != kDate && kind != kTimestamp;
+  if (arrow::is_temporal(stored)) return !IsTime(kind);
   return kind == kBoolean && (arrow::is_numeric(stored) || arrow::is_decimal(stored));
 }
 

@@ -28,6 +28,7 @@ struct Conversion {
   TimeParser times;
   ZonelessTimes zoneless = ZonelessTimes::kLocal;
   bool round_numbers = false;
+  bool is_scan = false;                     // Of a table's own file.
   std::vector<std::string> unknown_fields;  // Dotted names, as in DecodedRows.
   std::vector<std::string> absent_fields;
   std::optional<Error> wrong_type;  // As in SchemaFit.

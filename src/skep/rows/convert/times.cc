@@ -22,7 +22,8 @@ class TimeCopier {
     if (id_ != Id::TIMESTAMP) return;
     const auto& type = static_cast<const arrow::TimestampType&>(stored);
     for (int unit = arrow::TimeUnit::SECOND; unit < type.unit(); ++unit) ticks_per_second_ *= 1000;
-    instants_ = !type.timezone().empty() || target_.conversion.zoneless == ZonelessTimes::kUtc;
+    instants_ = !type.timezone().empty() || (target_.conversion.zoneless == ZonelessTimes::kUtc &&
+                                             target_.type.kind != TypeKind::kTimestampNtz);
   }
 
   Result<void> operator()(const arrow::ArraySpan& from, std::int64_t row, ColumnBuilder& to) const {
@@ -36,14 +37,12 @@ class TimeCopier {
       return OutsideYears();
     }
     const Moment moment = ToMoment(ticks);
-    if (is_at_edge &&
+    const TypeKind kind = target_.type.kind;
+    if (is_at_edge && kind != TypeKind::kTimestampNtz &&
         !IsInstantWithinYears(instants_ ? moment.micros : zone_.ToInstant(moment.micros))) {
       return OutsideYears();
     }
-    const TypeKind kind = target_.type.kind;
-    if (kind != TypeKind::kDate && kind != TypeKind::kTimestamp) {
-      return target_.AppendText(Spell(moment), to);
-    }
+    if (!IsTime(kind)) return target_.AppendText(Spell(moment), to);
     if (moment.nanos != 0 && !target_.conversion.times.options().truncate_times) {
       return target_.Refuse(ValueFault::kBeyondMicros, Spell(moment));
     }
@@ -59,6 +58,7 @@ class TimeCopier {
       to.AppendStored(instant);
       return {};
     }
+    if (kind == TypeKind::kTimestampNtz) return AppendWallClock(moment, to);
     const std::int64_t local = Local(moment);
     if (local % kMicrosPerDay != 0) return target_.Refuse(ValueFault::kNotMidnight, Spell(moment));
     if (!IsWithinYears(local / kMicrosPerDay)) return OutsideYears();
@@ -75,6 +75,19 @@ class TimeCopier {
   Failure OutsideYears() const {
     return Fail(ErrorCode::kBadInput,
                 target_.CannotWrite("a time") + ": it is outside the years 0001 to 9999");
+  }
+
+  Result<void> AppendWallClock(const Moment& moment, ColumnBuilder& to) const {
+    // Readers differ on the zone in which to show it.
+    if (instants_ && target_.conversion.is_scan) {
+      return Fail(ErrorCode::kBadInput,
+                  "column " + Quote(target_.name) +
+                      " is timestamp_ntz in the table, but holds instants in the file");
+    }
+    const std::int64_t local = Local(moment);
+    if (!IsWithinYears(FloorDivide(local, kMicrosPerDay))) return OutsideYears();
+    to.AppendStored(local);
+    return {};
   }
 
   Moment ToMoment(std::int64_t ticks) const {

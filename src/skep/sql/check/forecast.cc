@@ -106,10 +106,10 @@ Result<CatalogTable> Forecast::GetTable(const TableName& name) {
   return *std::move(change.table);
 }
 
-Result<Table> Forecast::Find(const Context& context, const TableName& name) {
+Result<Table> Forecast::Find(const Context& context, const TableName& name, Detail detail) {
   if (stored_ != nullptr && !changes_.contains(name.ToString()) &&
       !databases_.contains(name.database) && !unknown_names_.contains(name.ToString())) {
-    auto stored = FindTable(context, name.ToString());
+    auto stored = FindTable(context, name.ToString(), detail);
     return stored ? stored : Missing(stored.error());
   }
   SKEP_ASSIGN(Change change, Look(name));
@@ -117,7 +117,7 @@ Result<Table> Forecast::Find(const Context& context, const TableName& name) {
   if (change.origin.empty() && foreseen.obstacle.empty())
     return Table{.name = name.ToString(), .definition = foreseen.definition};
   const std::string location = std::exchange(foreseen.location, change.origin);
-  SKEP_ASSIGN(Table table, DescribeTable(context, *this, std::move(foreseen)));
+  SKEP_ASSIGN(Table table, DescribeTable(context, *this, std::move(foreseen), detail));
   table.location = location;
   return table;
 }

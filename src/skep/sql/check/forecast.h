@@ -36,7 +36,7 @@ class Forecast final : public Catalog {
   Result<std::vector<std::string>> ListViews(const std::string& database) override;
 
   // As FindTable.
-  Result<Table> Find(const Context& context, const TableName& name);
+  Result<Table> Find(const Context& context, const TableName& name, Detail detail);
 
   // A table that the statements so far have made, altered or renamed, and that lies there; or
   // empty.

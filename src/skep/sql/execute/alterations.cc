@@ -81,7 +81,8 @@ Result<StatementResult> Execute(Session& session, const RepairStatement& stateme
 Result<StatementResult> Execute(Session& session, const ConcatenateStatement& statement) {
   StatementResult result = session.Begin("concatenate", session.Resolve(statement.name).ToString());
   if (session.checking()) {
-    SKEP_ASSIGN(const Table table, session.FindToChange(session.Resolve(statement.name)));
+    SKEP_ASSIGN(const Table table,
+                session.FindToChange(session.Resolve(statement.name), Detail::kLayout));
     SKEP_TRY(PartitionFilter::Parse(statement.where, table.definition.partition_keys));
     return result;
   }

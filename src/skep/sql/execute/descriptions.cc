@@ -58,7 +58,8 @@ ResultRows DescribeStored(const CatalogTable& table, bool with_details) {
     say("Location", table.location);
   }
   const std::string& obstacle = table.view ? table.view->obstacle : table.obstacle;
-  if (!obstacle.empty()) say("Closed to skep", obstacle);
+  if (!obstacle.empty())
+    say(table.has_plain_files ? "Not written by skep" : "Closed to skep", obstacle);
   for (const auto& [key, value] : table.definition.properties)
     listing.rows.push_back({"Property", key, value});
   return listing;

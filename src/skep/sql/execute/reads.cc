@@ -41,7 +41,8 @@ Listing Matching(std::string column, const std::vector<std::string>& names, std:
 
 Result<Listing> ListPartitionsOf(const Session& session, const CatalogTable& stored,
                                  const std::string& where) {
-  SKEP_ASSIGN(const Table table, DescribeTable(session.context, session.catalog, stored));
+  SKEP_ASSIGN(const Table table,
+              DescribeTable(session.context, session.catalog, stored, Detail::kLayout));
   const std::vector<Field>& keys = table.definition.partition_keys;
   SKEP_ASSIGN(const auto filter, PartitionFilter::Parse(where, keys));
   SKEP_ASSIGN(auto names, ListPartitionNames(*session.context.store, table));
@@ -53,8 +54,9 @@ Result<Listing> ListPartitionsOf(const Session& session, const CatalogTable& sto
 Result<Listing> ListAboutTable(const Session& session, const ShowStatement& statement) {
   using enum ShowStatement::What;
   SKEP_ASSIGN(const CatalogTable table, session.catalog.GetTable(session.Resolve(statement.name)));
-  const bool is_understood =
-      table.obstacle.empty() || (table.view && statement.what == kCreateTable);
+  const bool is_understood = table.obstacle.empty() ||
+                             (table.view && statement.what == kCreateTable) ||
+                             (table.has_plain_files && statement.what == kPartitions);
   if (!is_understood && (statement.what == kPartitions || statement.what == kCreateTable))
     SKEP_TRY(DescribeTable(session.context, session.catalog, table));
   if (statement.what == kPartitions && table.definition.partition_keys.empty())

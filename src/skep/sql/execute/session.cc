@@ -24,7 +24,7 @@ Result<query::Source> SourceOfView(const CatalogTable& stored) {
 }
 
 Result<query::Source> FindSource(const Session& session, const TableName& name) {
-  auto table = session.Find(name);
+  auto table = session.Find(name, Detail::kRows);
   if (table.Is(ErrorCode::kRefused)) {
     const auto stored = session.catalog.GetTable(name);
     if (stored && stored->view) return SourceOfView(*stored);
@@ -62,12 +62,13 @@ TableName Session::Resolve(TableName name) const {
   return name;
 }
 
-Result<Table> Session::Find(const TableName& name) const {
-  return checking() ? forecast->Find(context, name) : FindTable(context, name.ToString());
+Result<Table> Session::Find(const TableName& name, Detail detail) const {
+  return checking() ? forecast->Find(context, name, detail)
+                    : FindTable(context, name.ToString(), detail);
 }
 
-Result<Table> Session::FindToChange(const TableName& name) const {
-  SKEP_ASSIGN(Table table, Find(name));
+Result<Table> Session::FindToChange(const TableName& name, Detail detail) const {
+  SKEP_ASSIGN(Table table, Find(name, detail));
   if (!forecast->IsAsStored(name.ToString())) forecast->NoteDependence();
   forecast->NoteWrite(name.ToString(), table.location);
   return table;

@@ -47,9 +47,9 @@ struct Session {
 
   TableName Resolve(TableName name) const;
   // As FindTable, in `catalog`. The name is resolved.
-  Result<Table> Find(const TableName& name) const;
+  Result<Table> Find(const TableName& name, Detail detail = Detail::kColumns) const;
   // While checking: the same, for a statement that will add or remove files or partitions.
-  Result<Table> FindToChange(const TableName& name) const;
+  Result<Table> FindToChange(const TableName& name, Detail detail = Detail::kColumns) const;
   // While checking: whether a dry run on the table shows now what the statement will meet. To be
   // asked before FindToChange.
   bool CanTry(const Table& table) const;

@@ -45,8 +45,10 @@ std::string SpellCreateTable(const CatalogTable& table) {
   if (definition.buckets > 0) {
     std::ranges::transform(definition.bucket_columns, definition.bucket_columns.begin(),
                            QuoteIdentifier);
-    text += fmt::format("\nCLUSTERED BY ({}) INTO {} BUCKETS",
-                        Join(definition.bucket_columns, ", "), definition.buckets);
+    text += fmt::format("\nCLUSTERED BY ({})", Join(definition.bucket_columns, ", "));
+    if (!definition.sort_columns.empty())
+      text += fmt::format(" SORTED BY ({})", ToString(definition.sort_columns));
+    text += fmt::format(" INTO {} BUCKETS", definition.buckets);
   }
   const bool is_text = definition.format == FileFormat::kText;
   if (is_text && !definition.serde_properties.empty()) {

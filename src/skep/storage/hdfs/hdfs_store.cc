@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <ranges>
@@ -202,7 +203,12 @@ class HdfsStore final : public Store {
     const auto client = ClientOf(directory);
     std::string path = directory;
     for (int level = 0; client && level < kLevels && !BelowRoot(path).empty(); ++level) {
-      if (auto quota = GetQuota(**client, path).value_or(std::nullopt)) return quota;
+      if (!WasUnlimited(path)) {
+        const auto quota = GetQuota(**client, path);
+        if (quota && *quota) return *quota;
+        const std::scoped_lock lock(mutex_);
+        if (quota) unlimited_at_[path] = std::chrono::steady_clock::now();
+      }
       path = ParentOf(path);
     }
     return std::nullopt;
@@ -389,10 +395,19 @@ class HdfsStore final : public Store {
                 fmt::format("HDFS did not rename {} to {}", from, to));
   }
 
+  // Spares the NameNode counting a whole warehouse once for each of its tables.
+  bool WasUnlimited(const std::string& directory) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = unlimited_at_.find(directory);
+    return found != unlimited_at_.end() &&
+           std::chrono::steady_clock::now() - found->second < std::chrono::hours(1);
+  }
+
   std::once_flag settings_read_;
   Result<SiteProperties> settings_;
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<Client>> clients_;
+  std::map<std::string, std::chrono::steady_clock::time_point> unlimited_at_;
   Downloads downloads_;
 };
 

@@ -44,8 +44,8 @@ bool MayLoseKeys(const SqlType& from, const SqlType& to) {
 
 bool CastNeedsZone(const SqlType& from, const SqlType& to) {
   if (to.kind == Kind::kString) return from.Has(Kind::kTimestamp);
-  if (to.kind == Kind::kDate) return from.kind == Kind::kTimestamp;
-  return to.kind == Kind::kTimestamp && (from.kind == Kind::kString || from.kind == Kind::kDate);
+  if (to.kind != Kind::kTimestamp) return to.is_time() && from.kind == Kind::kTimestamp;
+  return from.kind == Kind::kString || (from.is_time() && from != to);
 }
 
 // Whether DuckDB's cast cannot fail, and gives the same.

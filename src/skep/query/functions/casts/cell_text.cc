@@ -36,6 +36,8 @@ void AppendCellText(Cell cell, const Conversion& how, std::string& text) {
   if (kind == Kind::kDate && !cell.is_null()) return AppendDateText(cell.Integer(), text);
   if (kind == Kind::kTimestamp && !cell.is_null())
     return AppendTimestampText(cell.Integer(), how.zone, text);
+  if (kind == Kind::kTimestampNtz && !cell.is_null())
+    return AppendTimestampText(cell.Integer(), TimeZone(), text);
   if (cell.is_null() || !cell.type().is_nested()) {
     text += cell.is_null() ? "null" : ScalarCellText(cell, how);
     return;

@@ -90,6 +90,8 @@ void ConvertFromText(Cell in, Slot out, const Conversion& how) {
       return out.SetText(text);
     case Kind::kDate:
       return SetIntegerOrReject(ParseDate(text), in, out, how);
+    case Kind::kTimestampNtz:
+      return SetIntegerOrReject(ParseWallClock(text), in, out, how);
     case Kind::kTimestamp:
       return SetIntegerOrReject(ParseTimestamp(text, how.zone), in, out, how);
     case Kind::kYearMonth:
@@ -180,12 +182,21 @@ void ConvertFromTimestamp(Cell in, Slot out, const Conversion& how) {
   if (to.kind == Kind::kDecimal) return ConvertRealToDecimal(SecondsOfCell(in), in, out, how);
   const std::int64_t seconds = FloorDivide(in.Integer(), kMicrosPerSecond);
   if (to.is_integral()) return SetIntegerOrReject(seconds, in, out, how);
-  out.SetInteger(WallTime::At(in.Integer(), how.zone).days);
+  const WallTime wall = WallTime::At(in.Integer(), how.zone);
+  const auto time = to.kind == Kind::kDate ? wall.days : wall.InstantAtOffset(0);
+  return time ? out.SetInteger(*time) : how.RejectInAnyMode(in, out);
+}
+
+void ConvertFromWallClock(Cell in, Slot out, const Conversion& how) {
+  const WallTime wall = WallTime::AtOffset(in.Integer(), 0);
+  const auto time = out.type().kind == Kind::kDate ? wall.days : wall.InstantIn(how.zone);
+  return time ? out.SetInteger(*time) : how.RejectInAnyMode(in, out);
 }
 
 void ConvertFromDate(Cell in, Slot out, const Conversion& how) {
-  if (out.type().kind != Kind::kTimestamp) return out.SetNull();
-  const auto instant = StartOfDay(in.Integer(), how.zone);
+  if (!out.type().is_time()) return out.SetNull();
+  const auto instant =
+      StartOfDay(in.Integer(), out.type().kind == Kind::kTimestamp ? how.zone : TimeZone());
   return instant ? out.SetInteger(*instant) : how.RejectInAnyMode(in, out);
 }
 
@@ -293,6 +304,8 @@ Converter FindConverter(const SqlType& from, const SqlType& to) {
       return is_to_quantity || to.kind == Kind::kTimestamp ? ConvertFromReal : nullptr;
     case Kind::kDate:
       return is_to_quantity || to.is_time() ? ConvertFromDate : nullptr;
+    case Kind::kTimestampNtz:
+      return to.is_time() ? ConvertFromWallClock : nullptr;
     case Kind::kTimestamp:
       return is_to_quantity || to.is_time() ? ConvertFromTimestamp : nullptr;
     case Kind::kYearMonth:

@@ -46,7 +46,7 @@ std::optional<SqlType> Widen(const SqlType& a, const SqlType& b, bool ansi, Wide
   if (a == b || b.kind == Kind::kNull) return a;
   if (a.kind == Kind::kNull) return b;
   if (a.is_numeric() && b.is_numeric()) return WiderNumber(a, b, ansi, how);
-  if (a.is_time() && b.is_time()) return Kind::kTimestamp;
+  if (a.is_time() && b.is_time()) return std::max(a.kind, b.kind);
   if (a.is_interval() && a.kind == b.kind)
     return SqlType::Interval(std::min(a.first, b.first), std::max(a.last, b.last));
   if (how == Widening::kText && (a.kind == Kind::kString || b.kind == Kind::kString))

@@ -81,6 +81,7 @@ struct ValueHasher {
       case Kind::kBoolean:
         return AddNumber<std::int32_t>(value.Boolean() ? 1 : 0);
       case Kind::kBigInt:
+      case Kind::kTimestampNtz:
       case Kind::kTimestamp:
       case Kind::kDayTime:
         return AddNumber(value.Integer());

@@ -189,7 +189,7 @@ class FromJsonKernel {
 
 Result<void> CheckJsonSchema(const Type& type) {
   if (type.kind == TypeKind::kChar || type.kind == TypeKind::kVarchar ||
-      type.kind == TypeKind::kBinary)
+      type.kind == TypeKind::kBinary || type.kind == TypeKind::kTimestampNtz)
     return Refuse(fmt::format("the schema cannot have {}", ToString(type)), "use STRING");
   if (type.kind == TypeKind::kMap && type.children[0].type.kind != TypeKind::kString)
     return Refuse("the keys of a map in the schema must be STRING");

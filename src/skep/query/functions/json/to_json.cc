@@ -65,9 +65,13 @@ class ToJsonKernel {
       WriteString(arrow::util::base64_encode(value.Text()));
     } else if (type.kind == Kind::kDate) {
       WriteString(DateText(value.Integer()));
-    } else if (type.kind == Kind::kTimestamp) {
+    } else if (type.is_time()) {
       json_ += '"';
-      times_.Print(value.Integer(), zone_, json_);
+      if (type.kind == Kind::kTimestamp) {
+        times_.Print(value.Integer(), zone_, json_);
+      } else {
+        wall_clocks_.Print(value.Integer(), TimeZone(), json_);
+      }
       json_ += '"';
     } else if (type.is_interval()) {
       WriteString(IntervalText(value.Integer(), type));
@@ -108,6 +112,8 @@ class ToJsonKernel {
 
   JavaPattern times_ =
       *JavaPattern::Compile("yyyy-MM-dd'T'HH:mm:ss.SSSXXXXX", JavaPattern::Use::kPrinting);
+  JavaPattern wall_clocks_ =
+      *JavaPattern::Compile("yyyy-MM-dd'T'HH:mm:ss.SSS", JavaPattern::Use::kPrinting);
   TimeZone zone_;
   bool omits_nulls_;
   std::string json_;

@@ -85,8 +85,9 @@ Result<Expr> ParseByPattern(Call& call, Kind result) {
   const std::int64_t unit = result == Kind::kTimestamp ? 1 : kMicrosPerSecond;
   if (call.type(0).is_time()) {
     call.args.pop_back();
-    SKEP_TRY(call.Take({Kind::kTimestamp}));
-    if (result == Kind::kTimestamp) return call.args[0];
+    // With a pattern, Spark takes a wall clock for one in UTC.
+    SKEP_TRY(TakeEitherTimestamp(call, 0));
+    if (call.type(0).kind == result) return call.args[0];
     return call.Run(result, [unit](Row in, Slot out) { out.SetInteger(in[0].Integer() / unit); });
   }
   SKEP_TRY(TakeOnly(call, 0, Kind::kString));

@@ -49,8 +49,8 @@ Result<Expr> AddIntervalToTimestamp(Call& call, int sign) {
   const bool has_months = call.type(1).kind == Kind::kYearMonth;
   SKEP_ASSIGN(const auto known, KnownInterval(call.query, call.args[1]));
   const bool is_within_day = !has_months && known && *known / kMicrosPerDay == 0;
-  return call.Run(Kind::kTimestamp, [=, zone = is_within_day ? TimeZone() : call.query.Zone()](
-                                        Row in, Slot out) {
+  return call.Run(call.type(0), [=, zone = is_within_day ? TimeZone() : ZoneOfClocks(call, 0)](
+                                    Row in, Slot out) {
     const auto amount = AsInt64(sign * in[1].Unscaled());
     if (!amount) return SetTimeOrFail(out, std::nullopt);
     SetTimeOrFail(out, has_months ? ShiftInstant(in[0].Integer(), *amount, 0, 0, zone)
@@ -68,15 +68,18 @@ Result<Expr> AddInterval(Call& call, int sign) {
     return AddIntervalToDate(call, sign);
   const bool is_text = kind == Kind::kString && call.type(1).kind == Kind::kDayTime;
   if (!is_text && !call.type(0).is_time()) return NoTimeOperator(call);
-  SKEP_TRY(call.Take(0, Kind::kTimestamp));
+  SKEP_TRY(TakeEitherTimestamp(call, 0));
   SKEP_ASSIGN(Expr sum, AddIntervalToTimestamp(call, sign));
   return is_text ? Cast(call.query, std::move(sum), Kind::kString) : sum;
 }
 
 Result<Expr> SubtractTimestamps(Call& call) {
-  SKEP_TRY(call.Take({Kind::kTimestamp}));
+  // Beside a TIMESTAMP_NTZ, even a TIMESTAMP counts as its wall clock.
+  const bool has_wall_clock =
+      call.type(0).kind == Kind::kTimestampNtz || call.type(1).kind == Kind::kTimestampNtz;
+  SKEP_TRY(call.Take({has_wall_clock ? Kind::kTimestampNtz : Kind::kTimestamp}));
   return call.Run(SqlType::Interval(TimeUnit::kDay, TimeUnit::kSecond),
-                  [zone = call.query.Zone()](Row in, Slot out) {
+                  [zone = ZoneOfClocks(call, 0)](Row in, Slot out) {
                     SetTimeOrFail(out, AsInt64(WallTime::At(in[0].Integer(), zone).Micros() -
                                                WallTime::At(in[1].Integer(), zone).Micros()));
                   });
@@ -105,7 +108,8 @@ Result<Expr> AddOrSubtractTimes(Call& call) {
   const bool has_text_as_number =
       !call.query.ansi && !is(1, Kind::kDate) && (is(0, Kind::kString) || is(1, Kind::kString));
   if (sign < 0 && !has_text_as_number) {
-    if (is(0, Kind::kTimestamp) || is(1, Kind::kTimestamp)) return SubtractTimestamps(call);
+    const auto has = [&](Kind kind) { return is(0, kind) || is(1, kind); };
+    if (has(Kind::kTimestamp) || has(Kind::kTimestampNtz)) return SubtractTimestamps(call);
     if (is(1, Kind::kDate) || is(1, Kind::kString)) return SubtractDates(call);
   }
   if (!is(0, Kind::kDate) || is(1, Kind::kString)) return NoTimeOperator(call);

@@ -31,6 +31,14 @@ Result<void> TakeOnly(Call& call, std::size_t i, const SqlType& type) {
   return {};
 }
 
+Result<void> TakeEitherTimestamp(Call& call, std::size_t i) {
+  return call.type(i).kind == Kind::kTimestampNtz ? Result<void>() : call.Take(i, Kind::kTimestamp);
+}
+
+TimeZone ZoneOfClocks(Call& call, std::size_t i) {
+  return call.type(i).kind == Kind::kTimestampNtz ? TimeZone() : call.query.Zone();
+}
+
 Result<std::optional<std::int64_t>> KnownInterval(Translation& query, Expr interval) {
   if (!interval.is_constant) return std::nullopt;
   interval.type = interval.type.kind == Kind::kYearMonth ? Kind::kInt : Kind::kBigInt;

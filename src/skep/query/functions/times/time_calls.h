@@ -27,6 +27,10 @@ void SetTimeOrFail(Slot out, std::optional<std::int64_t> value);
 
 // For an argument that Spark does not convert: it has that type, or is a bare NULL.
 Result<void> TakeOnly(Call& call, std::size_t i, const SqlType& type);
+// For a function that Spark applies to a TIMESTAMP_NTZ as it is, and to all else as a TIMESTAMP.
+Result<void> TakeEitherTimestamp(Call& call, std::size_t i);
+// The zone whose clocks such an argument is on: the query's, or for a TIMESTAMP_NTZ, UTC.
+TimeZone ZoneOfClocks(Call& call, std::size_t i);
 // The value of an interval, if it is constant and not NULL.
 Result<std::optional<std::int64_t>> KnownInterval(Translation& query, Expr interval);
 // Refuses a constant that is no zone.

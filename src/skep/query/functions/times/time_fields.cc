@@ -71,8 +71,8 @@ Result<Expr> RunDateField(Call& call, const DateField& field) {
 }
 
 Result<Expr> RunClockField(Call& call, const SqlType& result, UnitField field) {
-  SKEP_TRY(call.Take({Kind::kTimestamp}));
-  return call.Run(result, [field, zone = call.query.Zone()](Row in, Slot out) {
+  SKEP_TRY(TakeEitherTimestamp(call, 0));
+  return call.Run(result, [field, zone = ZoneOfClocks(call, 0)](Row in, Slot out) {
     out.SetInteger(WallTime::At(in[0].Integer(), zone).micros / field.size % field.within);
   });
 }

@@ -27,6 +27,15 @@ Result<Expr> TimestampLiteral(Call& call) {
                 "write it as 2026-01-05 08:30:00");
 }
 
+Result<Expr> WallClockLiteral(Call& call) {
+  const std::string text = call.args[0].literal.value_or("");
+  if (auto special = SpecialTime(call.query, text, Kind::kTimestampNtz)) return *std::move(special);
+  if (const auto local = ParseWallClock(text); local && !NamesItsZone(text))
+    return Expr::Integer(*local, Kind::kTimestampNtz);
+  return Refuse(fmt::format("{} is not a timestamp without a zone", Quote(text)),
+                "write it as 2026-01-05 08:30:00");
+}
+
 }  // namespace
 
 std::optional<Expr> SpecialTime(Translation& query, std::string_view text, Kind kind) {
@@ -41,6 +50,8 @@ std::optional<Expr> SpecialTime(Translation& query, std::string_view text, Kind 
   const TimeZone& zone = query.Zone();
   const std::int64_t days = WallTime::At(query.now, zone).days + (word == "tomorrow" ? 1 : 0) -
                             (word == "yesterday" ? 1 : 0);
+  if (kind == Kind::kTimestampNtz)
+    return Expr::Integer(word == "now" ? zone.ToLocal(query.now) : days * kMicrosPerDay, kind);
   return Expr::Integer(kind == Kind::kDate ? days : StartOfDay(days, zone).value_or(0), kind);
 }
 
@@ -48,6 +59,7 @@ std::vector<Function> TimeLiteralFunctions() {
   return {
       {"date literal", 1, 1, DateLiteral},
       {"timestamp literal", 1, 1, TimestampLiteral},
+      {"timestamp_ntz literal", 1, 1, WallClockLiteral},
       {"interval literal", 1, kAnyNumber, IntervalLiteral},
   };
 }

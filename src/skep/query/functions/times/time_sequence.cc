@@ -93,7 +93,7 @@ Result<Expr> TimeSequence(Call& call) {
   if (!type.is_time()) return call.WrongType(0, "a date or a timestamp");
   if (call.size() == 3 && !call.type(2).is_interval()) return call.WrongType(2, "an interval");
   SKEP_ASSIGN(const bool needs_zone, SequenceNeedsZone(call));
-  return call.Run(SqlType::Array(type), [zone = needs_zone ? call.query.Zone() : TimeZone()](
+  return call.Run(SqlType::Array(type), [zone = needs_zone ? ZoneOfClocks(call, 0) : TimeZone()](
                                             Row in, Slot out) { FillTimeSequence(in, zone, out); });
 }
 

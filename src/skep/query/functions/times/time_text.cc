@@ -97,6 +97,14 @@ std::optional<std::int64_t> ParseTimestamp(std::string_view text, const TimeZone
   return WallTime{.days = days, .micros = reading->micros}.InstantIn(*meant);
 }
 
+std::optional<std::int64_t> ParseWallClock(std::string_view text) {
+  const auto reading = ReadTimestampText(text);
+  if (!reading || !reading->days ||
+      (!reading->zone.empty() && FindZoneId(reading->zone) == nullptr))
+    return std::nullopt;
+  return WallTime{.days = *reading->days, .micros = reading->micros}.InstantAtOffset(0);
+}
+
 bool NamesItsZone(std::string_view text) {
   const auto reading = ReadTimestampText(text);
   return reading && !reading->zone.empty();

@@ -14,6 +14,8 @@ namespace skep::query {
 std::optional<std::int32_t> ParseDate(std::string_view text);
 // `zone` is for a text that names none.
 std::optional<std::int64_t> ParseTimestamp(std::string_view text, const TimeZone& zone);
+// For a TIMESTAMP_NTZ: a zone is checked, and then passed over.
+std::optional<std::int64_t> ParseWallClock(std::string_view text);
 // Whether the text is a timestamp that names its zone.
 bool NamesItsZone(std::string_view text);
 std::string DateText(std::int64_t days);

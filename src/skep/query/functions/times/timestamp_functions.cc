@@ -62,13 +62,14 @@ Result<TimestampUnit> TakeTimestampUnit(Call& call) {
 // Days and larger units count on the zone's clocks. Unlike an interval's, 24 hours are no day.
 Result<Expr> TimestampAdd(Call& call) {
   SKEP_ASSIGN(const TimestampUnit unit, TakeTimestampUnit(call));
-  SKEP_TRY(call.Take({Kind::kBigInt, Kind::kTimestamp}));
+  SKEP_TRY(call.Take(0, Kind::kBigInt));
+  SKEP_TRY(TakeEitherTimestamp(call, 1));
   if (unit.months == 0 && unit.micros < kMicrosPerDay) {
-    return call.Run(Kind::kTimestamp, [unit](Row in, Slot out) {
+    return call.Run(call.type(1), [unit](Row in, Slot out) {
       SetTimeOrFail(out, AsInt64(in[1].Unscaled() + (in[0].Unscaled() * unit.micros)));
     });
   }
-  return call.Run(Kind::kTimestamp, [unit, zone = call.query.Zone()](Row in, Slot out) {
+  return call.Run(call.type(1), [unit, zone = ZoneOfClocks(call, 1)](Row in, Slot out) {
     const std::int64_t count = in[0].Integer();
     if (!std::in_range<std::int32_t>(count)) return SetTimeOrFail(out, std::nullopt);
     SetTimeOrFail(out, ShiftInstant(in[1].Integer(), count * unit.months,

@@ -31,7 +31,7 @@ class OrderedTasks {
   void Add(Work work) {
     tasks_.push_back(std::async(std::launch::deferred, [this, work = std::move(work)] {
       if (abandoned_) return std::make_unique<Result<T>>();
-      return std::make_unique<Result<T>>(Catching("cannot merge text", work));
+      return std::make_unique<Result<T>>(Catching("cannot merge files", work));
     }));
     pool_.Submit([task = tasks_.back()] { task.wait(); });
   }

@@ -1,0 +1,1 @@
+skep_library(keep PUBLIC skep_ingest PRIVATE prometheus-cpp::core)

@@ -1,0 +1,149 @@
+#include <utility>
+
+#include "skep/base/units.h"
+#include "skep/format/compression/byte_order.h"
+#include "skep/merge/containers/container.h"
+#include "skep/rows/column/text_window.h"
+
+namespace skep {
+namespace {
+
+// In the place of a record's length, it announces the marker.
+constexpr std::string_view kEscape = "\xff\xff\xff\xff";
+constexpr std::int64_t kMostPartBytes = 256 * kMiB;
+// As in Hadoop, between two markers of a file that is not compressed by block.
+constexpr std::size_t kRecordBytesPerMarker = 100 * kKiB;
+
+Failure DamagedSequence(std::string_view what) {
+  return Fail(ErrorCode::kCorrupt, "the SequenceFile is damaged: " + std::string(what));
+}
+
+class SequenceFile final : public Container {
+ public:
+  explicit SequenceFile(std::unique_ptr<ByteSource> source) : window_(std::move(source)) {}
+
+  Result<MergeTraits> Start() override {
+    SKEP_ASSIGN(const auto magic, Move(4, header_));
+    if (!magic.starts_with("SEQ")) return DamagedSequence("it does not begin as one does");
+    if (magic[3] != 6) return Fail(ErrorCode::kRefused, "the SequenceFile is not of version 6");
+    MergeTraits traits;
+    SKEP_ASSIGN(traits["key class"], MoveText(header_));
+    SKEP_ASSIGN(traits["value class"], MoveText(header_));
+    SKEP_ASSIGN(const auto flags, Move(2, header_));
+    const bool is_compressed = flags[0] != 0;
+    has_blocks_ = flags[1] != 0;
+    traits["compression"] = has_blocks_ ? "BLOCK" : is_compressed ? "RECORD" : "NONE";
+    if (is_compressed) {
+      SKEP_ASSIGN(traits["codec"], MoveText(header_));
+    }
+    SKEP_ASSIGN(std::int64_t pairs, MoveLength(header_));
+    for (; pairs > 0; --pairs) {
+      SKEP_ASSIGN(const std::string_view name, MoveText(header_));
+      const std::string key(name);
+      SKEP_ASSIGN(traits["header key " + key], MoveText(header_));
+      if (std::ssize(header_) > kMostPartBytes) return DamagedSequence("its header has no end");
+    }
+    SKEP_TRY(Move(kMarkerBytes, marker_));
+    return traits;
+  }
+
+  std::string Header(std::string_view marker) const override {
+    return header_ + std::string(marker);
+  }
+
+  Result<std::int64_t> Copy(std::string_view marker, std::string& out,
+                            SequenceHash* digest) override {
+    const std::size_t start = out.size();
+    out.append(kEscape).append(marker);
+    std::int64_t rows = 0;
+    while (rows == 0 || (!has_blocks_ && out.size() - start < kRecordBytesPerMarker)) {
+      SKEP_ASSIGN(const bool has_more, PassMarker());
+      if (!has_more) break;
+      const std::size_t before = out.size();
+      SKEP_ASSIGN(const std::int64_t moved, has_blocks_ ? MoveBlock(out) : MoveRecord(out));
+      rows += moved;
+      if (digest != nullptr) digest->Add(std::string_view(out).substr(before));
+    }
+    // Hadoop stops at a marker that follows another.
+    if (rows == 0) out.resize(start);
+    return rows;
+  }
+
+ private:
+  // These append what they read to `out`. A result that points into that is valid until it changes.
+  Result<std::string_view> Move(std::int64_t count, std::string& out) {
+    if (count < 0) return DamagedSequence("a length is negative");
+    if (count > kMostPartBytes)
+      return DamagedSequence("a part of it is over " + FormatSize(kMostPartBytes));
+    SKEP_TRY(window_.FillAhead(count));
+    if (std::ssize(window_.text()) < count) return DamagedSequence("it is cut off");
+    out += window_.text().substr(0, count);
+    window_.Drop(count);
+    return std::string_view(out).substr(out.size() - count);
+  }
+
+  Result<std::int64_t> MoveLength(std::string& out) {
+    SKEP_ASSIGN(const auto bytes, Move(4, out));
+    return static_cast<std::int32_t>(LoadBigEndian(bytes.data()));
+  }
+
+  // Hadoop's number of varying length. A first byte below -112 counts the bytes that follow it.
+  Result<std::int64_t> MoveCount(std::string& out) {
+    SKEP_ASSIGN(const auto head, Move(1, out));
+    const auto first = static_cast<unsigned char>(head.front());
+    if (first < 0x80) return first;
+    if (first < 0x8C || first > 0x8F) return DamagedSequence("a count is impossible");
+    SKEP_ASSIGN(const auto digits, Move(0x90 - first, out));
+    std::int64_t count = 0;
+    for (const unsigned char digit : digits) count = (count * 256) + digit;
+    return count;
+  }
+
+  Result<std::string_view> MoveText(std::string& out) {
+    SKEP_ASSIGN(const std::int64_t bytes, MoveCount(out));
+    return Move(bytes, out);
+  }
+
+  // Whether a block or a record follows.
+  Result<bool> PassMarker() {
+    SKEP_TRY(window_.FillAhead(kEscape.size() + kMarkerBytes + 1));
+    if (window_.text().empty()) return false;
+    if (!has_blocks_ && !window_.text().starts_with(kEscape)) return true;
+    if (!window_.text().starts_with(kEscape) ||
+        !window_.text().substr(kEscape.size()).starts_with(marker_))
+      return DamagedSequence("a marker is missing");
+    window_.Drop(kEscape.size() + kMarkerBytes);
+    return !window_.text().empty();
+  }
+
+  // These two return the number of rows.
+  Result<std::int64_t> MoveRecord(std::string& out) {
+    SKEP_ASSIGN(const std::int64_t bytes, MoveLength(out));
+    SKEP_ASSIGN(const std::int64_t key_bytes, MoveLength(out));
+    if (key_bytes < 0 || key_bytes > bytes)
+      return DamagedSequence("a record has impossible lengths");
+    SKEP_TRY(Move(bytes, out));
+    return 1;
+  }
+
+  Result<std::int64_t> MoveBlock(std::string& out) {
+    SKEP_ASSIGN(const std::int64_t rows, MoveCount(out));
+    if (rows == 0) return DamagedSequence("a block has no rows");
+    // The lengths of the keys, the keys, and the same of the values.
+    for (int buffer = 0; buffer < 4; ++buffer) SKEP_TRY(MoveText(out));
+    return rows;
+  }
+
+  TextWindow window_;
+  std::string header_;  // Without the marker.
+  std::string marker_;
+  bool has_blocks_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Container> OpenSequenceFile(std::unique_ptr<ByteSource> source) {
+  return std::make_unique<SequenceFile>(std::move(source));
+}
+
+}  // namespace skep

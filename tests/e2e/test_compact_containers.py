@@ -1,0 +1,132 @@
+"""Avro files and SequenceFiles merge by block, judged by fastavro and by Hadoop's reader."""
+
+import fastavro
+import pytest
+from support import json_lines, unchanged
+from test_avro import record
+from test_compact_orc import compact, files_in
+
+SCHEMA = record(id="long", s="string")
+SEQUENCE_TABLE = "(id BIGINT, s STRING) STORED AS SEQUENCEFILE"
+
+
+def write_avro(path, ids, schema=SCHEMA, **options):
+    path.parent.mkdir(exist_ok=True)
+    with path.open("wb") as file:
+        rows = ({"id": i, "s": str(i) * 20} for i in ids)
+        fastavro.writer(file, schema, rows, sync_interval=300, **options)
+
+
+def ids_by_file(folder):
+    found = []
+    for path in files_in(folder):
+        with path.open("rb") as file:
+            found.append([row["id"] for row in fastavro.reader(file)])
+    return sorted(found)
+
+
+@pytest.mark.parametrize("codec", ["null", "deflate", "bzip2"])
+def test_avro_files_become_one(codec, skep):
+    folder = skep.folder / "t"
+    for number, ids in enumerate([range(100), [], [100], range(101, 300)]):
+        write_avro(folder / f"{number}.avro", ids, codec=codec)
+    assert compact(skep, folder, "--verify").summary["rows"] == 300
+    assert ids_by_file(folder) == [list(range(300))]
+    assert files_in(folder)[0].suffix == ".avro"
+    assert [row["id"] for row in json_lines(skep.run("cat", folder).stdout)] == list(range(300))
+
+
+def test_avro_files_whose_headers_differ_stay_apart_and_inspect_says_why(skep):
+    folder = skep.folder / "t"
+    kinds = [
+        {},
+        {"codec": "deflate"},
+        {"metadata": {"writer.time.zone": "Asia/Shanghai"}},
+        {"schema": record(id="long", s=["null", "string"])},
+    ]
+    for i in range(8):
+        write_avro(folder / f"{i}.avro", [i], **kinds[i % 4])
+    report = skep.run("inspect", folder).stdout
+    assert all(word in report for word in ("codec", "writer.time.zone", "schema")), report
+    compact(skep, folder)
+    assert ids_by_file(folder) == [[0, 4], [1, 5], [2, 6], [3, 7]]
+
+
+@pytest.fixture(scope="module")
+def sequence_files(spark, tmp_path_factory):
+    """Hadoop's own, in each kind of compression: three of 3,000 rows."""
+    root = tmp_path_factory.mktemp("sequences")
+    try:
+        for kind in ("NONE", "RECORD", "BLOCK"):
+            spark.sql(f"SET hive.exec.compress.output={kind != 'NONE'}")
+            spark.sql(f"SET mapreduce.output.fileoutputformat.compress.type={kind}")
+            spark.attach("sequences", SEQUENCE_TABLE, root / kind)
+            spark.sql("INSERT INTO sequences SELECT id, sha2(string(id), 512) FROM range(0,9000,1,3)")
+    finally:
+        spark.sql("SET hive.exec.compress.output=false")
+    return root
+
+
+def copied(source, folder):
+    folder.mkdir()
+    for number, path in enumerate(files_in(source)):
+        (folder / f"part-{number}").write_bytes(path.read_bytes())
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["NONE", "RECORD", "BLOCK"])
+def test_sequence_files_become_one_that_hadoop_can_split(kind, sequence_files, skep, spark):
+    folder = copied(sequence_files / kind, skep.folder / "t")
+    assert compact(skep, folder, "--verify").summary["rows"] == 9000
+    (merged,) = files_in(folder)
+    assert merged.read_bytes()[:70] == files_in(sequence_files / kind)[0].read_bytes()[:70]
+    spark.attach("sequences", SEQUENCE_TABLE, folder)
+    spark.sql("SET mapred.map.tasks=9")
+    try:
+        query = "SELECT id, spark_partition_id() p FROM sequences WHERE s = sha2(string(id), 512)"
+        found = spark.sql(query)
+    finally:
+        spark.sql("RESET mapred.map.tasks")
+    assert sorted(found["id"].to_pylist()) == list(range(9000))
+    assert len(found["p"].unique()) > 1
+
+
+def test_each_kind_of_compression_is_a_group(sequence_files, skep):
+    folder = skep.folder / "t"
+    folder.mkdir()
+    for number, path in enumerate(sequence_files.glob("*/[!._]*")):
+        (folder / f"part-{number}").write_bytes(path.read_bytes())
+    assert compact(skep, folder).summary["files_added"] == 3
+
+
+@pytest.mark.parametrize("kind", ["avro", "NONE", "BLOCK"])
+@pytest.mark.parametrize("damage", ["cut", "marker", "tail"])
+def test_a_damaged_file_is_named_and_left(kind, damage, sequence_files, skep):
+    folder = skep.folder / "t"
+    if kind == "avro":
+        for number in range(3):
+            write_avro(folder / f"part-{number}.avro", range(100))
+    else:
+        copied(sequence_files / kind, folder)
+    path = files_in(folder)[1]
+    whole = path.read_bytes()
+    marker = whole[-16:] if kind == "avro" else whole.split(4 * b"\xff")[1][:16]
+    damaged = {
+        "cut": whole[:-5],
+        "marker": bytes(16).join(whole.rsplit(marker, 1)),
+        "tail": whole + b"junk",
+    }[damage]
+    path.write_bytes(damaged)
+    compact(skep, folder, status=5).says(path.name)
+    assert len(files_in(folder)) == 2
+    assert path.read_bytes() == damaged
+
+
+def test_what_needs_decoding_is_refused(skep):
+    folder = skep.folder / "t"
+    for i in range(2):
+        write_avro(folder / f"{i}.avro", [i])
+    with unchanged(folder):
+        compact(skep, folder, "--codec", "zstd", status=2).says("keeps its codec")
+        compact(skep, folder, "--sort-by", "id", status=None).says("sort")
+        skep.run("append", folder, "-", stdin='{"id": 1}', status=1).says("Avro")
