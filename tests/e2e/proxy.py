@@ -5,6 +5,7 @@ import socket
 import socketserver
 import struct
 import threading
+from contextlib import suppress
 
 from tools.servers.server import HOST
 
@@ -14,7 +15,9 @@ class Relay(socketserver.BaseRequestHandler):
 
     def handle(self):
         proxy, client = self.server, self.request
-        with socket.create_connection((HOST, proxy.target_port)) as server:
+        # A client that is killed resets its connection.
+        target = (HOST, proxy.target_port)
+        with suppress(ConnectionResetError), socket.create_connection(target) as server:
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             replied, fate = True, None

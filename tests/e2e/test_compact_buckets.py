@@ -40,8 +40,8 @@ def test_files_merge_within_their_buckets_under_a_name_for_all_readers(hive):
     table.run("compact")
     assert buckets(table) == [(0, [0, 1]), (2, [2, 3, 4]), (3, [5])]
     first, second, _ = files_in(table.path)
-    assert re.fullmatch(r"000000_0_[^_]+_00000\.parquet", first.name)
-    assert re.fullmatch(r"000002_0_[^_]+_00002\.parquet", second.name)
+    assert re.fullmatch(r"000000_0_[^_]+_00000\.snappy\.parquet", first.name)
+    assert re.fullmatch(r"000002_0_[^_]+_00002\.snappy\.parquet", second.name)
 
 
 @pytest.mark.parametrize("stray", ["data.parquet", "000004_0", "part-00001-x_00001.c000.parquet"])

@@ -74,6 +74,11 @@ def copied(source, folder):
     return folder
 
 
+def writables(spark):
+    io = spark.session._jvm.org.apache.hadoop.io
+    return io.BytesWritable().getClass(), io.Text().getClass()
+
+
 @pytest.mark.parametrize("kind", ["NONE", "RECORD", "BLOCK"])
 def test_sequence_files_become_one_that_hadoop_can_split(kind, sequence_files, skep, spark):
     folder = copied(sequence_files / kind, skep.folder / "t")
@@ -81,14 +86,10 @@ def test_sequence_files_become_one_that_hadoop_can_split(kind, sequence_files, s
     (merged,) = files_in(folder)
     assert merged.read_bytes()[:70] == files_in(sequence_files / kind)[0].read_bytes()[:70]
     spark.attach("sequences", SEQUENCE_TABLE, folder)
-    spark.sql("SET mapred.map.tasks=9")
-    try:
-        query = "SELECT id, spark_partition_id() p FROM sequences WHERE s = sha2(string(id), 512)"
-        found = spark.sql(query)
-    finally:
-        spark.sql("RESET mapred.map.tasks")
+    found = spark.sql("SELECT id FROM sequences WHERE s = sha2(string(id), 512)")
     assert sorted(found["id"].to_pylist()) == list(range(9000))
-    assert len(found["p"].unique()) > 1
+    splits = spark.session._jsc.sequenceFile(str(merged), *writables(spark), 9)
+    assert (splits.getNumPartitions() > 5, splits.count()) == (True, 9000)
 
 
 def test_each_kind_of_compression_is_a_group(sequence_files, skep):
@@ -128,5 +129,5 @@ def test_what_needs_decoding_is_refused(skep):
         write_avro(folder / f"{i}.avro", [i])
     with unchanged(folder):
         compact(skep, folder, "--codec", "zstd", status=2).says("keeps its codec")
-        compact(skep, folder, "--sort-by", "id", status=None).says("sort")
-        skep.run("append", folder, "-", stdin='{"id": 1}', status=1).says("Avro")
+        compact(skep, folder, "--sort-by", "id", status=1).says("only by block")
+        skep.run("append", folder, "-", stdin='{"id": 1}', status=1).says("stored as avro")

@@ -352,3 +352,45 @@ def test_encrypted_files_are_left_alone(skep, public_data):
     with unchanged(folder):
         left = compact(skep, folder, status=5).lines("left")
     assert len(left) == 3 and all("encrypted" in file["reason"] for file in left)
+
+
+def write_as(path, writer, columns, **options):
+    """A file of pyarrow's that names another writer."""
+    table = pa.table(columns)
+    pq.write_table(table, path, store_schema=False, **options)
+    data = path.read_bytes()
+    own = pq.read_metadata(path).created_by.encode()
+    before, _, after = data[:-8].rpartition(bytes([len(own)]) + own)
+    length = int.from_bytes(data[-8:-4], "little") + len(writer) - len(own)
+    footer_end = length.to_bytes(4, "little") + b"PAR1"
+    path.write_bytes(before + bytes([len(writer)]) + writer.encode() + after + footer_end)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "has_int96", "files"),
+    [
+        ("parquet-mr version 1.10.1 (build a)", "parquet-mr version 1.15.2 (build b)", True, 1),
+        ("parquet-mr version 1.12.2 (build a)", "parquet-cpp-arrow version 14.0.1", False, 1),
+        # Hive shifts the times of parquet-mr alone.
+        ("parquet-mr version 1.12.2 (build a)", "parquet-cpp-arrow version 14.0.1", True, 2),
+        # Readers distrust the statistics of the first.
+        ("parquet-mr version 1.6.0 (build a)", "parquet-mr version 1.12.2 (build b)", False, 2),
+        ("parquet-mr version 1.8.1 (build a)", "parquet-mr version 1.12.2 (build b)", False, 2),
+        ("parquet-mr version 1.10.99.7.1.7 (build a)", "parquet-mr version 1.10.1", False, 2),
+        ("impala version 3.4.0", "impala version 4.0.0", False, 2),
+    ],
+)
+def test_writers_go_together_only_where_no_reader_tells_them_apart(
+    first, second, has_int96, files, skep
+):
+    folder = skep.folder / "t"
+    folder.mkdir()
+    for i, writer in enumerate([first, second] * 2):
+        columns = {"id": [i], "at": pa.array([i], pa.timestamp("us"))}
+        write_as(folder / f"{i}.parquet", writer, columns, use_deprecated_int96_timestamps=has_int96)
+    report = skep.run("inspect", folder, "--json")
+    assert ["writer" in line["reason"] for line in report.lines("apart")] == [True] * (files - 1)
+    skep.run("compact", folder, "--verify")
+    merged = sorted(folder.glob("*.parquet"))
+    assert {pq.read_metadata(path).created_by for path in merged} == set([first, second][:files])
+    assert sorted(pq.read_table(merged)["id"].to_pylist()) == [0, 1, 2, 3]

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from conftest import SEED
 from hiveql import tpc
-from hiveql.cases import FOLDER, QUOTED, Case, lines_of, read_cases
+from hiveql.cases import FOLDER, QUOTED, ZONES, Case, lines_of, read_cases
 from hiveql.generator import Generator
 from hiveql.judge import Judge, Outcome, report
 from hiveql.skep_side import SkepSide
@@ -87,6 +87,19 @@ def test_generated_expressions(judge):
     assert len(verdicts) >= count
     assert outcomes[Outcome.REFUSED] <= 0.03 * len(verdicts), outcomes
     assert 0 < outcomes[Outcome.BOTH_FAIL] <= 0.1 * len(verdicts), outcomes
+    compare_with_wall_clocks(judge, [verdict.case for verdict in verdicts])
+
+
+def compare_with_wall_clocks(judge, cases):
+    verdicts = judge.compare([changed for case in cases for changed in case.with_wall_clocks()])
+    require_none([verdict for verdict in verdicts if verdict.outcome is Outcome.DIFFERENT])
+    assert sum(verdict.outcome is Outcome.SAME for verdict in verdicts) > len(verdicts) / 2
+
+
+def test_listed_cases_with_wall_clocks(judge):
+    cases = [case for path in sorted(FOLDER.glob("*.cases")) for case in read_cases(path)]
+    chosen = [case for case in cases if case.zone == ZONES[1] and (LONG or not case.is_query)]
+    compare_with_wall_clocks(judge, chosen)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,12 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from subprocess import TimeoutExpired
 from urllib.request import urlopen
 
-from support import Fault, records, scaled
+from support import FAULT_NOTICE, Fault, records, scaled
+from test_locations import write_foreign
 from test_warehouse import counts, fill, small_table
 
 from tools.servers.server import HOST, free_ports
@@ -57,11 +60,16 @@ def test_it_lists_only_partitions_that_may_have_changed(skep):
 def test_it_does_not_rewrite_a_large_file_for_each_new_one(skep):
     table = small_table(skep, "t", files=0)
     fill(table, "a", [1], rows=1_500_000)
-    table.append(records([0], "a"))
-    keeper = start_keeper(skep)
+
+    def add(i):
+        write_foreign(skep.folder / "new", [i])
+        (skep.folder / "new").rename(table.path / "p=a" / f"new-{i}.parquet")
+
+    add(0)
+    keeper = start_keeper(skep, "--min-age", "0s")
     await_passes(keeper)
     assert counts(table) == [2]
-    table.append(records([1], "a"))
+    add(1)
     await_passes(keeper)
     assert counts(table) == [1]
 
@@ -134,22 +142,24 @@ def test_kills_beside_a_stream_spark_and_a_reader_lose_and_double_nothing(hive, 
             time.sleep(0.2)
         return seen
 
-    produced = 0
+    produced = within_commits = 0
     with ThreadPoolExecutor(2) as pool:
         writing, reading = pool.submit(write_with_spark), pool.submit(read)
         try:
             for _ in range(scaled(12, 200)):
+                stream.wait_for_rows(produced)
                 topic.produce(records(range(produced, produced + 6)))
                 produced += 6
                 call, path = rng.choice(
                     [("renameat2", "/head/"), ("renameat2", "/p=p"), ("fsync", "/txn/")]
                 )
-                fault = Fault(call, path, "kill", rng.randint(1, 8))
+                fault = Fault(call, path, "kill", rng.randint(1, 5))
                 keeper = skep.start(
                     "keep", skep.database, "--interval", "20ms", "--min-age", "0s", fault=fault
                 )
-                time.sleep(rng.uniform(0.2, 0.6))
-                keeper.kill()
+                with suppress(TimeoutExpired):
+                    keeper.process.wait(rng.uniform(0.2, 1.5))
+                within_commits += FAULT_NOTICE in keeper.kill().stderr
         finally:
             done.set()
         writing.result()
@@ -160,4 +170,5 @@ def test_kills_beside_a_stream_spark_and_a_reader_lose_and_double_nothing(hive, 
     hive.expect(streamed, range(produced))
     hive.expect(batched, itertools.chain(*by_spark.values()))
     merges = [entry for entry in streamed.history() if entry["operation"] == "compact"]
-    assert len(merges) > 1
+    print(f"{within_commits} kills within commits, {len(merges)} merges of the stream's table")
+    assert len(merges) > scaled(1, 50) and within_commits > scaled(1, 50)

@@ -194,7 +194,7 @@ def test_an_exempt_table_is_merged_only_by_its_name(skep, tables):
 
 
 def test_one_tables_failure_stops_no_other(skep, tables):
-    fault = Fault("open", "old_clicks/p=a/part-", errno.EIO)
+    fault = Fault("fsync", f"{tables[1].state}/txn/", errno.EIO)
     outcome = skep.run("compact", "--all", "--json", fault=fault, status=1)
     assert [line["table"] for line in outcome.lines("failed")] == ["db.old_clicks"]
     assert (outcome.summary["tables_failed"], counts(*tables)) == (1, [1, 3, 1])
@@ -231,9 +231,11 @@ def test_tables_that_share_files_are_not_merged_against_each_other(skep):
     skep.sql(
         f"CREATE EXTERNAL TABLE a_raw (line STRING) LOCATION '{folder}/headed';"
         f"CREATE EXTERNAL TABLE b_headed (id INT) LOCATION '{folder}/headed' {skips};"
-        f"CREATE EXTERNAL TABLE c_outer (line STRING) LOCATION '{folder}/outer';"
-        f"CREATE EXTERNAL TABLE d_inner (id INT) LOCATION '{folder}/outer/inner' {skips}"
+        f"CREATE EXTERNAL TABLE c_outer (line STRING) LOCATION '{folder}/outer'"
     )
+    # As Hive would have made them.
+    (folder / "outer" / ".skep-table").unlink()
+    skep.sql(f"CREATE EXTERNAL TABLE d_inner (id INT) LOCATION '{folder}/outer/inner' {skips}")
     with unchanged(folder):
         assert skep.run("compact", "db", "--json").summary["skipped_kinds"] == {"other": 4}
 
@@ -288,7 +290,7 @@ class Page(HTMLParser):
 def test_the_page_draws_tables_by_their_files_and_keeps_names_as_text(skep):
     for name, files in {"a": 6, "b": 3, "c": 1}.items():
         small_table(skep, name, files)
-    odd = skep.folder / "<script>\" onclick='x' &amp;"
+    odd = skep.folder / "<script>\" onclick 'x' &amp;"
     write_foreign(odd / "part-0.parquet", [1])
     skep.run("inspect", "db", odd, "--html", "page.html")
     page = Page((skep.folder / "page.html").read_text())

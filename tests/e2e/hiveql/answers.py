@@ -98,6 +98,9 @@ def exact_atom(value, shape, printed):
         return Decimal(value)
     if shape == "date":
         return date.fromisoformat(value) if printed else EPOCH.date() + timedelta(int(value))
+    if shape == "timestamp_ntz":
+        start = EPOCH.replace(tzinfo=None)
+        return datetime.fromisoformat(value) if printed else start + timedelta(0, 0, int(value))
     if shape == "timestamp" and printed:
         return datetime.fromisoformat(value).astimezone(UTC)
     return EPOCH + timedelta(microseconds=int(value)) if shape == "timestamp" else value

@@ -48,6 +48,12 @@ class Case:
         zones = ZONES[:3] if DEPENDS_ON_ZONE.search(self.sql) else ZONES[1:2]
         return [replace(self, ansi=ansi, zone=zone) for ansi in self.modes for zone in zones]
 
+    def with_wall_clocks(self):
+        """With TIMESTAMP_NTZ for its first TIMESTAMP, and for all."""
+        changed = {re.sub(r"\bTIMESTAMP\b", "TIMESTAMP_NTZ", self.sql, count=n) for n in (1, 0)}
+        markers = self.markers - {"refused"}
+        return [replace(self, sql=sql, markers=markers) for sql in sorted(changed - {self.sql})]
+
     @cached_property
     def pieces(self):
         """The text around each col(), and what it holds, by turns."""
