@@ -37,9 +37,9 @@ void PrintRanking(const Invocation& invocation, const std::vector<RankedPartitio
               .Number("files_after", each.files_after)
               .Number("bytes", each.bytes),
           index >= kRanksShown ? ""
-                          : fmt::format(kLayout, index + 1, fmt::group_digits(each.files),
-                                        fmt::group_digits(each.files_after), FormatSize(each.bytes),
-                                        PlaceOf(each)));
+                               : fmt::format(kLayout, index + 1, fmt::group_digits(each.files),
+                                             fmt::group_digits(each.files_after),
+                                             FormatSize(each.bytes), PlaceOf(each)));
   }
   if (std::ssize(ranking) > kRanksShown && !invocation.json) {
     Print(invocation, Record(),
@@ -50,7 +50,8 @@ void PrintRanking(const Invocation& invocation, const std::vector<RankedPartitio
 
 void PrintBusy(const Invocation& invocation, const std::vector<BusyPartition>& busy) {
   for (const auto& [index, each] : std::views::enumerate(busy)) {
-    if (index < kRanksShown) PrintNotice(fmt::format("passed over {}: {}", PlaceOf(each), each.reason));
+    if (index < kRanksShown)
+      PrintNotice(fmt::format("passed over {}: {}", PlaceOf(each), each.reason));
     Print(invocation,
           Record("busy")
               .Text("table", each.table)

@@ -136,14 +136,6 @@ void DeclareRetain(Arguments& arguments, std::optional<Duration>& retain) {
                  "How long replaced files are kept for undo (default: the table's, else 24h)");
 }
 
-std::vector<std::string> SplitAtCommas(const std::vector<std::string>& lists) {
-  std::vector<std::string> names;
-  for (const std::string& list : lists) {
-    for (const std::string_view name : Split(list, ',')) names.emplace_back(Trim(name));
-  }
-  return names;
-}
-
 void KafkaSettingFlags::Declare(Arguments& arguments) {
   arguments.List("-X", "KEY=VALUE", given_, "A librdkafka setting");
   arguments.Text("-F", "FILE", file_, "A file of librdkafka settings, one a line");

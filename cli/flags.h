@@ -29,9 +29,6 @@ void DeclareTruncateTimes(Arguments& arguments, bool& truncate_times);
 void DeclareNotBucketed(Arguments& arguments, bool& not_bucketed);
 void DeclareRetain(Arguments& arguments, std::optional<Duration>& retain);
 
-// For a flag that may be repeated, and may have several names each time.
-std::vector<std::string> SplitAtCommas(const std::vector<std::string>& lists);
-
 // librdkafka's settings, as -X and -F give them.
 class KafkaSettingFlags {
  public:

@@ -201,8 +201,9 @@ std::string Quotas(const std::vector<TableReport>& reports) {
   for (const auto& [quota, saving] : quotas | std::views::values) {
     const auto add = [&](std::string_view kind, std::int64_t used, std::int64_t limit,
                          const auto& spell, const std::string& freed) {
-      rows.push_back(TextCell(quota.path) + TextCell(kind) + FigureCell(spell(used) + " of " + spell(limit)) +
-                     Bar(Percent(used, limit)) + FigureCell(freed));
+      rows.push_back(TextCell(quota.path) + TextCell(kind) +
+                     FigureCell(spell(used) + " of " + spell(limit)) + Bar(Percent(used, limit)) +
+                     FigureCell(freed));
     };
     if (quota.names_limit)
       add("Names", quota.names_used, *quota.names_limit, Digits, Digits(saving));

@@ -50,13 +50,16 @@ class KeepCommand final : public Command {
               .Number("files_removed", total.files_removed)
               .Flag("dry_run", invocation.context.dry_run),
           selection_.name() + ": " + DescribeMerge(invocation, merged));
+    status_ = invocation.context.dry_run ? selection_.status() : 0;
     return {};
   }
 
+  int status() const override { return status_; }
   bool runs_until_stopped() const override { return true; }
 
   TableSelection selection_;
   KeepOptions options_;
+  int status_ = 0;
   std::set<std::string> short_quotas_;  // Those of the last pass.
 };
 

@@ -22,8 +22,6 @@ void TableSelection::Declare(Arguments& arguments) {
 
 TableScope TableSelection::Scope(const Invocation& invocation) {
   TableScope scope = given_;
-  scope.include = SplitAtCommas(given_.include);
-  scope.exclude = SplitAtCommas(given_.exclude);
   scope.on_skipped = [this, &invocation](const SkippedTable& table) {
     skipped_.push_back(table);
     PrintNotice(fmt::format("passed over {}: {}", table.table, table.reason));

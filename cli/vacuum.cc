@@ -52,7 +52,8 @@ class VacuumCommand final : public Command {
       total.bytes_removed += table.bytes_removed;
       total.transactions_aborted += table.transactions_aborted;
     }
-    const std::string name = tables.size() == 1 ? tables[0].table : selection_.name();
+    const std::string name =
+        tables.size() == 1 && selection_.Describe().empty() ? tables[0].table : selection_.name();
     std::string text =
         fmt::format("{} {} ({}) that {} no longer needs",
                     invocation.context.dry_run ? "would delete" : "deleted",

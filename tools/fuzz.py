@@ -23,8 +23,8 @@ FOLDER = BUILD / "fuzz"
 
 def sample_tables() -> Iterator[pa.Table]:
     yield pa.table({"n": [1, 2, None, 4], "s": ["a", "a", "", None]})
-    yield pa.table({"t": [datetime(2026, 1, 5)], "d": [Decimal("1.50")], "f": [0.5], "b": [True]})
-    yield pa.table({"nested": [[{"x": 1}, None], [], None]})
+    yield pa.table({"t": [datetime(2026, 1, 5)], "n": [Decimal("1.50")], "f": [0.5], "b": [True]})
+    yield pa.table({"nested": [[{"x": 1}, None], [], None], "n": ["b", None, "a"]})
 
 
 def parquet_seeds() -> Iterator[bytes]:
@@ -75,6 +75,14 @@ def avro_seeds() -> Iterator[bytes]:
             yield file.getvalue()
 
 
+def sequence_seeds() -> Iterator[bytes]:
+    marker = bytes(range(16))
+    start, rest = b"SEQ\x06\x01k\x01v", struct.pack(">I", 1) + b"\x01a\x01b" + marker
+    record = struct.pack(">II", 3, 1) + b"kvv"
+    yield start + b"\0\0" + rest + record + b"\xff" * 4 + marker + record
+    yield start + b"\1\1\x01c" + rest + (b"\xff" * 4 + marker + b"\x02" + b"\x01x" * 4) * 2
+
+
 def sql_seeds() -> Iterator[bytes]:
     yield (ROOT / "examples" / "events.sql").read_bytes()
     yield rb"""CREATE DATABASE IF NOT EXISTS d COMMENT "c" LOCATION '/d'; USE d; -- comment
@@ -100,6 +108,7 @@ SEEDS = {
     "orc": orc_seeds,
     "text": text_seeds,
     "avro": avro_seeds,
+    "sequence": sequence_seeds,
     "sql": sql_seeds,
 }
 

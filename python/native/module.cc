@@ -94,6 +94,7 @@ nb::list ToTasks(const Context& context, const std::vector<CompactOptions>& part
     own["partitions"] = part.partitions;
     own["inputs"] = part.inputs;
     own["files"] = part.files;
+    own["is_task_of_run"] = part.is_task_of_run;
     all.append(own);
   }
   return all;

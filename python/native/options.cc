@@ -142,6 +142,7 @@ CompactOptions ReadCompact(const nb::dict& options) {
   Read(options, "retain", compact.retain);
   Read(options, "partitions", compact.partitions);
   Read(options, "inputs", compact.inputs);
+  Read(options, "is_task_of_run", compact.is_task_of_run);
   return compact;
 }
 

@@ -184,7 +184,7 @@ def _compact_database(spark: SparkSession, spelled: dict[str, object]) -> list[C
         for result in _executors.run_each(spark, _try_part, parts) if parts else []:
             if isinstance(result, SkepError):
                 failures.append(result)
-            elif result:
+            elif result and (result.commits or result.left):
                 done.setdefault(result.table, []).append(result)
     finally:
         for part in {part["table"]: part for part in parts}.values():

@@ -103,7 +103,7 @@ def test_files_with_other_readers_stay_apart_and_a_new_one_takes_the_narrowest(t
     for i in (2, 3):
         twice.append(records([i], "p0"))
     give(set(twice.files()) - private, 0o644)
-    twice.run("compact").says("access rights")
+    twice.run("compact").says("another set of readers")
     by_mode = {access(path)[2]: twice.ids_in([str(path)]) for path in twice.files()}
     assert by_mode == {0o600: [0, 1], 0o644: [2, 3]}
     twice.overwrite(records([7], "p0"))

@@ -152,7 +152,7 @@ def test_a_reader_by_path_finds_the_same_columns_afterwards(skep):
             pa.table({"id": pa.array([i], pa.int32()), "x": [name]}), table.path / f"{name}.parquet"
         )
     before = pq.read_table(table.path)
-    assert table.run("compact").says("not merged with each other").summary["files_removed"] == 2
+    assert table.run("compact").says("another schema").summary["files_removed"] == 2
     assert pq.read_table(table.path) == before
 
 

@@ -61,7 +61,9 @@ def sequence_files(spark, tmp_path_factory):
             spark.sql(f"SET hive.exec.compress.output={kind != 'NONE'}")
             spark.sql(f"SET mapreduce.output.fileoutputformat.compress.type={kind}")
             spark.attach("sequences", SEQUENCE_TABLE, root / kind)
-            spark.sql("INSERT INTO sequences SELECT id, sha2(string(id), 512) FROM range(0,9000,1,3)")
+            spark.sql(
+                "INSERT INTO sequences SELECT id, sha2(string(id), 512) FROM range(0,9000,1,3)"
+            )
     finally:
         spark.sql("SET hive.exec.compress.output=false")
     return root
@@ -121,6 +123,31 @@ def test_a_damaged_file_is_named_and_left(kind, damage, sequence_files, skep):
     compact(skep, folder, status=5).says(path.name)
     assert len(files_in(folder)) == 2
     assert path.read_bytes() == damaged
+
+
+@pytest.mark.parametrize("kind", ["avro", "RECORD", "BLOCK"])
+def test_no_sound_block_is_put_behind_one_that_cannot_be_decompressed(kind, sequence_files, skep):
+    folder = skep.folder / "t"
+    if kind == "avro":
+        for number in range(3):
+            write_avro(folder / f"part-{number}.avro", range(10), codec="bzip2")
+    else:
+        copied(sequence_files / kind, folder)
+    path = files_in(folder)[1]
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-50] + bytes(10) + whole[-40:])
+    compact(skep, folder, status=5).says(path.name)
+    assert (len(files_in(folder)), path.exists()) == (2, True)
+
+
+def test_verify_counts_the_records_of_a_block(skep):
+    folder = skep.folder / "t"
+    for number in range(3):
+        write_avro(folder / f"{number}.avro", range(3))
+    whole = (folder / "1.avro").read_bytes()
+    marker = whole[-16:]
+    (folder / "1.avro").write_bytes(whole.replace(marker + b"\x06", marker + b"\x08"))
+    compact(skep, folder, "--verify", status=5).says("1.avro", "count")
 
 
 def test_what_needs_decoding_is_refused(skep):

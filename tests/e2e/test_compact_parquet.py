@@ -387,10 +387,23 @@ def test_writers_go_together_only_where_no_reader_tells_them_apart(
     folder.mkdir()
     for i, writer in enumerate([first, second] * 2):
         columns = {"id": [i], "at": pa.array([i], pa.timestamp("us"))}
-        write_as(folder / f"{i}.parquet", writer, columns, use_deprecated_int96_timestamps=has_int96)
+        write_as(
+            folder / f"{i}.parquet", writer, columns, use_deprecated_int96_timestamps=has_int96
+        )
     report = skep.run("inspect", folder, "--json")
     assert ["writer" in line["reason"] for line in report.lines("apart")] == [True] * (files - 1)
     skep.run("compact", folder, "--verify")
     merged = sorted(folder.glob("*.parquet"))
     assert {pq.read_metadata(path).created_by for path in merged} == set([first, second][:files])
     assert sorted(pq.read_table(merged)["id"].to_pylist()) == [0, 1, 2, 3]
+
+
+def test_files_of_duckdb_and_of_arrow_become_one(skep):
+    folder = skep.folder / "t"
+    folder.mkdir()
+    rows = pa.table({"id": [1], "n": pa.array([2], pa.int32()), "s": ["é"]})
+    pq.write_table(rows, folder / "b.parquet", store_schema=False)
+    with duck.connect() as connection:
+        connection.from_arrow(rows).write_parquet(str(folder / "a.parquet"))
+    compact(skep, folder, "--verify")
+    assert pq.read_table(*data_files(folder)).to_pylist() == 2 * rows.to_pylist()

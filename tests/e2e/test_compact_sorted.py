@@ -134,3 +134,24 @@ def test_no_room_for_sorted_runs_loses_nothing(skep, rng):
     compact(skep, folder, *flags, status=1).says("missing")
     assert len(files_in(folder)) == 4
     assert pq.read_table(folder).equals(rows)
+
+
+@pytest.mark.parametrize(
+    ("clause", "text"), [("", '2,"a\nb"\n'), (r"ESCAPED BY '\\'", "2,a\\\nb\n")]
+)
+def test_a_record_of_several_lines_is_not_torn_apart(clause, text, skep):
+    delimited = f"ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' {clause}"
+    table = skep.create(f"(id INT, s STRING) {delimited}", stored_as="TEXTFILE")
+    for name, lines in {"a": text, "b": '3,"x"\n', "c": "1,y\n"}.items():
+        (table.path / name).write_text(lines)
+    table.run("compact", "--sort-by", "id", status=5).says("ends within a quote or an escape")
+    assert sorted(path.read_text() for path in files_in(table.path)) == ['1,y\n3,"x"\n', text]
+
+
+@pytest.mark.parametrize("write", [pq.write_table, pa.orc.write_table], ids=["parquet", "orc"])
+def test_numbers_are_not_sorted_for_a_table_that_has_them_as_text(write, skep):
+    table = skep.create("(v STRING)", stored_as="PARQUET" if write is pq.write_table else "ORC")
+    for value in (9, 10):
+        write(pa.table({"v": [value]}), table.path / f"part-{value}")
+    with unchanged(table.path):
+        table.run("compact", "--sort-by", "v", status=5).says("cannot sort by")

@@ -139,3 +139,19 @@ def test_a_table_that_skips_header_lines_is_left_alone(skep):
         (table.path / f"{i}.gz").write_bytes(gzip.compress(b"id\n%d\n" % i))
     with unchanged(table.path):
         compact(skep, table.name, status=1).says("skip.header.line.count")
+
+
+def test_a_stated_header_is_kept_once_but_json_has_none(skep):
+    folder, objects = skep.folder / "csv", skep.folder / "json"
+    write_files(folder, ".csv", [b"id\r\n1\r\n", b"id\r\n2"])
+    compact(skep, folder, "--header", "--verify")
+    assert [path.read_bytes() for path in folder.glob("*.csv")] == [b"id\r\n1\r\n2\r\n"]
+    paths = write_files(objects, ".json", [b'{"a":1}\n{"a":2}\n'] * 2)
+    compact(skep, objects, "--header", status=5).says("no header")
+    assert sorted(objects.glob("*.json")) == paths
+
+
+def test_a_header_that_no_reader_skips_cannot_be_stated(skep):
+    table = create(skep, "(id BIGINT)")
+    table.run("compact", "--header", status=2).says("skip.header.line.count")
+    table.run("config", "header=true", status=2).says("skip.header.line.count")

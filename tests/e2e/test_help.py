@@ -9,6 +9,7 @@ import pytest
 
 from tools import duck
 from tools.paths import SKEP
+from tools.servers.server import free_ports
 
 CLICK = '{"id": 1, "ts": "2026-01-05 10:30:00", "url": "/"}\n'
 
@@ -72,6 +73,9 @@ def test_the_examples_in_help_run(skep, clicks, request, command):
         examples = examples.replace("--brokers kafka:9092 --topic clicks", here)
         if command == "undo":
             bash(skep, f"skep ingest web.clicks {here} --partition dt=2026-01-06")
+    if command == "keep":
+        examples = examples.replace("127.0.0.1:9465", f"127.0.0.1:{free_ports(1)[0]}")
+        examples = examples.replace("skep keep", "timeout --preserve-status 2 skep keep")
     if command == "completion":
         examples = "\n".join(re.findall(r"skep completion \w+", examples))
     bash(skep, examples)
@@ -113,7 +117,7 @@ def test_help_is_also_a_word(skep):
     [
         ("inspect events", "write ./events"),
         ("compact events", "write ./events"),
-        ("compact web", "web is a database"),
+        ("history web", "web is a database"),
         ("append clicks.jsonl web.clicks", "the table comes first"),
         ("sql nightly.sql", "pass it with -f"),
     ],

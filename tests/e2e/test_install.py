@@ -20,21 +20,22 @@ VERSION = subprocess.check_output([SKEP, "--version"], text=True).split()[-1]
 GLIBC = re.compile(r"(ld-linux-x86-64|lib(c|dl|m|pthread|resolv|rt|util))\.so")
 # The API, and the headers of the types that it takes and gives. Each is a promise to users.
 PUBLIC_HEADERS = {
-    "ops": "analyze append cat compact config drop history ingest inspect overwrite partitions "
-    "recover rename repair truncate undo undrop vacuum workers",
+    "ops": "analyze append cat compact config drop history ingest inspect keep overwrite "
+    "partitions recover rename repair truncate undo undrop vacuum workers",
     "sql": "run",
     "base": "result runtime units",
     "commit": "head streams",
-    "compact": "left_file options",
+    "compact": "left_file options warehouse_options",
     "format/csv": "options",
     "ingest": "kafka_options options record_options",
     "input": "options",
+    "keep": "options",
     "load": "options",
     "merge": "method",
     "rows": "batch_reader",
-    "schema": "table_definition type",
+    "schema": "row_order table_definition type",
     "storage": "quota",
-    "table": "context leftover write_summary",
+    "table": "context leftover scope write_summary",
     "undo": "options",
     "write": "options",
 }

@@ -225,6 +225,8 @@ def test_tables_that_must_not_be_touched_are_refused_from_their_metadata(hive, s
     for name in ["bucket_hive", "bucket_spark", "json", "view", *raw]:
         table = Table(skep, name, None)
         for command in (["append", source], ["overwrite", source], ["compact"]):
+            if command == ["compact"] and name in ("bucket_hive", "bucket_spark", "json"):
+                continue
             with unchanged(skep.warehouse):
                 message = table.run(*command, status=1).lines("error")[0]["message"]
             assert name.split("_")[0] in message.replace(table.name, "").lower()

@@ -300,3 +300,78 @@ def test_the_page_draws_tables_by_their_files_and_keeps_names_as_text(skep):
     assert page.texts[page.texts.index("Files after a run") + 1] == "4"
     assert not page.tags & {"script", "link", "img"}
     skep.run("inspect", "db", "--html", "missing/page.html", status=1).says("missing/page.html")
+
+
+@pytest.mark.parametrize(
+    ("clause", "flags"),
+    [
+        ("TBLPROPERTIES ('skip.header.line.count'='1')", ["db"]),
+        ("TBLPROPERTIES ('immutable'='true')", ["db"]),
+        ("CLUSTERED BY (line) INTO 3 BUCKETS", ["db"]),
+        ("", ["--all", "--exclude", "other"]),
+    ],
+)
+def test_a_table_outside_the_run_keeps_its_files(clause, flags, skep):
+    folder = skep.folder / "lake"
+    for name in ("raw", "other.twin"):
+        own = clause if "." in name else ""
+        skep.sql(
+            "CREATE DATABASE IF NOT EXISTS other;"
+            f"CREATE EXTERNAL TABLE {name} (line STRING) {own} LOCATION '{folder}'"
+        )
+    for number in range(3):
+        (folder / f"00000{number}_0").write_text("id\n1\n")
+    with unchanged(folder):
+        skep.run("compact", *flags, "--min-age", "0s").says("the location of other.twin")
+    skep.run("sql", "DROP TABLE other.twin")
+    assert skep.run("compact", *flags, "--min-age", "0s", "--json").summary["files_removed"] == 3
+
+
+def test_a_slip_is_no_quiet_night(skep, tables):
+    tables[0].run("config", "compact=off")
+    with unchanged(skep.warehouse):
+        for flags in (["--codec", "zsdt"], ["--where", "q<1"], ["--sort-by", "x"], ["--header"]):
+            skep.run("compact", "db", *flags, status=2)
+        for flag in ("--include", "--exclude"):
+            skep.run("vacuum", "--all", flag, "", "--retain", "0", status=2).says("empty")
+        for choice in (["bd*.*"], ["db.x*"], ["--all", "--warehouse", "typo"]):
+            skep.run("compact", *choice, status=1).says("no table of")
+        skep.run("compact", "default.*")
+
+
+def test_an_excluded_table_can_be_undropped_after_a_vacuum(skep, tables):
+    skep.sql("DROP TABLE clicks; DROP TABLE old_clicks")
+    outcome = skep.run("vacuum", "db", "--exclude", "db.clicks", "--retain", "0", "--json")
+    assert outcome.summary["files_removed"] == 3
+    skep.sql("UNDROP TABLE clicks")
+    assert tables[0].ids() == [0, 1, 2]
+
+
+def test_a_damaged_record_of_the_catalog_fails_its_table_alone(skep, tables):
+    (record,) = (skep.warehouse / ".skep-catalog" / "db" / "clicks").iterdir()
+    record.write_text("junk")
+    failed = skep.run("compact", "db", "--json", status=1).lines("failed")
+    assert ([line["table"] for line in failed], counts(*tables)) == (["db.clicks"], [3, 1, 3])
+    skep.run("keep", "db", "--dry-run", status=1)
+
+
+def test_a_rate_keeps_batches_short(skep):
+    table = small_table(skep, "t", files=0)
+    for partition in range(3):
+        fill(table, partition, range(2), rows=5000)
+    size = sum(path.stat().st_size for path in (table.path / "p=0").iterdir())
+    summary = skep.run("compact", "db", "--rate", size, "--for", "500ms", "--json").summary
+    assert summary["commits"] == summary["partitions"] < 3
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["p=a/x.parquet._COPYING_", "p=a/.part-0-1.inprogress.7", "_impala_insert_staging/q/.d/p=a/f"],
+)
+def test_a_partition_that_is_being_filled_is_left(path, skep):
+    table = small_table(skep, "t")
+    (table.path / path).parent.mkdir(parents=True, exist_ok=True)
+    (table.path / path).write_text("PAR1")
+    assert skep.run("compact", "db", "--json").summary["partitions_busy"] == 1
+    (table.path / path).unlink()
+    assert skep.run("compact", "db", "--json").summary["files_removed"] == 3

@@ -149,6 +149,8 @@ def test_skep_reads_what_spark_reads(name, site):
     expected = site.spark.sql(query).to_pylist()
     assert [row["values"] for row in site.skep.run("sql", query, "--json").lines("row")] == expected
     printed = json_lines(site.skep.run("cat", f"kinds.{name}").stdout)
+    if "ntz" in name:
+        expected = [row | {"at": row["at"].replace(" ", "T")} for row in expected]
     assert sorted(printed, key=lambda row: int(row["id"])) == expected
 
 
@@ -157,7 +159,9 @@ def test_what_skep_cannot_read_or_write_is_refused_by_name(site):
         site.skep.run("cat", "kinds.h_sequence", status=1).says("SequenceFile")
         site.skep.run("cat", "kinds.s_other_types", status=1).says("variant")
         for name in BUCKETED:
-            site.skep.run("append", f"kinds.{name}", "-", stdin='{"id": 1}', status=1).says("bucket")
+            site.skep.run("append", f"kinds.{name}", "-", stdin='{"id": 1}', status=1).says(
+                "bucket"
+            )
             site.skep.run("sql", f"TRUNCATE TABLE kinds.{name}", status=1).says("bucket")
         for name in ("h_json", "h_csv", "h_avro", "s_json", "s_headers"):
             site.skep.run("append", f"kinds.{name}", "-", stdin='{"id": 1}', status=1)

@@ -13,7 +13,7 @@ add_custom_target(fuzzers)
 add_library(fuzz_support STATIC merging.cc)
 target_link_libraries(fuzz_support PUBLIC skep_sql skep_test_support)
 
-foreach(name avro orc parquet sql text)
+foreach(name avro orc parquet sequence sql text)
   add_executable(${name}_fuzzer ${name}.cc)
   target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
   target_link_libraries(${name}_fuzzer PRIVATE fuzz_support Parquet::parquet_shared orc::orc)

@@ -22,14 +22,13 @@ struct StringFile final : ByteSink {
   }
 };
 
-void FuzzMethod(FileFormat format, MergeMethod method, const std::string& extension,
+void FuzzMethod(FileFormat format, MergeOptions options, const std::string& extension,
                 std::string_view bytes) {
   MemoryStore store;
   const MergeInput input{"/input" + extension, std::ssize(bytes)};
   WriteFile(store, input.path, bytes).value();
-  const auto merger =
-      FormatMerger::Make(store, {.format = format}, {.method = method, .memory_bytes = 256 * kMiB})
-          .value();
+  options.memory_bytes = 256 * kMiB;
+  const auto merger = FormatMerger::Make(store, {.format = format}, std::move(options)).value();
   ThreadPool pool(0);
   const auto count = [&](const std::string& path) {
     return merger->CountRows(store.Open(path).value(), path, pool);
@@ -65,8 +64,9 @@ void FuzzMethod(FileFormat format, MergeMethod method, const std::string& extens
 
 void FuzzMerger(FileFormat format, const std::string& extension, std::string_view bytes) {
   for (const MergeMethod method : {MergeMethod::kAuto, MergeMethod::kCopy, MergeMethod::kRewrite}) {
-    FuzzMethod(format, method, extension, bytes);
+    FuzzMethod(format, {.method = method}, extension, bytes);
   }
+  if (IsColumnar(format)) FuzzMethod(format, {.order = {{.name = "n"}}}, extension, bytes);
 }
 
 }  // namespace skep

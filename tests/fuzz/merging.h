@@ -7,7 +7,8 @@
 
 namespace skep {
 
-// Merges a file with itself by every method, and aborts if the merger breaks its contract.
+// Merges a file with itself by every method, and sorted by the column n if it has one. Aborts if
+// the merger breaks its contract.
 void FuzzMerger(FileFormat format, const std::string& extension, std::string_view bytes);
 
 }  // namespace skep

@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 add_custom_target(unit_tests)
+add_custom_target(quick_tests)
 add_custom_target(threaded_tests)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)

@@ -89,4 +89,12 @@ std::string DidYouMean(std::string_view name, std::span<const std::string> candi
   return fmt::format("did you mean {}?", Quote(*nearest));
 }
 
+std::vector<std::string> SplitAtCommas(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    for (const std::string_view name : Split(list, ',')) names.emplace_back(Trim(name));
+  }
+  return names;
+}
+
 }  // namespace skep

@@ -16,6 +16,8 @@ std::string_view Trim(std::string_view text);
 
 // The pieces between separators, empty ones included. They point into `text`.
 std::vector<std::string_view> Split(std::string_view text, char separator);
+// The trimmed items of all these lists.
+std::vector<std::string> SplitAtCommas(const std::vector<std::string>& lists);
 std::string Join(std::span<const std::string> pieces, std::string_view separator);
 
 // A whole decimal number with nothing around it.

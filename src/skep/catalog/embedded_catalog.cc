@@ -172,8 +172,11 @@ class EmbeddedCatalog final : public Catalog {
     std::vector<std::string> names;
     for (const FileInfo& entry : entries) {
       if (!entry.is_directory) continue;
-      SKEP_ASSIGN(const NameEntry found, names_.Find({.database = database, .table = entry.name}));
-      if (found.Exists() && (!only_views || found.table->view)) names.push_back(entry.name);
+      const auto found = names_.Find({.database = database, .table = entry.name});
+      // A damaged record is to fail its own table alone.
+      if (!found && !found.Is(ErrorCode::kCorrupt)) return Failure(found.error());
+      if (found ? found->Exists() && (!only_views || found->table->view) : !only_views)
+        names.push_back(entry.name);
     }
     return names;
   }

@@ -9,6 +9,7 @@
 #include "skep/base/shared_work.h"
 #include "skep/compact/claim.h"
 #include "skep/compact/merge_queue.h"
+#include "skep/merge/text/header.h"
 #include "skep/table/opening.h"
 #include "skep/table/summary.h"
 
@@ -24,7 +25,7 @@ class Compaction {
         total_(total),
         on_part_(std::move(on_part)),
         runner_(runner),
-        queue_(job.relocates, job.options.most_batch_groups) {}
+        queue_(job.relocates, job.options.most_batch_groups, job.limits.batch_bytes) {}
 
   Result<void> Run() {
     // First, so that an unfinished commit is settled before the table is listed.
@@ -56,7 +57,8 @@ class Compaction {
   }
 
   Result<void> Claim() {
-    if (!job_.limits.gives_way || !log_) return {};
+    // The tasks of one run share a table.
+    if (!job_.limits.gives_way || !log_ || job_.options.is_task_of_run) return {};
     if (!claim_) claim_.emplace(*log_);
     return claim_->Renew();
   }
@@ -264,6 +266,8 @@ Result<void> RunCompaction(const CompactionJob& job, MergeRunner& runner, Compac
 Result<void> CompactTable(const Context& context, const CompactOptions& options,
                           CompactSummary& total) {
   SKEP_ASSIGN(const CompactionJob job, CompactionJob::Make(context, options));
+  if (options.is_task_of_run && !job.settings.compacts) return {};
+  if (options.header) SKEP_TRY(CheckStatedHeaders(job.table.definition));
   MergeRunner runner(context, options.verify);
   return RunCompaction(job, runner, total);
 }

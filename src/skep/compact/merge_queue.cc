@@ -12,8 +12,12 @@ void MergeQueue::Add(std::vector<PlannedGroup> groups) {
 
 bool MergeQueue::HasFullBatch() const {
   std::int64_t files = 0;
-  for (const PlannedGroup& group : groups_) files += std::ssize(group.runs.rest());
-  return std::ssize(groups_) >= most_parts_ || files >= kMostBatchFiles;
+  std::int64_t bytes = 0;
+  for (const PlannedGroup& group : groups_) {
+    files += std::ssize(group.runs.rest());
+    bytes += TotalBytes(group.runs.rest());
+  }
+  return std::ssize(groups_) >= most_parts_ || files >= kMostBatchFiles || bytes >= most_bytes_;
 }
 
 std::vector<BatchShare> MergeQueue::TakeBatch() {
@@ -21,7 +25,7 @@ std::vector<BatchShare> MergeQueue::TakeBatch() {
   std::int64_t parts = 0;
   std::int64_t files = 0;
   std::int64_t bytes = 0;
-  const auto is_full = [&] { return files >= kMostBatchFiles || bytes >= kMostBatchBytes; };
+  const auto is_full = [&] { return files >= kMostBatchFiles || bytes >= most_bytes_; };
   for (; !groups_.empty(); groups_.pop_front()) {
     PlannedGroup& group = groups_.front();
     if (shares.empty() || !relocates_ || shares.back().group.partition != group.partition) {

@@ -12,14 +12,14 @@ namespace skep {
 // keep both short. One output, or one partition that relocates, may exceed them.
 inline constexpr std::int64_t kMostBatchGroups = 100;
 inline constexpr std::int64_t kMostBatchFiles = 1000;
-inline constexpr std::int64_t kMostBatchBytes = 512 * kMiB;
 
 // The groups that wait to be merged, in the order of their partitions. Pure.
 class MergeQueue {
  public:
   // Under `relocates`, a partition's groups stay in one batch.
-  MergeQueue(bool relocates, std::int64_t most_parts)
+  MergeQueue(bool relocates, std::int64_t most_parts, std::int64_t most_bytes)
       : relocates_(relocates),
+        most_bytes_(most_bytes),
         full_parts_(most_parts > 0 ? std::min(most_parts, kMostBatchGroups) : kMostBatchGroups) {}
 
   void Add(std::vector<PlannedGroup> groups);
@@ -34,6 +34,7 @@ class MergeQueue {
 
  private:
   const bool relocates_;
+  const std::int64_t most_bytes_;
   std::deque<PlannedGroup> groups_;
   const std::int64_t full_parts_;
   std::int64_t most_parts_ = full_parts_;

@@ -29,11 +29,13 @@ struct CompactOptions {
   std::string sort_by;
   std::optional<Duration> retain;
 
-  // These four have no flag.
+  // These five have no flag.
   std::int64_t most_batch_groups = 0;   // Lowers how many groups of files share a commit.
   std::vector<std::string> partitions;  // If any, `where` chooses among those of these names.
   Duration others_min_age{};            // For the files that other tools wrote.
   std::vector<std::string> inputs;      // If any, only the files at these whole paths are merged.
+  // It leaves what a run over many tables would, since it may start long after their plan.
+  bool is_task_of_run = false;
 
   // For each output once it is committed, or in a dry run planned. Under publish=relocate, for all
   // of a partition's together.

@@ -15,10 +15,12 @@ using Reasons = std::map<std::string, std::string>;
 void JudgeTwins(std::span<const TablePlace* const> twins, Reasons& reasons) {
   const TablePlace& first = *twins.front();
   for (const TablePlace* twin : twins.subspan(1)) {
+    if (twin->table == first.table) continue;
     reasons.emplace(twin->table, "it has the location of " + first.table);
     if (twin->reading != first.reading) {
-      reasons.emplace(first.table,
-                      "it has the location of " + twin->table + ", which reads files differently");
+      reasons.emplace(first.table, "it has the location of " + twin->table +
+                                       (twin->reading.empty() ? ", which must not be merged"
+                                                              : ", which reads files differently"));
     }
   }
 }

@@ -71,6 +71,7 @@ Result<CompactionJob> CompactionJob::Make(const Context& context, const CompactO
                          .codec = codec,
                          .order = order.empty() ? job.settings.sort_by : order,
                          .header = options.header || (job.settings.header && !options.no_header)}));
+  job.limits.gives_way = options.is_task_of_run;
   SKEP_ASSIGN(job.relocates, Relocates(job.table, job.settings));
   return job;
 }
@@ -261,11 +262,14 @@ Result<PlannedMerges> Planner::Next(std::int64_t directories, std::int64_t files
   std::vector<Directories> candidates;
   std::vector<std::int64_t> counts;
   std::int64_t total = 0;
-  for (; !done() && directories > 0 && total < files; ++next_) {
+  std::int64_t bytes = job_.limits.batch_bytes;
+  for (; !done() && directories > 0 && total < files && bytes > 0; ++next_) {
     directories -= std::ssize(candidates.emplace_back(Candidates(partitions_[next_])));
     counts.push_back(0);
-    for (const MergeGroup& group : candidates.back() | std::views::values)
+    for (const MergeGroup& group : candidates.back() | std::views::values) {
       counts.back() += std::ssize(group);
+      bytes -= TotalBytes(group);
+    }
     total += counts.back();
   }
   const int threads = ConcurrencyWithoutSyncs(*job_.context.store, job_.table.location);

@@ -19,6 +19,8 @@ namespace skep {
 struct RunLimits {
   std::int64_t most_bytes = 0;       // Unless 0, of each partition. The smallest files come first.
   std::optional<Duration> deadline;  // By Runtime::Uptime. No batch starts after it.
+  // Of a batch's inputs. A crash wastes them, and under a rate they are the time to finish one.
+  std::int64_t batch_bytes = 512 * kMiB;
   // Leaves the partitions that other tools are writing, and a table that another run is merging.
   bool gives_way = false;
 };

@@ -60,8 +60,10 @@ std::string Shortage::ToString() const {
       quota.is_disk ? "disk" : "quota", quota.path, Join(free, " and "),
       Count(partitions, "partition"), Count(files_saved, "name"));
   if (retained_files > 0) {
-    text += fmt::format(". `skep vacuum --retain 0` would free the {} ({}) that are kept now",
-                        Count(retained_files, "file"), FormatSize(retained_bytes));
+    text += fmt::format(
+        ". `skep vacuum --retain 0` would free the {} ({}) that are kept now, and end every undo "
+        "and UNDROP",
+        Count(retained_files, "file"), FormatSize(retained_bytes));
   }
   return text;
 }

@@ -41,10 +41,18 @@ class WarehouseRun {
         tour_(context_, scope_),
         runner_(context_, options.each.verify) {
     if (options.time_limit) limits_.deadline = context.runtime->Uptime() + *options.time_limit;
+    if (options.bytes_per_second > 0)
+      limits_.batch_bytes = std::min(options.bytes_per_second, limits_.batch_bytes);
   }
 
   Result<void> Run() {
     SKEP_TRY(tour_.Choose({}, hooks_.watch != nullptr ? BareName::kDatabase : BareName::kTable));
+    if ((options_.each.header || options_.each.not_bucketed) &&
+        !std::ranges::all_of(tour_.tables(), &ChosenTable::is_named)) {
+      return Fail(ErrorCode::kUsage,
+                  "--header and --not-bucketed hold only for tables that you name",
+                  "`skep config TABLE header=true` lets later runs merge one");
+    }
     if (hooks_.databases != nullptr) *hooks_.databases = tour_.whole_databases();
     limits_.gives_way = hooks_.watch != nullptr || !tour_.is_one_table();
     total_.tables = std::ssize(tour_.tables());
@@ -144,6 +152,7 @@ class WarehouseRun {
     for (CompactOptions task : cutter.tasks()) {
       task.on_output = options_.each.on_output;
       task.on_left = options_.each.on_left;
+      task.is_task_of_run = !tour_.tables()[errand.table].is_named;
       hooks_.tasks->push_back(std::move(task));
     }
     return outcome;

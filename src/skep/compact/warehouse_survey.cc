@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "skep/commit/sweep.h"
-#include "skep/compact/overlaps.h"
-#include "skep/schema/serde.h"
+#include "skep/compact/neighbours.h"
 #include "skep/storage/path.h"
 #include "skep/table/kinds.h"
 #include "skep/table/opening.h"
@@ -28,20 +28,6 @@ struct ListedTable {
   std::vector<PartitionOutlook> work;
 };
 
-std::string ReadingOf(const TableDefinition& definition) {
-  const Bucketing buckets = Bucketing::Of(definition);
-  return ToJson(
-      {.format = definition.format,
-       .serde_properties =
-           IsColumnar(definition.format) ? Properties() : definition.serde_properties,
-       .properties = {{"spark", buckets.is_sparks ? "true" : ""},
-                      {"header",
-                       std::string(
-                           FindSerdeSetting(definition, "skip.header.line.count").value_or(""))}},
-       .buckets = buckets.count,
-       .sort_columns = buckets.order});
-}
-
 class Surveyor {
  public:
   Surveyor(const Context& context, const CompactOptions& options, const RunLimits& limits,
@@ -61,7 +47,7 @@ class Surveyor {
       return listed;
     };
     SKEP_TRY(tour_.VisitAll(visit, context_.PoolThreads() == 0 ? 1 : kTablesListedAtOnce));
-    LeaveOverlaps();
+    SKEP_TRY(LeaveOverlaps());
     for (std::size_t i = 0; i < tables_.size(); ++i) AddProspects(i);
     SKEP_TRY(MeasureRooms());
     return std::move(survey_);
@@ -125,22 +111,40 @@ class Surveyor {
     return {};
   }
 
-  void LeaveOverlaps() {
+  // Asked for only when a table that the user has not named has work, since there may be many.
+  Result<std::vector<TablePlace>> FindNeighbours(std::span<const TablePlace> places) const {
+    bool is_needed = false;
+    for (const auto& [table, chosen] : std::views::zip(tables_, tour_.tables()))
+      is_needed = is_needed || (!table.work.empty() && !chosen.is_named);
+    if (!is_needed) return {};
+    std::set<std::string> known;
+    for (const TablePlace& place : places) {
+      if (!place.location.empty()) known.insert(place.table);
+    }
+    const auto list = [&] { return ListNeighbours(context_, tour_.scope(), known); };
+    return watch_ != nullptr ? watch_->Neighbours(context_, list) : list();
+  }
+
+  Result<void> LeaveOverlaps() {
     std::map<std::string, std::string> refused;
     for (const SkippedTable& table : tour_.skipped()) refused[table.table] = table.location;
     std::vector<TablePlace> places;
-    for (std::size_t i = 0; i < tables_.size(); ++i) {
-      const std::string& name = tour_.tables()[i].reference;
-      places.push_back(tables_[i].label.empty() ? TablePlace{name, refused[name]}
-                                                : tables_[i].place);
+    for (const auto& [table, chosen] : std::views::zip(tables_, tour_.tables())) {
+      places.push_back(table.label.empty() ? TablePlace{chosen.reference, refused[chosen.reference]}
+                                           : table.place);
     }
-    const auto reasons = FindOverlaps(places);
-    for (ListedTable& table : tables_) {
+    const auto within_run = FindOverlaps(places);
+    SKEP_ASSIGN(const auto neighbours, FindNeighbours(places));
+    places.append_range(neighbours);
+    const auto within_catalog = FindOverlaps(places);
+    for (auto [table, chosen] : std::views::zip(tables_, tour_.tables())) {
+      const auto& reasons = chosen.is_named ? within_run : within_catalog;
       const auto found = reasons.find(table.place.table);
       if (found == reasons.end() || table.place.reading.empty()) continue;
       table.work.clear();
       tour_.Skip({.table = found->first, .kind = std::string(kOtherKind), .reason = found->second});
     }
+    return {};
   }
 
   const std::optional<Quota>& QuotaOf(const std::string& directory) {

@@ -68,7 +68,9 @@ class Keeper {
     dropped_due_at_ = context_.runtime->Uptime() + kBetweenDroppedSweeps;
     for (const std::string& database : databases) {
       if (context_.StopRequested()) return;
-      if (const auto swept = SweepDroppedOfDatabase(context_, database); !swept) {
+      if (const auto swept = SweepDroppedOfDatabase(context_, database,
+                                                    {.exclude = options_.compact.scope.exclude});
+          !swept) {
         context_.notify("warning: the files of dropped tables were not cleaned up: " +
                         swept.error().message);
       }

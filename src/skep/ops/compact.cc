@@ -33,6 +33,7 @@ Result<std::vector<CompactOptions>> SplitCompaction(const Context& context,
   CompactTablesSummary total;
   std::vector<CompactOptions> tasks;
   SKEP_TRY(CompactWarehouse(rehearsal, options, total, {.tasks = &tasks}));
+  for (const Shortage& shortage : total.shortages) context.notify(shortage.ToString());
   return tasks;
 }
 

@@ -7,6 +7,7 @@
 #include "skep/commit/transaction.h"
 #include "skep/format/file_encoder.h"
 #include "skep/merge/merger.h"
+#include "skep/merge/text/header.h"
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 #include "skep/table/attach.h"
@@ -125,6 +126,8 @@ Result<ConfigSummary> ApplySettings(const Context& context, const ConfigOptions&
     SKEP_TRY(FormatMerger::Make(*context.store, described.definition,
                                 {.order = settings.sort_by, .header = settings.header}));
   }
+  if (changes.contains(setting::kHeader) && settings.header)
+    SKEP_TRY(CheckStatedHeaders(table.definition));
   if (changes.contains(setting::kPublish)) SKEP_TRY(CheckPublish(context, table, settings));
   if (changes.contains(setting::kCodec)) {
     const TableDefinition sample{.columns = {{.name = "c", .type = {.kind = TypeKind::kString}}},

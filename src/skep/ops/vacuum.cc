@@ -78,7 +78,7 @@ Result<VacuumedTable> VacuumTable(const Context& context, const Table& table,
 Result<void> VacuumDropped(const Context& context, const std::string& database,
                            const VacuumOptions& options, std::vector<VacuumedTable>& tables) {
   SKEP_ASSIGN(const DroppedSweepings swept,
-              SweepDroppedOfDatabase(context, database, options.retain));
+              SweepDroppedOfDatabase(context, database, {options.retain, options.scope.exclude}));
   if (swept.files > 0) {
     tables.push_back({.table = "dropped tables of " + database,
                       .files_removed = swept.files,

@@ -5,6 +5,7 @@
 #include "skep/storage/files.h"
 #include "skep/storage/path.h"
 #include "skep/table/identity.h"
+#include "skep/table/scope.h"
 
 namespace skep {
 namespace {
@@ -12,17 +13,17 @@ namespace {
 // In the state directory. Only it shows that no table anywhere needs the log.
 constexpr std::string_view kDroppedName = "dropped";
 
-Result<void> SweepOne(const Log& log, bool dry_run, std::optional<Duration> retain,
+Result<void> SweepOne(const Log& log, bool dry_run, const DroppedChoice& choice,
                       DroppedSweepings& swept) {
   SKEP_ASSIGN(const Tip tip, log.ReadTip());
-  if (tip.head.phase != Phase::kDone) return {};
+  if (tip.head.phase != Phase::kDone || MatchesAny(choice.exclude, tip.entry.table.name)) return {};
   SKEP_ASSIGN(const auto retired, ListIfPresent(*log.store, log.RetiredDirectory()));
   DroppedSweepings own;
   for (const FileInfo& directory : retired) {
     const auto id = CommitId::Parse(directory.name);
     if (!id) continue;
     SKEP_ASSIGN(const Entry entry, log.ReadEntry(*id));
-    if (entry.time + retain.value_or(entry.retain) > log.runtime->Now()) return {};
+    if (entry.time + choice.retain.value_or(entry.retain) > log.runtime->Now()) return {};
     SKEP_ASSIGN(const bool changed, ReportChangedRetired(log, entry));
     if (changed) return {};
     SKEP_ASSIGN(const auto files, ListRetired(log, entry));
@@ -71,13 +72,13 @@ Result<void> Dismantle(const Log& log) {
 }
 
 Result<DroppedSweepings> SweepDropped(const Context& context, const std::string& state_root,
-                                      std::optional<Duration> retain) {
+                                      const DroppedChoice& choice) {
   DroppedSweepings swept;
   SKEP_ASSIGN(const auto states, ListIfPresent(*context.store, state_root));
   for (const FileInfo& state : states) {
     const std::string directory = JoinPath(state_root, state.name);
     if (!state.is_directory || !context.store->Stat(JoinPath(directory, kDroppedName))) continue;
-    const auto done = SweepOne(MakeLog(context, directory, {}), context.dry_run, retain, swept);
+    const auto done = SweepOne(MakeLog(context, directory, {}), context.dry_run, choice, swept);
     if (!done && !done.Is(ErrorCode::kNotFound))
       context.notify("warning: a dropped table was not cleaned up: " + done.error().message);
   }
@@ -85,11 +86,11 @@ Result<DroppedSweepings> SweepDropped(const Context& context, const std::string&
 }
 
 Result<DroppedSweepings> SweepDroppedOfDatabase(const Context& context, const std::string& database,
-                                                std::optional<Duration> retain) {
+                                                const DroppedChoice& choice) {
   SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
   const auto location = catalog->DatabaseLocation(database);
   if (!location || !context.store->Canonical(*location)) return {};
-  return SweepDropped(context, StateRootIn(*location), retain);
+  return SweepDropped(context, StateRootIn(*location), choice);
 }
 
 }  // namespace skep

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "skep/base/result.h"
 #include "skep/commit/log.h"
@@ -18,17 +19,22 @@ Result<void> Dismantle(const Log& log);
 // Deletes the empty directories of this tree, and returns whether that was all of it.
 Result<bool> DeleteIfEmpty(Store& store, const std::string& directory);
 
+struct DroppedChoice {
+  std::optional<Duration> retain;    // If set, files expire so long after the drop.
+  std::vector<std::string> exclude;  // As in TableScope.
+};
+
 struct DroppedSweepings {
   std::int64_t files = 0;
   std::int64_t bytes = 0;
 };
 
 // Deletes what dropped tables have left in `state_root`, once all of a table's files have expired.
-// With `retain`, that is so long after the drop. A log with Kafka offsets stays, without the files.
+// A log with Kafka offsets stays, without the files.
 Result<DroppedSweepings> SweepDropped(const Context& context, const std::string& state_root,
-                                      std::optional<Duration> retain = {});
+                                      const DroppedChoice& choice = {});
 // The same for the tables that lay in a database's own directory.
 Result<DroppedSweepings> SweepDroppedOfDatabase(const Context& context, const std::string& database,
-                                                std::optional<Duration> retain = {});
+                                                const DroppedChoice& choice);
 
 }  // namespace skep

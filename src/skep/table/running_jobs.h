@@ -31,7 +31,8 @@ class RunningJobs {
     std::set<std::string> folders;  // Below the directory that it stages in, in lower case.
   };
 
-  Result<std::vector<Job>> ListJobs(const std::string& directory);
+  // `with_files` counts a file that is still being written as one.
+  Result<std::vector<Job>> ListJobs(const std::string& directory, bool with_files);
 
   const Context& context_;
   const Table& table_;

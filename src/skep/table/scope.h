@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "skep/base/result.h"
@@ -27,7 +28,7 @@ struct FailedTable {
 struct TableScope {
   std::vector<std::string> targets;  // Tables, locations, databases, and patterns such as "db.*".
   bool all = false;
-  // Patterns for "db.table". One without a dot may match either part.
+  // Patterns for "db.table", or lists of them with commas. One without a dot may match either part.
   std::vector<std::string> include;
   std::vector<std::string> exclude;
 
@@ -36,5 +37,10 @@ struct TableScope {
   std::function<void(const SkippedTable&)> on_skipped;
   std::function<void(const FailedTable&)> on_failed;
 };
+
+bool MatchesName(std::string_view pattern, std::string_view name);
+bool MatchesTable(std::string_view pattern, std::string_view table);
+// For `include` or `exclude`.
+bool MatchesAny(const std::vector<std::string>& lists, std::string_view table);
 
 }  // namespace skep

@@ -1,7 +1,5 @@
 #include "skep/table/targets.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <ranges>
 #include <tuple>
@@ -20,16 +18,6 @@ constexpr std::string_view kEveryName = "*";
 
 bool IsPattern(std::string_view target) {
   return !target.contains('/') && target.find_first_of("*?[") != std::string_view::npos;
-}
-
-bool MatchesName(std::string_view pattern, std::string_view name) {
-  return fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), FNM_CASEFOLD) == 0;
-}
-
-bool MatchesTable(std::string_view pattern, std::string_view table) {
-  if (pattern.contains('.') || table.contains('/')) return MatchesName(pattern, table);
-  return std::ranges::any_of(Split(table, '.'),
-                             [&](std::string_view part) { return MatchesName(pattern, part); });
 }
 
 std::vector<std::string> AllTargets(const std::string& target, const TableScope& scope) {
@@ -75,11 +63,21 @@ Result<void> TableTour::Choose(const std::string& target, BareName bare) {
     return {};
   }
   if (scope_.all) targets.emplace_back("*.*");
-  idle_patterns_ = scope_.include;
-  idle_patterns_.append_range(scope_.exclude);
+  idle_patterns_ = SplitAtCommas(scope_.include);
+  idle_patterns_.append_range(SplitAtCommas(scope_.exclude));
+  if (std::ranges::contains(idle_patterns_, ""))
+    return Fail(ErrorCode::kUsage, "--include and --exclude take no empty pattern");
   SKEP_ASSIGN(const auto catalog, context_.OpenCatalog());
   for (const std::string& each : targets) {
+    const std::int64_t before = matches_;
     auto added = AddTarget(*catalog, each, bare);
+    // A database may well be empty.
+    if (added && matches_ == before && IsPattern(each) &&
+        (!each.ends_with(".*") || IsPattern(each.substr(0, each.size() - 2)))) {
+      added = Fail(ErrorCode::kNotFound,
+                   fmt::format("no table of {} matches {}", catalog->address(), Quote(each)),
+                   "check the pattern, and --warehouse or --metastore");
+    }
     if (added) continue;
     if (targets.size() == 1 || added.Is(ErrorCode::kUsage) || added.error().IsOutage())
       return WithLocationHint(added.error(), *context_.store, each);
@@ -119,6 +117,7 @@ Result<void> TableTour::AddTarget(Catalog& catalog, const std::string& target, B
     auto added = Tolerate(ErrorCode::kNotFound, AddDatabase(catalog, database, tables));
     if (added) continue;
     if (added.error().IsOutage()) return added;
+    matches_ += 1;
     ReportFailure(database, added.error());
   }
   return {};
@@ -127,11 +126,12 @@ Result<void> TableTour::AddTarget(Catalog& catalog, const std::string& target, B
 Result<void> TableTour::AddDatabase(Catalog& catalog, const std::string& database,
                                     std::string_view tables) {
   // Such a database need not be readable.
-  for (const std::string& pattern : scope_.exclude) {
+  for (const std::string& pattern : SplitAtCommas(scope_.exclude)) {
     if (!MatchesName(pattern.ends_with(".*") ? pattern.substr(0, pattern.size() - 2) : pattern,
                      database))
       continue;
     std::erase(idle_patterns_, pattern);
+    matches_ += 1;
     return {};
   }
   SKEP_ASSIGN(const auto names, catalog.ListTables(database));
@@ -143,12 +143,11 @@ Result<void> TableTour::AddDatabase(Catalog& catalog, const std::string& databas
 }
 
 void TableTour::Add(ChosenTable table) {
-  const auto matches = [&](const std::string& pattern) {
-    return MatchesTable(pattern, table.reference);
-  };
-  std::erase_if(idle_patterns_, matches);
-  if ((scope_.include.empty() || std::ranges::any_of(scope_.include, matches)) &&
-      std::ranges::none_of(scope_.exclude, matches))
+  matches_ += 1;
+  std::erase_if(idle_patterns_,
+                [&](const std::string& pattern) { return MatchesTable(pattern, table.reference); });
+  if ((scope_.include.empty() || MatchesAny(scope_.include, table.reference)) &&
+      !MatchesAny(scope_.exclude, table.reference))
     tables_.push_back(std::move(table));
 }
 
@@ -167,7 +166,8 @@ Result<void> TableTour::VisitAll(const Visit& visit, int threads) {
 Result<void> TableTour::Record(const ChosenTable& table, Result<void> outcome) {
   if (outcome) {
     const std::scoped_lock lock(mutex_);
-    has_succeeded_ = true;
+    has_succeeded_ =
+        has_succeeded_ || !std::ranges::contains(skipped_, table.reference, &SkippedTable::table);
     return {};
   }
   if (is_one_table_ || outcome.Is(ErrorCode::kInterrupted)) return outcome;

@@ -34,6 +34,7 @@ class TableTour {
   // Lists the tables. `target` may be empty if the scope has others.
   Result<void> Choose(const std::string& target, BareName bare);
   const std::vector<ChosenTable>& tables() const { return tables_; }
+  const TableScope& scope() const { return scope_; }
   bool is_one_table() const { return is_one_table_; }
   // Not while tables are visited.
   const std::vector<SkippedTable>& skipped() const { return skipped_; }
@@ -60,6 +61,7 @@ class TableTour {
   std::vector<ChosenTable> tables_;
   std::vector<std::string> whole_databases_;
   std::vector<std::string> idle_patterns_;  // Those that have matched nothing so far.
+  std::int64_t matches_ = 0;                // Of the targets, before `include` and `exclude`.
 
   std::mutex mutex_;
   std::vector<SkippedTable> skipped_;

@@ -152,8 +152,8 @@ TEST_F(Location, RefusesWhatIsNotOneTable) {
            {"p=2/a",
             "Obj\x01\x04\x16"
             "avro.schema",
-            "Avro"},
-           {"p=2/a", "SEQ\x06!org.apache", "SequenceFile"},
+            "is avro"},
+           {"p=2/a", "SEQ\x06!org.apache", "is sequencefile"},
        }) {
     Clear();
     Put("p=1/a", ids);

@@ -36,7 +36,7 @@ TEST(Type, ReadsEverySpellingAndItsOwn) {
 TEST(Type, RefusalsNameTheCause) {
   for (const auto& [text, cause] : Pairs{
            {"uniontype<int,string>", "UNIONTYPE is not supported"},
-           {"timestamp_ntz", "TIMESTAMP_NTZ is not supported"},
+           {"variant", "VARIANT is not supported"},
            {"timestamp with local time zone", "LOCAL TIME ZONE is not supported"},
            {"decimal(39,0)", "from 1 to 38"},
            {"decimal(5,6)", "from 0 to 5"},
@@ -76,7 +76,7 @@ TEST(Definition, StoredFormIsFixed) {
   EXPECT_EQ(ToJson(definition), stored);
   EXPECT_TRUE(Must(ParseDefinition(R"({"later":[1],)" + stored.substr(1))) == definition);
   for (const char* damaged : {"", "[]", "{}", R"({"columns":1})",
-                              R"({"columns":[],"partition_keys":[],"format":"avro"})"}) {
+                              R"({"columns":[],"partition_keys":[],"format":"rcfile"})"}) {
     EXPECT_TRUE(FailsWith(ParseDefinition(damaged), ErrorCode::kCorrupt)) << damaged;
   }
 }

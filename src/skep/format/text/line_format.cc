@@ -206,6 +206,20 @@ Result<void> LineFormat::ReadSettings(const TableDefinition& table) {
   }
 }
 
+bool LineFormat::MayContinue(std::string_view line) const {
+  const bool is_open_csv = syntax_ == LineSyntax::kOpenCsv;
+  if (!is_open_csv && syntax_ != LineSyntax::kDelimited) return false;
+  const std::optional<char> escape = is_open_csv ? csv_.escape : delimited_.escape;
+  bool is_escaped = false;
+  bool is_quoted = false;
+  for (const char byte : line) {
+    is_quoted ^= byte == csv_.quote && !is_escaped;
+    is_escaped = byte == escape && !is_escaped;
+  }
+  const bool may_be_csv = is_open_csv || delimited_.separators.find_first_of(",;") == 0;
+  return (is_escaped && !is_open_csv) || (is_quoted && may_be_csv);
+}
+
 std::unique_ptr<LineParser> LineFormat::NewParser(bool wants_nanoseconds) const {
   switch (syntax_) {
     case LineSyntax::kHiveJson:

@@ -36,6 +36,8 @@ class LineFormat {
   // A STRUCT of the columns.
   const Type& row() const { return row_; }
   const LineFraming& framing() const { return framing_; }
+  // Whether other readers than the table's would take the next line for more of this row.
+  bool MayContinue(std::string_view line) const;
   // It must not outlive this.
   std::unique_ptr<LineParser> NewParser(bool wants_nanoseconds) const;
 

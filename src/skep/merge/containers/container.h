@@ -17,6 +17,13 @@ namespace skep {
 
 inline constexpr std::size_t kMarkerBytes = 16;
 
+// Readers stop at a damaged block, so a merge must put no sound ones after it.
+struct BlockChecks {
+  bool decompresses = true;  // If skep has the codec.
+  // Gets what each block holds. Avro's records are then decoded too.
+  SequenceHash* digest = nullptr;
+};
+
 // Walks one file. Damage is kCorrupt, with no path in its message.
 class Container {
  public:
@@ -27,9 +34,9 @@ class Container {
   // That of a file like this one, with another marker.
   virtual std::string Header(std::string_view marker) const = 0;
   // Appends the next block that has rows, as it is in such a file, and returns how many it has; 0
-  // at the end. With `digest`, it also adds what the block holds to that.
+  // at the end.
   virtual Result<std::int64_t> Copy(std::string_view marker, std::string& out,
-                                    SequenceHash* digest) = 0;
+                                    const BlockChecks& checks) = 0;
 };
 
 std::unique_ptr<Container> OpenAvroContainer(std::unique_ptr<ByteSource> source);

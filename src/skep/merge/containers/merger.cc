@@ -61,8 +61,7 @@ class ContainerMerger final : public FormatMerger {
       if (traits != group)
         return Fail(ErrorCode::kConflict, input.path + " changed while it was being merged");
       for (std::int64_t more = 1; more > 0; rows += more) {
-        SKEP_ASSIGN(more,
-                    About(input.path, [&] { return container->Copy(marker, bytes, nullptr); }));
+        SKEP_ASSIGN(more, About(input.path, [&] { return container->Copy(marker, bytes, {}); }));
         if (std::ssize(bytes) >= kMiB) SKEP_TRY(output.Append(std::exchange(bytes, {})));
         SKEP_TRY(watch(more > 0 ? 0 : input.bytes, more));
       }
@@ -73,14 +72,15 @@ class ContainerMerger final : public FormatMerger {
 
   Result<std::int64_t> CountRows(std::unique_ptr<InputFile> file, const std::string& name,
                                  ThreadPool& /*pool*/) const override {
-    return About(name, [&] { return ReadToEnd(std::move(file), nullptr); });
+    return About(name, [&] { return ReadToEnd(std::move(file), {.decompresses = false}); });
   }
 
   Result<Digest> ReadDigest(std::unique_ptr<InputFile> file,
                             const std::string& name) const override {
     Digest digest{.columns = {SequenceHash()}};
-    SKEP_ASSIGN(digest.rows,
-                About(name, [&] { return ReadToEnd(std::move(file), digest.columns.data()); }));
+    SKEP_ASSIGN(digest.rows, About(name, [&] {
+                  return ReadToEnd(std::move(file), {.digest = digest.columns.data()});
+                }));
     return digest;
   }
 
@@ -90,13 +90,13 @@ class ContainerMerger final : public FormatMerger {
                                          : OpenSequenceFile)(ReadInOrder(std::move(file)));
   }
 
-  Result<std::int64_t> ReadToEnd(std::unique_ptr<InputFile> file, SequenceHash* digest) const {
+  Result<std::int64_t> ReadToEnd(std::unique_ptr<InputFile> file, const BlockChecks& checks) const {
     const auto container = Walk(std::move(file));
     SKEP_TRY(container->Start());
     std::int64_t rows = 0;
     std::string unused;
     for (std::int64_t more = 1; more > 0; rows += more) {
-      SKEP_ASSIGN(more, container->Copy({}, unused, digest));
+      SKEP_ASSIGN(more, container->Copy({}, unused, checks));
       unused.clear();
     }
     return rows;

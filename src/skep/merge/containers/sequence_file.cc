@@ -1,7 +1,9 @@
+#include <array>
 #include <utility>
 
 #include "skep/base/units.h"
 #include "skep/format/compression/byte_order.h"
+#include "skep/format/compression/stream.h"
 #include "skep/merge/containers/container.h"
 #include "skep/rows/column/text_window.h"
 
@@ -17,6 +19,35 @@ constexpr std::size_t kRecordBytesPerMarker = 100 * kKiB;
 Failure DamagedSequence(std::string_view what) {
   return Fail(ErrorCode::kCorrupt, "the SequenceFile is damaged: " + std::string(what));
 }
+
+// kNone for one that skep lacks, and for bzip2, whose streams Hadoop frames in its own way here.
+Compression CompressionOfClass(std::string_view codec) {
+  using enum Compression;
+  constexpr auto kClasses = std::to_array<std::pair<std::string_view, Compression>>({
+      {"DefaultCodec", kDeflate},
+      {"DeflateCodec", kDeflate},
+      {"GzipCodec", kGzip},
+      {"SnappyCodec", kSnappy},
+      {"Lz4Codec", kLz4},
+      {"ZStandardCodec", kZstd},
+  });
+  for (const auto& [name, compression] : kClasses) {
+    if (codec == "org.apache.hadoop.io.compress." + std::string(name)) return compression;
+  }
+  return kNone;
+}
+
+struct ViewSource final : ByteSource {
+  explicit ViewSource(std::string_view bytes) : rest(bytes) {}
+
+  Result<std::size_t> Read(std::span<char> into) override {
+    const std::size_t count = rest.copy(into.data(), into.size());
+    rest.remove_prefix(count);
+    return count;
+  }
+
+  std::string_view rest;
+};
 
 class SequenceFile final : public Container {
  public:
@@ -35,6 +66,7 @@ class SequenceFile final : public Container {
     traits["compression"] = has_blocks_ ? "BLOCK" : is_compressed ? "RECORD" : "NONE";
     if (is_compressed) {
       SKEP_ASSIGN(traits["codec"], MoveText(header_));
+      compression_ = CompressionOfClass(traits["codec"]);
     }
     SKEP_ASSIGN(std::int64_t pairs, MoveLength(header_));
     for (; pairs > 0; --pairs) {
@@ -52,7 +84,8 @@ class SequenceFile final : public Container {
   }
 
   Result<std::int64_t> Copy(std::string_view marker, std::string& out,
-                            SequenceHash* digest) override {
+                            const BlockChecks& checks) override {
+    packed_.clear();
     const std::size_t start = out.size();
     out.append(kEscape).append(marker);
     std::int64_t rows = 0;
@@ -62,8 +95,9 @@ class SequenceFile final : public Container {
       const std::size_t before = out.size();
       SKEP_ASSIGN(const std::int64_t moved, has_blocks_ ? MoveBlock(out) : MoveRecord(out));
       rows += moved;
-      if (digest != nullptr) digest->Add(std::string_view(out).substr(before));
+      if (checks.digest != nullptr) checks.digest->Add(std::string_view(out).substr(before));
     }
+    if (checks.decompresses) SKEP_TRY(Unpack());
     // Hadoop stops at a marker that follows another.
     if (rows == 0) out.resize(start);
     return rows;
@@ -122,7 +156,8 @@ class SequenceFile final : public Container {
     SKEP_ASSIGN(const std::int64_t key_bytes, MoveLength(out));
     if (key_bytes < 0 || key_bytes > bytes)
       return DamagedSequence("a record has impossible lengths");
-    SKEP_TRY(Move(bytes, out));
+    SKEP_ASSIGN(const auto record, Move(bytes, out));
+    NotePacked(record.substr(key_bytes));
     return 1;
   }
 
@@ -130,14 +165,34 @@ class SequenceFile final : public Container {
     SKEP_ASSIGN(const std::int64_t rows, MoveCount(out));
     if (rows == 0) return DamagedSequence("a block has no rows");
     // The lengths of the keys, the keys, and the same of the values.
-    for (int buffer = 0; buffer < 4; ++buffer) SKEP_TRY(MoveText(out));
+    for (int buffer = 0; buffer < 4; ++buffer) {
+      SKEP_ASSIGN(const auto stream, MoveText(out));
+      NotePacked(stream);
+    }
     return rows;
+  }
+
+  // Each is a whole stream of the codec, so that they can be decompressed as one.
+  void NotePacked(std::string_view stream) {
+    if (compression_ != Compression::kNone) packed_ += stream;
+  }
+
+  Result<void> Unpack() const {
+    if (packed_.empty()) return {};
+    const auto source = Decompress(std::make_unique<ViewSource>(packed_), compression_, "a block");
+    std::string unused(64 * kKiB, '\0');
+    for (std::size_t count = 1; count > 0;) {
+      SKEP_ASSIGN(count, source->Read(unused));
+    }
+    return {};
   }
 
   TextWindow window_;
   std::string header_;  // Without the marker.
   std::string marker_;
   bool has_blocks_ = false;
+  Compression compression_ = Compression::kNone;
+  std::string packed_;
 };
 
 }  // namespace

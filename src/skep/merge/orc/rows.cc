@@ -35,12 +35,13 @@ struct SortRules {
     const std::vector<std::string> names(stored.begin(), stored.end());
     SKEP_ASSIGN(const auto columns, sorting::FindKeyColumns(names, table, order, file.path));
     std::vector<NodeKey> keys;
-    for (const auto& [index, descending] : columns) {
+    for (const auto& [index, descending, is_bytes] : columns) {
       const std::uint64_t number = file.nodes.front().children[index];
       const NodeKind kind = file.nodes[number].kind;
       const auto scale = types[number].Integer(kTypeScale);
       // Hive 0.11 gave a decimal no scale.
-      if (kind == NodeKind::kStruct || !file.nodes[number].children.empty() ||
+      if (is_bytes == !IsText(kind) || kind == NodeKind::kStruct ||
+          !file.nodes[number].children.empty() ||
           (kind == NodeKind::kDecimal && scale.value_or(UINT64_MAX) > 38))
         return sorting::CannotSortBy(names[index], file.path);
       keys.push_back({index, descending, kind, static_cast<int>(scale.value_or(0))});

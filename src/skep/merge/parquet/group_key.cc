@@ -117,6 +117,17 @@ bool IsDateOrTime(const thrift::Value& element) {
          (logical != nullptr && (logical->Has(kLogicalDate) || logical->Has(kLogicalTimestamp)));
 }
 
+// Drops what says nothing more: that an INT32 or an INT64 is one, or that UTF8 is a string.
+void DropIdleAnnotations(Struct& element) {
+  constexpr int kUtf8 = 0;
+  constexpr int kInt32 = 17;
+  constexpr int kInt64 = 18;
+  const int converted = element.Or(schema_field::kConvertedType, -1);
+  if (converted != kUtf8 && converted != kInt32 && converted != kInt64) return;
+  element.Erase(schema_field::kLogicalType);
+  if (converted != kUtf8) element.Erase(schema_field::kConvertedType);
+}
+
 // Spark's and Hive's, which bear on nothing but dates and times.
 bool IsKeyOfTimes(std::string_view key) {
   constexpr auto kKeys = std::to_array<std::string_view>(
@@ -183,7 +194,9 @@ Result<MergeTerms> ReadMergeTerms(const Footer& footer, InputFile& file, const s
   for (const auto id : {file_field::kVersion, file_field::kCreatedBy, file_field::kKeyValues})
     fields.Erase(id);
   if (!schema.empty()) {
-    auto& root = fields.Find<thrift::List>(file_field::kSchema)->items.front().As<Struct>();
+    auto& elements = fields.Find<thrift::List>(file_field::kSchema)->items;
+    for (thrift::Value& element : elements) DropIdleAnnotations(element.As<Struct>());
+    auto& root = elements.front().As<Struct>();
     root.Erase(schema_field::kName);
     root.Erase(schema_field::kRepetition);
   }

@@ -30,6 +30,12 @@ struct LeafKey {
   CellKey add;
 };
 
+bool HoldsBytes(const parquet::ColumnDescriptor& column) {
+  return (column.physical_type() == parquet::Type::BYTE_ARRAY ||
+          column.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY) &&
+         !column.logical_type()->is_decimal() && !column.logical_type()->is_float16();
+}
+
 struct SortRules {
   TableDefinition table;
   RowOrder order;
@@ -46,10 +52,11 @@ struct SortRules {
     for (int i = 0; i < root.field_count(); ++i) names[i] = root.field(i)->name();
     SKEP_ASSIGN(const auto columns, sorting::FindKeyColumns(names, table, order, name));
     std::vector<LeafKey> keys;
-    for (const auto& [index, descending] : columns) {
+    for (const auto& [index, descending, is_bytes] : columns) {
       const int leaf = schema.ColumnIndex(*root.field(static_cast<int>(index)));
       keys.emplace_back(leaf, descending, leaf >= 0 ? MakeCellKey(*schema.Column(leaf)) : nullptr);
-      if (!keys.back().add) return sorting::CannotSortBy(names[index], name);
+      if (!keys.back().add || is_bytes == !HoldsBytes(*schema.Column(leaf)))
+        return sorting::CannotSortBy(names[index], name);
     }
     return keys;
   }
@@ -118,8 +125,8 @@ class ParquetGroupRows final : public sorting::GroupRows {
     std::deque<ChunkCursor> cursors;
     for (int i = 0; i < std::ssize(inputs_); ++i) cursors.emplace_back(source, group, i);
     std::vector<CellColumn> columns(cursors.size());
-    // A dictionary can hide how long rows are.
-    std::int64_t row_bytes = (group.uncompressed_bytes / group.rows) + 1;
+    // A dictionary can hide how long rows are, so the first step is a short one.
+    std::int64_t row_bytes = std::max(group.uncompressed_bytes / group.rows, kStepBytes / 8);
     for (std::int64_t left = group.rows; left > 0;) {
       const std::int64_t rows =
           std::clamp<std::int64_t>(kStepBytes / row_bytes, 1, std::min(left, kStepRows));

@@ -6,6 +6,14 @@
 #include "skep/format/conventions.h"
 
 namespace skep::sorting {
+namespace {
+
+bool IsBytes(TypeKind kind) {
+  using enum TypeKind;
+  return kind == kString || kind == kVarchar || kind == kChar || kind == kBinary;
+}
+
+}  // namespace
 
 Result<std::vector<KeyColumn>> FindKeyColumns(std::span<const std::string> stored,
                                               const TableDefinition& table, const RowOrder& order,
@@ -23,6 +31,7 @@ Result<std::vector<KeyColumn>> FindKeyColumns(std::span<const std::string> store
     const std::size_t index = by_position && is_declared ? declared : named;
     if (index < stored.size()) {
       keys.push_back({index, column.descending});
+      if (is_declared) keys.back().is_bytes = IsBytes(table.columns[declared].type.kind);
     } else if (!is_declared || declared < stored.size()) {
       return Fail(ErrorCode::kRefused,
                   fmt::format("{} has no column {} to sort by", path, Quote(column.name)));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -83,6 +84,8 @@ class RowFormat {
 struct KeyColumn {
   std::size_t index = 0;  // Among the file's columns.
   bool descending = false;
+  // Whether the table has it as text or BINARY. Stored otherwise, it would sort in another order.
+  std::optional<bool> is_bytes;
 };
 
 // Where a file whose columns have these names has those of `order`. One that the table gained after

@@ -11,7 +11,7 @@
 
 namespace skep::sorting {
 
-// Some rows in order. They last as long as this and their sorter do.
+// Some rows in order, whose keys may be gone. They last as long as this and their sorter do.
 struct SortedRows {
   std::vector<Row> rows;
   std::vector<RowBlock> own;

@@ -29,6 +29,8 @@ class TextAfterHeader final : public ByteSource {
       return Fail(ErrorCode::kRefused, name + " has a header of more than 1 MiB");
     SKEP_TRY(window_.Fill(end + 2));
     if (window_.text().empty()) return "";
+    if (window_.text().starts_with('{'))
+      return Fail(ErrorCode::kRefused, name + " begins with a JSON object, which is no header");
     std::string header(window_.text().substr(0, end));
     header += window_.text().substr(end).starts_with("\r\n") ? "\r\n" : "\n";
     window_.Drop(std::min(header.size(), window_.text().size()));
@@ -70,6 +72,13 @@ Result<bool> HasHeaders(const TableDefinition& table, bool is_stated) {
               has_one_header
                   ? "if no reader counts on those rows, pass --header, or set header=true"
                   : "copy the rows to a table without that property");
+}
+
+Result<void> CheckStatedHeaders(const TableDefinition& table) {
+  SKEP_ASSIGN(const bool has_headers, HasHeaders(table, /*is_stated=*/true));
+  if (has_headers && table.format == FileFormat::kText) return {};
+  return Fail(ErrorCode::kUsage, "the table's readers skip no header, so every line is a row",
+              "if its text files have one, set the property skip.header.line.count=1 first");
 }
 
 Result<std::string> ReadHeader(std::unique_ptr<InputFile> file, const std::string& name) {

@@ -13,6 +13,8 @@ namespace skep {
 // is the user's word for that. Fails with kRefused if merging would change the rows for some
 // reader.
 Result<bool> HasHeaders(const TableDefinition& table, bool is_stated);
+// Fails with kUsage if the user's word would count for nothing.
+Result<void> CheckStatedHeaders(const TableDefinition& table);
 
 // A file's first line, with a line end and without a byte order mark; empty if it has no text.
 // Fails with kRefused for one of more than 1 MiB.

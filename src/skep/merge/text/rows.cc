@@ -85,13 +85,14 @@ class LinesOfGroup final : public sorting::GroupRows {
       SKEP_ASSIGN(CompressedBlock block, CompressBlock(compression_, text));
       return Part{std::move(block), text.starts_with(kByteOrderMark)};
     };
-    SKEP_TRY(output.InParts(
-        kGoodBlockBytes, kGoodBlockBytes, encode, [&](const Part& part) -> Result<void> {
-          // Readers drop a mark at the start of the output, so a row that begins with one needs
-          // another.
-          if (part.starts_with_mark && joiner.bytes() == 0) SKEP_TRY(write(kByteOrderMark));
-          return joiner.Append(part.block);
-        }));
+    SKEP_TRY(output.InParts(kGoodBlockBytes, kGoodBlockBytes, encode,
+                            [&](const Part& part) -> Result<void> {
+                              // Readers drop a mark at the start of the output, so a row that
+                              // begins with one needs another.
+                              if (part.starts_with_mark && joiner.bytes() == 0)
+                                SKEP_TRY(write(kByteOrderMark));
+                              return joiner.Append(part.block);
+                            }));
     return joiner.Finish();
   }
 
@@ -104,6 +105,8 @@ class LinesOfGroup final : public sorting::GroupRows {
   std::int64_t Width() const { return 8 * std::ssize(rules_.format->row().children); }
 
   Result<void> Add(std::string_view line, LineParser& parser, sorting::RowBlock& block) const {
+    if (rules_.format->MayContinue(line))
+      return Fail(ErrorCode::kRefused, Quote(line) + " ends within a quote or an escape");
     const std::vector<ColumnBuilder>& columns = parser.rows().children();
     std::vector<std::int64_t> values;
     const auto count = [&](const sorting::KeyColumn& key) {

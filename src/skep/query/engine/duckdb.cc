@@ -53,7 +53,8 @@ Result<void> FromErrorData(ErrorData* error) {
 
 OwnedType MakeType(const SqlType& type) {
   // Those of enum DUCKDB_TYPE, by Kind.
-  constexpr auto kIds = std::to_array<int>({4, 1, 2, 3, 4, 5, 19, 10, 11, 17, 18, 13, 12, 31, 4, 5});
+  constexpr auto kIds =
+      std::to_array<int>({4, 1, 2, 3, 4, 5, 19, 10, 11, 17, 18, 13, 12, 31, 4, 5});
   static_assert(kIds.size() == std::to_underlying(Kind::kArray));
   if (type.kind == Kind::kDecimal)
     return OwnedType(api().create_decimal_type(type.precision, type.scale));

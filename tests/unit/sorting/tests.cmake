@@ -1,0 +1,1 @@
+skep_test(sorting THREADS skep_merge)
