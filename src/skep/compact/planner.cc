@@ -224,9 +224,12 @@ Result<PlannedMerges> Planner::PlanPartition(const Partition& partition, Directo
     SKEP_ASSIGN(const bool can_move, CanMoveWhole(partition, format, planned));
     if (!can_move) return planned;
   }
+  const bool may_be_linked =
+      partition.may_have_links ||
+      !CheckNotLinked(*context.store, partition.DirectoryIn(job_.table.location));
   const auto admit = [&](const MergeFile& file) -> Result<void> {
     SKEP_TRY(CheckLoggable(file.path));
-    SKEP_TRY(CheckNotLinked(*context.store, file.path));
+    if (may_be_linked) SKEP_TRY(CheckNotLinked(*context.store, file.path));
     return CheckFinished(context, file, format, options.min_age);
   };
   const SurveyRules rules{.format = format,

@@ -17,7 +17,7 @@ namespace skep {
 namespace {
 
 // While one table is listed or waits for its commit, the merges of the others use the cores.
-constexpr int kTablesMergedAtOnce = 4;
+constexpr int kTablesMergedAtOnce = 8;
 
 MergeWork WorkOf(const CompactionJob& job, std::span<const MergedOutput> outputs) {
   MergeWork work{.outputs = std::ssize(outputs)};

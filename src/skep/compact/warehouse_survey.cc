@@ -28,6 +28,13 @@ struct ListedTable {
   std::vector<PartitionOutlook> work;
 };
 
+// Opening a log reads its last entry twice more, which would be most of a quiet night's work.
+bool NeedsUpkeep(const Identity& identity) {
+  if (identity.tip->head.phase != Phase::kDone) return true;
+  const auto garbage = FindGarbage(*identity.log, identity.tip->head.commit, {});
+  return !garbage || !garbage->expired_files.empty() || !garbage->dead_transactions.empty();
+}
+
 class Surveyor {
  public:
   Surveyor(const Context& context, const CompactOptions& options, const RunLimits& limits,
@@ -66,7 +73,7 @@ class Surveyor {
       listed.log = table.identity.log;
       listed.last_commit = table.identity.tip->head.commit;
       listed.state_parent = ParentOf(ParentOf(listed.log->directory));
-      if (!context_.dry_run && (!is_exempt || watch_ != nullptr))
+      if (!context_.dry_run && (!is_exempt || watch_ != nullptr) && NeedsUpkeep(table.identity))
         SKEP_TRY(AsFault(table, OpenForWriting(context_, table)));
     }
     if (is_exempt) {

@@ -189,9 +189,10 @@ class LocalStore final : public Store {
       struct statx status{};
       if (StatAt(dirfd(stream.get()), entry->d_name, status)) {
         files.push_back(InfoOf(name, status));
+        files.back().may_be_link = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
       } else if (entry->d_type == DT_LNK) {
         // A broken link is listed, so that reading it fails instead of its rows being skipped.
-        files.push_back({.name = std::string(name)});
+        files.push_back({.name = std::string(name), .may_be_link = true});
       } else if (errno != ENOENT) {
         return FailWithErrno("find", JoinPath(directory, name));
       }

@@ -41,6 +41,7 @@ struct FileInfo {
   bool is_directory = false;
   FileIdentity identity;
   std::size_t access_kind = 0;  // Differs between files whose Access is seen to differ.
+  bool may_be_link = false;     // Only a listing sets it.
 };
 
 // Whether a storage can vouch that no writer has a file open.

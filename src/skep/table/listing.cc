@@ -58,6 +58,7 @@ Result<void> AddFiles(Store& store, const Table& table, Partition& partition,
   const std::string whole = JoinPath(table.location, directory);
   SKEP_ASSIGN(const auto entries, ListIfPresent(store, whole));
   for (const FileInfo& entry : entries) {
+    partition.may_have_links = partition.may_have_links || entry.may_be_link;
     if (entry.name == kMarkerName && !directory.empty()) {
       return Fail(ErrorCode::kRefused, whole + " is a table of its own, inside " + table.label(),
                   "move it out, or delete its " + entry.name + " to make it part of this one");

@@ -26,6 +26,7 @@ struct Partition {
   std::string elsewhere;                    // Its location, unless that is the usual one.
   OwnFormat own;
   bool has_other_buckets = false;  // As in RegisteredPartition.
+  bool may_have_links = false;     // Below its directory.
   bool registered = true;          // Or the table has no metastore.
 
   std::int64_t bytes() const;  // Of `files`.

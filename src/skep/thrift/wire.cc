@@ -1,6 +1,7 @@
 #include "skep/thrift/wire.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <memory>
 
@@ -34,7 +35,9 @@ class Reader {
 
   Struct ReadStruct() {
     Struct whole;
-    whole.fields.reserve(4);
+    // Structs at one depth are mostly alike.
+    std::uint8_t& usual_fields = usual_fields_[left_.depth % usual_fields_.size()];
+    whole.fields.reserve(std::max<std::size_t>(usual_fields, 4));
     protocol_.readStructBegin(name_);
     for (int highest = std::numeric_limits<int>::min();;) {
       TType type{};
@@ -48,6 +51,7 @@ class Reader {
       protocol_.readFieldEnd();
     }
     protocol_.readStructEnd();
+    usual_fields = static_cast<std::uint8_t>(std::min<std::size_t>(whole.fields.size(), 16));
     return whole;
   }
 
@@ -127,6 +131,7 @@ class Reader {
 
   Protocol& protocol_;
   Limits left_;
+  std::array<std::uint8_t, 16> usual_fields_{};
   std::string name_;  // Binary protocols carry no names.
 };
 

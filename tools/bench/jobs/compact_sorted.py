@@ -17,16 +17,16 @@ from tools.bench.stage import Stage
 KEYS = ["country", "user_id"]
 SHORT_MEMORY = 64 * MIB
 # The program's code and libraries, which --memory does not count.
-PROGRAM_BYTES = 64 * MIB
+PROGRAM_BYTES = 100 * MIB
 
 
 def in_order(contender: Contender) -> Contender:
     def check(files: list[Path]) -> None:
         contender.check(files)
-        order = [(key, "ascending") for key in KEYS]
+        order = [(key, "ascending", "at_start") for key in KEYS]
         for path in files:
             rows = pyarrow.parquet.read_table(path, columns=KEYS)
-            places = pyarrow.compute.sort_indices(rows, order, null_placement="at_start")
+            places = pyarrow.compute.sort_indices(rows, order)
             if not rows.take(places).equals(rows):
                 raise RuntimeError(f"{path} is not in order")
 

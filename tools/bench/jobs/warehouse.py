@@ -30,7 +30,7 @@ class Warehouse:
         self.tables = [folder / "db.db" / f"t{number}" for number in range(tables)]
         key = KIND.shape.partition_key
         assert key is not None
-        columns = f"({KIND.shape.column_list}) PARTITIONED BY ({key.name} {key.hive_type})"
+        columns = KIND.shape.definition
         creates = [
             f"CREATE TABLE db.{each.name} {columns} STORED AS PARQUET" for each in self.tables
         ]
