@@ -1,4 +1,4 @@
-"""Hive 2.3.10's own query engine, in local mode, as a reader and a writer of a metastore's tables."""
+"""Hive 2.3.10's own query engine, in local mode, on the tables of a metastore."""
 
 import json
 import subprocess

@@ -1,5 +1,8 @@
 #include "skep/compact/neighbours.h"
 
+#include <ranges>
+#include <utility>
+
 #include "skep/base/thread_pool.h"
 #include "skep/catalog/catalog.h"
 #include "skep/schema/buckets.h"
@@ -7,6 +10,19 @@
 #include "skep/table/kinds.h"
 
 namespace skep {
+namespace {
+
+TablePlace PlaceOf(std::string name, const CatalogTable& table, const TableScope& scope) {
+  const bool may_merge = (table.obstacle.empty() || table.has_plain_files) &&
+                         CheckPlainDefinition({.definition = table.definition}, Buckets::kKept) &&
+                         !MatchesAny(scope.exclude, name);
+  return {.table = std::move(name),
+          .location = table.location,
+          .is_partitioned = !table.definition.partition_keys.empty(),
+          .reading = may_merge ? ReadingOf(table.definition) : ""};
+}
+
+}  // namespace
 
 std::string ReadingOf(const TableDefinition& definition) {
   const Bucketing buckets = Bucketing::Of(definition);
@@ -25,35 +41,26 @@ std::string ReadingOf(const TableDefinition& definition) {
 
 Result<std::vector<TablePlace>> ListNeighbours(const Context& context, const TableScope& scope,
                                                const std::set<std::string>& known) {
-  constexpr int kCallsAtOnce = 4;
+  constexpr int kDatabasesAtOnce = 8;
   SKEP_ASSIGN(const auto catalog, context.OpenCatalog());
   SKEP_ASSIGN(const auto databases, catalog->ListDatabases());
-  std::vector<TableName> names;
-  for (const std::string& database : databases) {
-    const auto tables = catalog->ListTables(database);
-    if (!tables && tables.error().IsOutage()) return Failure(tables.error());
-    for (const std::string& table : tables.value_or(std::vector<std::string>())) {
-      if (TableName name{database, table}; !known.contains(name.ToString()))
-        names.push_back(std::move(name));
-    }
-  }
-  std::vector<TablePlace> places(names.size());
-  const auto find = [&](std::size_t i) -> Result<void> {
-    SKEP_TRY(context.CheckStop());
+  std::vector<std::vector<TablePlace>> places(databases.size());
+  const auto list = [&](std::size_t i) -> Result<void> {
     SKEP_ASSIGN(const auto own, context.OpenCatalog());
-    const auto table = own->GetTable(names[i]);
-    if (!table) return table.error().IsOutage() ? Failure(table.error()) : Result<void>();
-    places[i] = {.table = names[i].ToString(),
-                 .location = table->location,
-                 .is_partitioned = !table->definition.partition_keys.empty()};
-    if ((table->obstacle.empty() || table->has_plain_files) &&
-        CheckPlainDefinition({.definition = table->definition}, Buckets::kKept) &&
-        !MatchesAny(scope.exclude, places[i].table))
-      places[i].reading = ReadingOf(table->definition);
+    const auto names = own->ListTables(databases[i]);
+    if (!names) return names.error().IsOutage() ? Failure(names.error()) : Result<void>();
+    for (const std::string& each : *names) {
+      const TableName name{databases[i], each};
+      if (known.contains(name.ToString())) continue;
+      SKEP_TRY(context.CheckStop());
+      const auto table = own->GetTable(name);
+      if (!table && table.error().IsOutage()) return Failure(table.error());
+      if (table) places[i].push_back(PlaceOf(name.ToString(), *table, scope));
+    }
     return {};
   };
-  SKEP_TRY(ParallelFor(names.size(), context.PoolThreads() == 0 ? 1 : kCallsAtOnce, find));
-  return places;
+  SKEP_TRY(ParallelFor(databases.size(), context.PoolThreads() == 0 ? 1 : kDatabasesAtOnce, list));
+  return places | std::views::join | std::ranges::to<std::vector>();
 }
 
 }  // namespace skep

@@ -65,7 +65,8 @@ Result<void> TableTour::Choose(const std::string& target, BareName bare) {
   if (scope_.all) targets.emplace_back("*.*");
   idle_patterns_ = SplitAtCommas(scope_.include);
   idle_patterns_.append_range(SplitAtCommas(scope_.exclude));
-  if (std::ranges::contains(idle_patterns_, ""))
+  if (std::ranges::contains(idle_patterns_, "") || std::ranges::contains(scope_.include, "") ||
+      std::ranges::contains(scope_.exclude, ""))
     return Fail(ErrorCode::kUsage, "--include and --exclude take no empty pattern");
   SKEP_ASSIGN(const auto catalog, context_.OpenCatalog());
   for (const std::string& each : targets) {

@@ -88,8 +88,8 @@ def run(stage: Stage) -> Report:
         "A dry run on a tenth of the tables": tenth_plan_s,
         "Spark, ten times its time on a tenth": spark_s,
     }
-    table = ["| Run | Wall time |", "|---|--:|"]
-    table += [f"| {what} | {seconds:,.2f} s |" for what, seconds in times.items()]
+    lines = ["| Run | Wall time |", "|---|--:|"]
+    lines += [f"| {what} | {seconds:,.2f} s |" for what, seconds in times.items()]
     targets = [
         at_least(10, spark_s / first.wall_s, "as fast as Spark"),
         Target(
@@ -104,4 +104,4 @@ def run(stage: Stage) -> Report:
     subject = (
         f"{count} tables, {partitions:,} partitions, {partitions * FILES_PER_PARTITION:,} files"
     )
-    return Report(subject, table, targets)
+    return Report(subject, lines, targets)

@@ -162,7 +162,7 @@ bool LineFraming::Skips(std::string_view line) const {
 
 Result<std::shared_ptr<const LineFormat>> LineFormat::Of(const TableDefinition& table,
                                                          const TimeZone& zone) {
-  const auto format = std::make_shared<LineFormat>();
+  auto format = std::make_shared<LineFormat>();
   format->syntax_ = table.columns.empty() ? LineSyntax::kSparkText : SyntaxOf(table);
   format->row_ = {.kind = TypeKind::kStruct, .children = table.columns};
   if (table.columns.empty()) format->row_.children = {{.name = std::string(kLineColumn)}};

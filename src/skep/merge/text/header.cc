@@ -14,6 +14,7 @@ namespace skep {
 namespace {
 
 // It begins with a byte order mark of its own, so that one at the start of the first row stays.
+// A last line without an end gets the header's.
 class TextAfterHeader final : public ByteSource {
  public:
   TextAfterHeader(std::unique_ptr<InputFile> file, const std::string& name)
@@ -32,26 +33,33 @@ class TextAfterHeader final : public ByteSource {
     if (window_.text().starts_with('{'))
       return Fail(ErrorCode::kRefused, name + " begins with a JSON object, which is no header");
     std::string header(window_.text().substr(0, end));
-    header += window_.text().substr(end).starts_with("\r\n") ? "\r\n" : "\n";
+    line_end_ = window_.text().substr(end).starts_with("\r\n") ? "\r\n" : "\n";
+    header += line_end_;
     window_.Drop(std::min(header.size(), window_.text().size()));
     return header;
   }
 
   Result<std::size_t> Read(std::span<char> into) override {
-    if (!unread_mark_.empty()) {
-      const std::size_t count = unread_mark_.copy(into.data(), into.size());
-      unread_mark_.remove_prefix(count);
+    if (added_.empty() && window_.text().empty()) {
+      SKEP_TRY(window_.Fill(into.size()));
+      if (window_.text().empty() && std::exchange(is_within_line_, false)) added_ = line_end_;
+    }
+    if (!added_.empty()) {
+      const std::size_t count = added_.copy(into.data(), into.size());
+      added_.remove_prefix(count);
       return count;
     }
-    if (window_.text().empty()) SKEP_TRY(window_.Fill(into.size()));
     const std::size_t count = window_.text().copy(into.data(), into.size());
     window_.Drop(count);
+    is_within_line_ = count > 0 && into[count - 1] != '\n' && into[count - 1] != '\r';
     return count;
   }
 
  private:
   TextWindow window_;
-  std::string_view unread_mark_ = kByteOrderMark;
+  std::string_view added_ = kByteOrderMark;
+  std::string_view line_end_;
+  bool is_within_line_ = false;
 };
 
 }  // namespace
