@@ -1,10 +1,12 @@
 """Avro files and SequenceFiles merge by block, judged by fastavro and by Hadoop's reader."""
 
+from contextlib import ExitStack
+
 import fastavro
 import pytest
 from support import json_lines, unchanged
 from test_avro import record
-from test_compact_orc import compact, files_in
+from test_compact_orc import compact, files_in, setting
 
 SCHEMA = record(id="long", s="string")
 SEQUENCE_TABLE = "(id BIGINT, s STRING) STORED AS SEQUENCEFILE"
@@ -138,6 +140,48 @@ def test_no_sound_block_is_put_behind_one_that_cannot_be_decompressed(kind, sequ
     path.write_bytes(whole[:-50] + bytes(10) + whole[-40:])
     compact(skep, folder, status=5).says(path.name)
     assert (len(files_in(folder)), path.exists()) == (2, True)
+
+
+@pytest.mark.parametrize("codec", ["Gzip", "BZip2", "Snappy", "Lz4"])
+def test_hadoops_other_codecs_are_checked_and_merged(codec, skep, spark):
+    source, key = skep.folder / "source", "mapreduce.output.fileoutputformat.compress"
+    settings = {
+        "hive.exec.compress.output": "true",
+        f"{key}.type": "BLOCK",
+        f"{key}.codec": f"org.apache.hadoop.io.compress.{codec}Codec",
+    }
+    spark.attach("sequences", SEQUENCE_TABLE, source)
+    with ExitStack() as stack:
+        for name, value in settings.items():
+            stack.enter_context(setting(spark, name, value))
+        spark.sql("INSERT INTO sequences SELECT id, sha2(string(id), 512) FROM range(0,30000,1,2)")
+    folder = copied(source, skep.folder / "t")
+    compact(skep, folder)
+    (merged,) = files_in(folder)
+    assert f"{codec}Codec".encode() in merged.read_bytes()[:200]
+    spark.attach("sequences", SEQUENCE_TABLE, folder)
+    assert sorted(spark.sql("SELECT id FROM sequences")["id"].to_pylist()) == list(range(30000))
+
+
+def test_files_whose_blocks_cannot_be_checked_are_left(sequence_files, skep):
+    sequences, avro = copied(sequence_files / "BLOCK", skep.folder / "t"), skep.folder / "avro"
+    for path in files_in(sequences):
+        path.write_bytes(path.read_bytes().replace(b"DefaultCodec", b"UnknownCodec"))
+    for i in range(2):
+        write_avro(avro / f"{i}.avro", [i], codec="xz")
+    with unchanged(sequences, avro):
+        compact(skep, sequences, status=5).says("UnknownCodec")
+        compact(skep, avro, status=5).says("xz")
+
+
+def test_a_block_that_counts_none_of_its_records_is_not_dropped(skep):
+    folder = skep.folder / "t"
+    for number in range(3):
+        write_avro(folder / f"{number}.avro", range(3))
+    whole = (folder / "1.avro").read_bytes()
+    (folder / "1.avro").write_bytes(whole.replace(whole[-16:] + b"\x06", whole[-16:] + b"\0"))
+    compact(skep, folder, status=5).says("1.avro", "count")
+    assert (folder / "1.avro").exists()
 
 
 def test_verify_counts_the_records_of_a_block(skep):

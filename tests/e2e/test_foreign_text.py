@@ -129,3 +129,12 @@ def test_a_table_whose_rows_are_not_lines_is_not_merged(clauses, hive):
         table.run("compact", "--min-age", "0s", status=1).says(option)
         summary = hive.skep.run("compact", hive.skep.database, "--min-age", "0s", "--json").summary
     assert summary["tables_skipped"] == 1
+
+
+def test_a_value_whose_quote_stays_open_is_not_lost_in_a_copy(hive):
+    table = filled(hive, f"{STRINGS} {CSV_SERDE}", '1,a,"two\nlines"\n')
+    copy = hive.create(f"{STRINGS} STORED AS PARQUET", "copy")
+    copy.run("append", table.name, status=1).says("stays open", "line 1")
+    insert = f"INSERT INTO {copy.name} SELECT * FROM {table.name}"
+    hive.skep.run("sql", insert, status=1).says("stays open")
+    assert copy.cat() == []

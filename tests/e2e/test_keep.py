@@ -172,3 +172,18 @@ def test_kills_beside_a_stream_spark_and_a_reader_lose_and_double_nothing(hive, 
     merges = [entry for entry in streamed.history() if entry["operation"] == "compact"]
     print(f"{within_commits} kills within commits, {len(merges)} merges of the stream's table")
     assert len(merges) > scaled(0, 5) and within_commits > scaled(0, 40)
+
+
+def test_it_heeds_a_table_that_is_declared_on_anothers_files_while_it_runs(skep):
+    table = small_table(skep, "t")
+    keeper = start_keeper(skep)
+    await_passes(keeper)
+    assert counts(table) == [1]
+    twin = f"other.twin {table.definition} LOCATION '{table.path}'"
+    immutable = "TBLPROPERTIES ('immutable'='true')"
+    skep.run("sql", f"CREATE DATABASE other; CREATE EXTERNAL TABLE {twin} {immutable}")
+    await_passes(keeper)
+    fill(table, "a", [3, 4])
+    await_passes(keeper)
+    assert counts(table) == [3]
+    keeper.terminate().says("the location of other.twin")

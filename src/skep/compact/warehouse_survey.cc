@@ -128,8 +128,7 @@ class Surveyor {
     for (const TablePlace& place : places) {
       if (!place.location.empty()) known.insert(place.table);
     }
-    const auto list = [&] { return ListNeighbours(context_, tour_.scope(), known); };
-    return watch_ != nullptr ? watch_->Neighbours(context_, list) : list();
+    return ListNeighbours(context_, tour_.scope(), known);
   }
 
   Result<void> LeaveOverlaps() {

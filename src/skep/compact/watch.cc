@@ -120,15 +120,6 @@ void Watch::EndPass() {
   }
 }
 
-Result<std::vector<TablePlace>> Watch::Neighbours(
-    const Context& context, const std::function<Result<std::vector<TablePlace>>()>& list) {
-  if (context.runtime->Uptime() >= neighbours_due_at_) {
-    SKEP_ASSIGN(neighbours_, list());
-    neighbours_due_at_ = context.runtime->Uptime() + std::chrono::hours(1);
-  }
-  return neighbours_;
-}
-
 bool IsWorthMergingNow(const PartitionOutlook& outlook, Time now) {
   constexpr Duration kSettledAfter = std::chrono::hours(1);
   constexpr std::int64_t kMostBytesPerFileSaved = 4 * kMiB;

@@ -2,14 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "skep/compact/overlaps.h"
 #include "skep/compact/planner.h"
 
 namespace skep {
@@ -24,9 +22,6 @@ class Watch {
   // For one of those that has nothing to merge.
   void NoteQuiet(const Context& context, const std::string& table, const PartitionOutlook& outlook);
   void NoteFailure(const Context& context, const std::string& table, const Error& error);
-  // What `list` gave, if that was in the last hour.
-  Result<std::vector<TablePlace>> Neighbours(
-      const Context& context, const std::function<Result<std::vector<TablePlace>>()>& list);
   // Forgets the tables that FindDue has not been asked for since the last call.
   void EndPass();
 
@@ -46,8 +41,6 @@ class Watch {
 
   std::mutex mutex_;
   std::map<std::string, Watched> tables_;
-  std::vector<TablePlace> neighbours_;
-  Duration neighbours_due_at_ = Duration::min();
 };
 
 // Merging a partition whenever it gains a file would rewrite its large file again and again.

@@ -17,8 +17,8 @@ class OpenCsvParser final : public LineParser {
       : LineParser(row, times, /*wants_nanoseconds=*/false), dialect_(dialect) {}
 
   Result<void> Parse(std::string_view line) override {
-    const std::vector<std::string> fields = Cut(line);
     std::vector<ColumnBuilder>& columns = rows().children();
+    const std::vector<std::string> fields = Cut(line);
     for (std::size_t i = 0; i < columns.size(); ++i) {
       BeginColumn(i);
       if (i < fields.size()) {
@@ -47,7 +47,7 @@ class OpenCsvParser final : public LineParser {
            line[at + 1] != separator;
   }
 
-  std::vector<std::string> Cut(std::string_view line) const {
+  std::vector<std::string> Cut(std::string_view line) {
     if (line.empty()) return {};
     std::vector<std::string> fields(1);
     bool is_quoted = false;
@@ -75,8 +75,11 @@ class OpenCsvParser final : public LineParser {
         has_begun = true;
       }
     }
-    // A value whose quote stays open is lost.
-    if (is_quoted) fields.pop_back();
+    if (is_quoted) {
+      BeginColumn(std::min(fields.size(), rows().children().size()) - 1);
+      NoteLoss(fields.back(), "has a quote that stays open, and would be left out");
+      fields.pop_back();
+    }
     return fields;
   }
 

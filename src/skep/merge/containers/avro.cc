@@ -16,7 +16,7 @@ class AvroContainer final : public Container {
     auto header = blocks_.ReadHeader();
     if (header.Is(ErrorCode::kBadInput)) return avro::Damaged("it does not begin as Avro does");
     SKEP_ASSIGN(metadata_, std::move(header));
-    if (auto codec = avro::BlockCodec::Named(metadata_["avro.codec"])) codec_ = *std::move(codec);
+    SKEP_ASSIGN(codec_, avro::BlockCodec::Named(metadata_["avro.codec"]));
     MergeTraits traits;
     for (const auto& [key, value] : metadata_) {
       const bool is_avros = key == "avro.schema" || key == "avro.codec";
@@ -36,11 +36,16 @@ class AvroContainer final : public Container {
       SKEP_ASSIGN(auto block, blocks_.Next());
       if (!block) return 0;
       // Java's reader can take an empty block for the end.
-      if (block->records == 0) continue;
+      if (block->records == 0) {
+        if (block->bytes.empty()) continue;
+        SKEP_ASSIGN(const std::string held, codec_.Expand(std::move(block->bytes)));
+        if (held.empty()) continue;
+        return avro::Damaged("a block has a wrong count of records");
+      }
       out += avro::EncodeBlock(*block, marker);
       if (checks.digest != nullptr) checks.digest->Add(block->bytes);
-      if (checks.decompresses && codec_) {
-        SKEP_ASSIGN(const std::string records, codec_->Expand(std::move(block->bytes)));
+      if (checks.decompresses) {
+        SKEP_ASSIGN(const std::string records, codec_.Expand(std::move(block->bytes)));
         if (checks.digest != nullptr) SKEP_TRY(Decode(records, block->records));
       }
       return block->records;
@@ -65,7 +70,7 @@ class AvroContainer final : public Container {
 
   avro::BlockReader blocks_;
   avro::Metadata metadata_;
-  std::optional<avro::BlockCodec> codec_;
+  avro::BlockCodec codec_;
   std::optional<avro::Schema> schema_;  // Once it is needed. Null if skep cannot decode by it.
 };
 

@@ -19,7 +19,7 @@ inline constexpr std::size_t kMarkerBytes = 16;
 
 // Readers stop at a damaged block, so a merge must put no sound ones after it.
 struct BlockChecks {
-  bool decompresses = true;  // If skep has the codec.
+  bool decompresses = true;
   // Gets what each block holds. Avro's records are then decoded too.
   SequenceHash* digest = nullptr;
 };

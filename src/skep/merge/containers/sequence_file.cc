@@ -1,6 +1,7 @@
 #include <array>
 #include <utility>
 
+#include "skep/base/text.h"
 #include "skep/base/units.h"
 #include "skep/format/compression/byte_order.h"
 #include "skep/format/compression/stream.h"
@@ -20,13 +21,13 @@ Failure DamagedSequence(std::string_view what) {
   return Fail(ErrorCode::kCorrupt, "the SequenceFile is damaged: " + std::string(what));
 }
 
-// kNone for one that skep lacks, and for bzip2, whose streams Hadoop frames in its own way here.
-Compression CompressionOfClass(std::string_view codec) {
+Result<Compression> CompressionOfClass(std::string_view codec) {
   using enum Compression;
   constexpr auto kClasses = std::to_array<std::pair<std::string_view, Compression>>({
       {"DefaultCodec", kDeflate},
       {"DeflateCodec", kDeflate},
       {"GzipCodec", kGzip},
+      {"BZip2Codec", kBzip2},
       {"SnappyCodec", kSnappy},
       {"Lz4Codec", kLz4},
       {"ZStandardCodec", kZstd},
@@ -34,7 +35,7 @@ Compression CompressionOfClass(std::string_view codec) {
   for (const auto& [name, compression] : kClasses) {
     if (codec == "org.apache.hadoop.io.compress." + std::string(name)) return compression;
   }
-  return kNone;
+  return Fail(ErrorCode::kRefused, "skep cannot check blocks of the codec " + Quote(codec));
 }
 
 struct ViewSource final : ByteSource {
@@ -66,7 +67,7 @@ class SequenceFile final : public Container {
     traits["compression"] = has_blocks_ ? "BLOCK" : is_compressed ? "RECORD" : "NONE";
     if (is_compressed) {
       SKEP_ASSIGN(traits["codec"], MoveText(header_));
-      compression_ = CompressionOfClass(traits["codec"]);
+      SKEP_ASSIGN(compression_, CompressionOfClass(traits["codec"]));
     }
     SKEP_ASSIGN(std::int64_t pairs, MoveLength(header_));
     for (; pairs > 0; --pairs) {
