@@ -41,6 +41,7 @@ dependencies:
   - icu=78.3
   - pcre2=10.47
   - xxhash=0.8.3
+  - gperftools=2.18.1
   - openssl=3.6.5
   - nanobind=2.12.0
   - scikit-build-core=1.1.1
@@ -49,6 +50,7 @@ dependencies:
   - python=3.12
   - pyarrow=25.0.0
   - python-duckdb=1.5.1
+  - duckdb-cli=1.5.1
   - pandas=3.0.6
   - fastparquet=2025.12.0
   - polars=1.44.2

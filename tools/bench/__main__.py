@@ -16,7 +16,7 @@ from tools.bench.jobs import (
     commit,
     compact_auto,
     compact_copy,
-    compact_hdfs,
+    compact_remote,
     compact_sorted,
     dataframe,
     guards,
@@ -46,8 +46,11 @@ SPEED_JOBS: Jobs = {
     "append-wide": partial(append.run, shapes.WIDE),
     "append-nested": partial(append.run, shapes.NESTED),
     "append-partitioned": partial(append.run, shapes.PARTITIONED),
+    "append-csv": append.run_csv,
     "ingest": ingest.run,
     "ingest-query": ingest_query.run,
+    "append-orc": partial(append.run_other_format, small_files.ORC),
+    "append-gzip": partial(append.run_other_format, small_files.GZIP),
     "parquet-copy": partial(compact_copy.run, small_files.PARQUET),
     "orc-copy": partial(compact_copy.run, small_files.ORC),
     "parquet-auto": partial(compact_auto.run_parquet, small_files.PARQUET),
@@ -56,6 +59,8 @@ SPEED_JOBS: Jobs = {
     "parquet-partitioned": partial(compact_auto.run_parquet, small_files.PARTITIONED_PARQUET),
     "parquet-sorted": compact_sorted.run,
     "gzip-auto": compact_auto.run_gzip,
+    "s3-compact": partial(compact_remote.run_s3, small_files.PARQUET, 3),
+    "hdfs-compact": partial(compact_remote.run_hdfs, small_files.PARQUET, 3),
 }
 DEFAULT_JOBS: Jobs = SPEED_JOBS | {
     "orc-auto": compact_auto.run_orc,
@@ -65,8 +70,9 @@ DEFAULT_JOBS: Jobs = SPEED_JOBS | {
     "commit": commit.run,
     "guards": guards.run,
     "warehouse": warehouse.run,
-    "hdfs-compact": partial(compact_hdfs.run, small_files.PARQUET, 1.5),
-    "hdfs-compact-partitioned": partial(compact_hdfs.run, small_files.PARTITIONED_PARQUET, 2),
+    "hdfs-compact-partitioned": partial(
+        compact_remote.run_hdfs, small_files.PARTITIONED_PARQUET, 2
+    ),
 }
 JOBS: Jobs = DEFAULT_JOBS | {"reference": reference.run, "soak": soak.run}
 GROUPS = {"speed": list(SPEED_JOBS)}

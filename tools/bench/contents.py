@@ -1,10 +1,8 @@
 """What a table holds, as an independent reader sees it."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
-
-from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from tools import duck
 
@@ -26,11 +24,18 @@ def total_bytes(files: list[Path]) -> int:
     return sum(path.stat().st_size for path in files)
 
 
-def digest(read: Callable[[DuckDBPyConnection], DuckDBPyRelation]) -> Digest:
+def parquet(files: list[Path]) -> str:
+    """A table for DuckDB's FROM."""
+    return f"read_parquet([{', '.join(map(duck.quote, files))}])"
+
+
+def digest(query: str, datasets: Mapping[str, object] | None = None) -> Digest:
     with duck.connect() as connection:
         connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        for name, dataset in (datasets or {}).items():
+            connection.register(name, dataset)
         hashes = "coalesce(sum(hash(*COLUMNS(*))), 0)"
-        return Digest(*read(connection).aggregate(f"count(*), {hashes}").fetchall()[0])
+        return Digest(*connection.sql(query).aggregate(f"count(*), {hashes}").fetchall()[0])
 
 
 def expect(expected: Digest, found: Digest) -> None:

@@ -4,8 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from pyarrow.parquet import read_schema
+from pyarrow.types import is_large_list
+
 from tools import duck, events
-from tools.bench.contents import Digest, digest
+from tools.bench.contents import Digest, digest, parquet
 
 PARTITIONS = 1000
 
@@ -56,21 +59,34 @@ class Shape:
             return ""
         return ", ".join(f"{column.value} AS {column.name}" for column in self.all_columns)
 
+    @property
+    def types(self) -> dict[str, str]:
+        return {column.name: column.duckdb_type for column in self.all_columns}
+
     def read_json(self, path: Path) -> str:
         """A table for DuckDB's FROM."""
-        types = {column.name: column.duckdb_type for column in self.all_columns}
-        return f"read_ndjson({duck.quote(path)}, columns = {types})"
+        return f"read_ndjson({duck.quote(path)}, columns = {self.types})"
+
+    def read_csv(self, path: Path) -> str:
+        return f"read_csv({duck.quote(path)}, columns = {self.types}, header = true, auto_detect = false)"
 
     def digest_json(self, path: Path) -> Digest:
         return self.digest(self.read_json(path))
 
     def digest_parquet(self, files: list[Path]) -> Digest:
-        return self.digest(f"read_parquet([{', '.join(map(duck.quote, files))}])")
+        source = parquet(files)
+        # Polars writes a map as a list of its entries.
+        if PROPERTIES in self.columns and is_large_list(
+            read_schema(files[0]).field("properties").type
+        ):
+            source = f"(SELECT * REPLACE map_from_entries(properties) AS properties FROM {source})"
+        return self.digest(source)
 
-    def digest(self, source: str) -> Digest:
+    def digest(self, source: str, **datasets: object) -> Digest:
+        """`source` is a table for DuckDB's FROM, and may name one of Arrow's `datasets`."""
         # The casts hide which of the equivalent types a writer chose.
         row = ", ".join(f"{column.name}::{column.duckdb_type}" for column in self.all_columns)
-        return digest(lambda connection: connection.sql(f"SELECT {row} FROM {source}"))
+        return digest(f"SELECT {row} FROM {source}", datasets)
 
     def generate(self, path: Path, rows: int) -> None:
         """Writes JSON lines, one for each event."""

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyarrow.dataset
 
 from tools import duck
-from tools.bench.contents import Digest, data_files, digest
+from tools.bench.contents import Digest, data_files
 from tools.bench.shapes import NESTED, PARTITIONED, PLAIN, WIDE, Shape
 from tools.spark import Spark
 
-WHOLE_LINES = "columns = {line: 'VARCHAR'}, sep = '\t', header = false, auto_detect = false"
+HIVE_TEXT = r"sep = chr(1), nullstr = '\N', quote = '', header = false, auto_detect = false"
 FILES_PER_PARTITION = 4
 
 
@@ -29,10 +30,7 @@ class SmallFiles:
         rows = spark.session.read.schema(self.shape.column_list).json(str(lines))
         if key:
             rows = rows.withColumn(key.name, (rows.event_id % count).cast(key.hive_type))
-        if self.format == "text":
-            fields = (f"coalesce(string({column.name}), r'\\N')" for column in self.shape.columns)
-            rows = rows.selectExpr(f"concat_ws(chr(1), {', '.join(fields)})")
-        rows.coalesce(1).write.save(
+        self.writable(rows).coalesce(1).write.save(
             str(folder),
             self.format,
             partitionBy=key and key.name,
@@ -43,15 +41,24 @@ class SmallFiles:
         for path in set(filter(Path.is_file, folder.rglob("*"))) - set(data_files(folder)):
             path.unlink()
 
+    @property
+    def stored_as(self) -> str:
+        return "TEXTFILE" if self.format == "text" else self.format.upper()
+
+    def writable(self, rows: Any) -> Any:
+        """A DataFrame of Spark's, as this format's writer takes it."""
+        if self.format != "text":
+            return rows
+        fields = (f"coalesce(string({column.name}), r'\\N')" for column in self.shape.columns)
+        return rows.selectExpr(f"concat_ws(chr(1), {', '.join(fields)})")
+
     def digest(self, files: list[Path]) -> Digest:
-        paths = [str(path) for path in files]
         if self.format == "orc":
-            rows = pyarrow.dataset.dataset(paths, format="orc")
-            return digest(lambda connection: connection.from_arrow(rows))
+            return self.shape.digest("orc", orc=pyarrow.dataset.dataset(files, format="orc"))
         if self.format == "parquet":
             return self.shape.digest_parquet(files)
-        source = f"read_csv([{', '.join(map(duck.quote, files))}], {WHOLE_LINES})"
-        return digest(lambda connection: connection.sql(f"FROM {source}"))
+        paths = ", ".join(map(duck.quote, files))
+        return self.shape.digest(f"read_csv([{paths}], columns = {self.shape.types}, {HIVE_TEXT})")
 
 
 # Files of about 188 KB, but for the partitioned ones.

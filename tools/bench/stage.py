@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tools import duck
 from tools.bench.shapes import PLAIN, Shape
 from tools.bench.small_files import SmallFiles
 from tools.paths import BUILD
 from tools.servers.hdfs import Hdfs
 from tools.servers.kafka import KafkaBroker
-from tools.servers.s3 import Minio
+from tools.servers.s3 import Minio, s3a_jars
 from tools.spark import Spark, kafka_connector
 from tools.topic import Topic
 
@@ -30,6 +31,17 @@ class Stage:
         rows = max(round(self.rows * shape.share), 1)
         name = f"{shape.name}-{rows}-{shape.version}.jsonl"
         return self._cached(name, lambda path: shape.generate(path, rows))
+
+    @property
+    def csv(self) -> Path:
+        """The plain shape's rows, with a header."""
+        lines = self.json_lines()
+
+        def generate(path: Path) -> None:
+            with duck.connect() as connection:
+                connection.execute(f"COPY (FROM {PLAIN.read_json(lines)}) TO {duck.quote(path)}")
+
+        return self._cached(lines.with_suffix(".csv").name, generate)
 
     def small_files(self, kind: SmallFiles) -> Path:
         name = f"{kind.format}-{kind.codec}-{self.files}x{kind.rows_per_file}-{kind.shape.version}"
@@ -67,5 +79,6 @@ class Stage:
 
     @cached_property
     def spark(self) -> Spark:
-        spark = Spark(self.scratch / "spark", kafka_connector(), for_speed=True)
+        jars = [*kafka_connector(), *sorted(s3a_jars().glob("*.jar"))]
+        spark = Spark(self.scratch / "spark", jars, for_speed=True)
         return self.cleanup.enter_context(spark)

@@ -19,9 +19,17 @@ class Storage:
     variables: dict[str, str]
 
 
+def on_hdfs(stage: Stage, scratch: Path) -> Storage:
+    variables = stage.hdfs.variables(scratch / "hadoop", SUPERUSER)
+    return Storage("HDFS", stage.hdfs.client, PurePosixPath("/", scratch.name), variables)
+
+
+def on_s3(stage: Stage) -> Storage:
+    bucket = stage.minio.client.make_bucket(f"bench-{time.time_ns()}")
+    return Storage("S3", stage.minio.client, bucket / "lake", stage.minio.variables)
+
+
 def storages(stage: Stage, scratch: Path) -> Iterator[Storage]:
     yield Storage("local disk", LocalClient(), PurePosixPath(scratch / "local"), {})
-    variables = stage.hdfs.variables(scratch / "hadoop", SUPERUSER)
-    yield Storage("HDFS", stage.hdfs.client, PurePosixPath("/", scratch.name), variables)
-    bucket = stage.minio.client.make_bucket(f"bench-{time.time_ns()}")
-    yield Storage("S3", stage.minio.client, bucket / "lake", stage.minio.variables)
+    yield on_hdfs(stage, scratch)
+    yield on_s3(stage)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import skep.spark
-from tools.bench.contents import Digest, digest, expect
+from tools.bench.contents import Digest, digest, expect, parquet
 from tools.bench.contest import JVM_WARM_UPS, Contender, take_turns
 from tools.bench.figures import MIB, Report, at_most, faster, usage_table
 from tools.bench.measure import CORES, Usage, measure_work
@@ -26,7 +26,7 @@ COLUMNS = [
 
 def digest_of(files: list[Path]) -> Digest:
     row = "event_id, epoch_us(ts), user_id, session_id, url, device, price"
-    return digest(lambda connection: connection.read_parquet(list(map(str, files))).project(row))
+    return digest(f"SELECT {row} FROM {parquet(files)}")
 
 
 def run(stage: Stage) -> Report:

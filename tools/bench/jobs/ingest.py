@@ -23,7 +23,7 @@ def run(stage: Stage) -> Report:
             loading.contender("Flink", partial(flink.stream, topic, AS_IT_IS), JVM_WARM_UPS),
         )
     targets = [
-        *(faster(6, skep, peer) for peer in peers),
+        *(faster(least, skep, peer) for least, peer in zip((7.5, 5.5), peers, strict=True)),
         *(memory_within(0.25, skep, peer) for peer in peers),
         *size_targets(skep, *peers),
     ]

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from tools import duck
-from tools.bench.contents import Digest, digest, expect
+from tools.bench.contents import Digest, digest, expect, parquet
 from tools.bench.contest import JVM_WARM_UPS, Contender, take_turns
 from tools.bench.figures import Report, faster, usage_table
 from tools.bench.measure import Usage, measure_command, measure_work
@@ -66,7 +66,7 @@ def run(stage: Stage) -> Report:
         return measure_work(stage.spark.pid, partial(list, map(session.sql, statements)))
 
     def check(files: list[Path]) -> None:
-        digests.append(digest(lambda connection: connection.read_parquet(list(map(str, files)))))
+        digests.append(digest(f"FROM {parquet(files)}"))
         if digests[-1].rows == 0:
             raise RuntimeError("the script left no rows")
         expect(digests[0], digests[-1])

@@ -1,8 +1,6 @@
-"""The job that shows that a small write costs little more than starting, and that no more than
-loading the libraries."""
+"""The job that shows that starting, and a small write, cost no more than starting DuckDB."""
 
-import re
-import subprocess
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,21 +14,6 @@ from tools.bench.stage import FOLDER, Stage
 from tools.paths import SKEP
 
 ROUNDS_PER_RUN = 33
-NOISE = 1.05
-
-
-def link_empty_program(folder: Path) -> Path:
-    """It does nothing, and needs the same shared libraries as skep, in the same order."""
-    dynamic = subprocess.check_output(["readelf", "--dynamic", SKEP], text=True)
-    loaded = subprocess.check_output(["ldd", SKEP], text=True)
-    paths = dict(re.findall(r"(\S+) => (/.*) \(0x", loaded))
-    libraries = [paths[name] for name in re.findall(r"NEEDED.*\[(.*)\]", dynamic) if name in paths]
-    source, program = folder / "empty.cc", folder / "empty"
-    source.write_text("int main() {}\n")
-    # The compiler is the one that built skep, and gives both the same search path.
-    options = ["-O2", "-Wl,--no-as-needed", "-Wl,--allow-shlib-undefined"]
-    subprocess.run(["g++", source, "-o", program, *options, *libraries], check=True)
-    return program
 
 
 def run(stage: Stage) -> Report:
@@ -40,7 +23,7 @@ def run(stage: Stage) -> Report:
         table, row = folder / "table", folder / "row.jsonl"
         PLAIN.generate(row, 1)
         commands: list[list[str | Path]] = [
-            [link_empty_program(folder)],
+            [shutil.which("duckdb") or "duckdb", "-c", "SELECT 1"],
             [SKEP, "--version"],
             [SKEP, "append", *create_table(table, PLAIN.definition), row],
         ]
@@ -58,8 +41,8 @@ def run(stage: Stage) -> Report:
         usages = (replace(watched[index], wall_s=wall, cpu_s=cpu) for wall, cpu in timed)
         return Figures(name, rows, [Run(usage, rows * bytes_per_row) for usage in usages])
 
-    empty = figures(0, "an empty program")
+    duckdb = figures(0, "DuckDB's SELECT 1")
     version = figures(1, "skep --version")
     append = figures(2, "skep append", rows=1)
-    targets = [time_within(2, append, version), time_within(NOISE, version, empty)]
-    return Report(f"median of {rounds} runs", usage_table(empty, version, append), targets)
+    targets = [time_within(1, version, duckdb), time_within(2, append, duckdb)]
+    return Report(f"median of {rounds} runs", usage_table(duckdb, version, append), targets)

@@ -20,5 +20,5 @@ def run(stage: Stage) -> Report:
         return loading.contender(f"skep append --threads {threads}", work)
 
     one, two = take_turns(stage.runs, append("1"), append("2"))
-    target = at_least(1.7, one.wall_s / two.wall_s, "as fast as one thread")
+    target = at_least(1.85, one.wall_s / two.wall_s, "as fast as one thread")
     return Report(loading.subject, usage_table(one, two), [target])

@@ -7,7 +7,8 @@ from typing import Any
 from tools.bench.measure import CORES, LIMIT_S, Usage, measure_work
 from tools.bench.shapes import Shaping
 from tools.bench.small_files import SmallFiles
-from tools.spark import Spark
+from tools.servers.s3 import Minio
+from tools.spark import ZONE, Spark
 from tools.topic import Topic
 
 SETTINGS = {
@@ -52,6 +53,29 @@ def stream(spark: Spark, topic: Topic, shaping: Shaping, table: Path) -> Usage:
             raise TimeoutError("Spark did not reach the end of the topic")
 
     return measure_work(spark.pid, work)
+
+
+def load(spark: Spark, kind: SmallFiles, lines: Path, table: Path) -> Usage:
+    """Writes JSON lines in `kind`'s format, with no shuffle."""
+
+    def work() -> None:
+        rows = tuned_session(spark).read.json(str(lines), kind.shape.column_list)
+        kind.writable(rows).write.save(str(table), kind.format, compression=kind.codec)
+
+    # ORC stores the wall clock of the JVM's zone, whatever the session's is.
+    zones = spark.session._jvm.java.util.TimeZone
+    zones.setDefault(zones.getTimeZone("UTC"))
+    try:
+        return measure_work(spark.pid, work)
+    finally:
+        zones.setDefault(zones.getTimeZone(ZONE))
+
+
+def reach_s3(spark: Spark, minio: Minio) -> None:
+    """Spark's committer for S3 is in a jar of its own, and this is Hadoop's quickest without it."""
+    settings = minio.s3a_settings | {"mapreduce.fileoutputcommitter.algorithm.version": "2"}
+    for name, value in settings.items():
+        tuned_session(spark).conf.set(name, value)
 
 
 def rewrite(spark: Spark, kind: SmallFiles, source: str | Path, table: str | Path) -> Usage:
