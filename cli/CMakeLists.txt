@@ -1,6 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(skep ${sources})
-target_link_libraries(skep PRIVATE skep_sql CLI11::CLI11 nlohmann_json::nlohmann_json)
+# As an archive, since its conda package would bring Perl to those who install ours.
+find_library(TCMALLOC_ARCHIVE libtcmalloc_minimal.a REQUIRED)
+target_link_libraries(skep PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${TCMALLOC_ARCHIVE}> skep_sql
+                      Arrow::arrow_shared CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(skep SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 target_compile_definitions(skep PRIVATE SKEP_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and optimising CLI11 and the JSON library takes long.

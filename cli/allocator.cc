@@ -2,16 +2,28 @@
 
 #include <malloc.h>
 
-#include <algorithm>
+#include <cstdlib>
+
+#include <arrow/memory_pool.h>
+#include <gperftools/malloc_extension_c.h>
+
+// Arrow's ReleaseUnused calls this, and tcmalloc leaves it to glibc, which has nothing to give.
+int malloc_trim(std::size_t /*pad*/) noexcept {
+  MallocExtension_ReleaseFreeMemory();
+  return 1;
+}
 
 namespace skep::cli {
 
-void KeepFreedMemory(const Context& context) {
-  const std::int64_t share = context.memory_bytes / 8 / std::max(context.PoolThreads(), 1);
-  if (share < 16 * kMiB) return;
-  const auto kept = static_cast<int>(std::min(share, 64 * kMiB));
-  mallopt(M_TRIM_THRESHOLD, kept);
-  mallopt(M_MMAP_THRESHOLD, kept / 2);
+// NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
+void UseOneAllocator() {
+  constexpr const char* kVariable = "ARROW_DEFAULT_MEMORY_POOL";
+  if (std::getenv(kVariable) != nullptr) return;
+  // Arrow reads it once. The commands that skep starts must not.
+  setenv(kVariable, "system", /*replace=*/1);
+  arrow::default_memory_pool();
+  unsetenv(kVariable);
 }
+// NOLINTEND(concurrency-mt-unsafe)
 
 }  // namespace skep::cli

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "skep/table/context.h"
-
 namespace skep::cli {
 
-// glibc gives the memory of each fetch or merge back to the kernel, and the next pays for it again.
-// This lets the workers together keep an eighth of the budget. The library leaves that to its host.
-void KeepFreedMemory(const Context& context);
+// The program is linked with tcmalloc, which hands freed memory to any thread that asks next, so
+// that the kernel clears no fresh pages in a steady state. This makes Arrow use it too. Call it
+// first. The library and the Python package leave the allocator to their host.
+void UseOneAllocator();
 
 }  // namespace skep::cli

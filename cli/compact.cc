@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "allocator.h"
 #include "flags.h"
 #include "merge_reports.h"
 #include "reports.h"
@@ -115,7 +114,6 @@ class CompactCommand final : public Command {
     options_.each.on_left = [&](const LeftFile& file) { PrintLeft(invocation, file); };
     SKEP_ASSIGN(const bool is_one,
                 NamesOneTable(invocation.context, {}, options_.scope, BareName::kTable));
-    KeepFreedMemory(invocation.context);
     const bool is_bounded =
         options_.budget_bytes > 0 || options_.time_limit || options_.bytes_per_second > 0;
     return is_one && !is_bounded ? CompactOne(invocation) : CompactMany(invocation);

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "allocator.h"
 #include "flags.h"
 #include "merge_reports.h"
 #include "selection.h"
@@ -37,7 +36,6 @@ class KeepCommand final : public Command {
       }
       Print(invocation, ToRecord("pass", invocation, pass), {});
     };
-    KeepFreedMemory(invocation.context);
     SKEP_ASSIGN(const KeepSummary total, Keep(invocation.context, options_));
     const WriteSummary merged{.files_added = total.files_added,
                               .bytes_added = total.bytes_added,

@@ -2,6 +2,7 @@
 #include <csignal>
 #include <tuple>
 
+#include "allocator.h"
 #include "command.h"
 #include "installation.h"
 #include "output.h"
@@ -37,6 +38,7 @@ int Report(const Invocation& invocation, const Error& error) {
 }
 
 int Main(int argc, const char* const* argv) {
+  UseOneAllocator();
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make :
        {MakeSql, MakeAppend, MakeOverwrite, MakeIngest, MakeCompact, MakeKeep, MakeInspect, MakeCat,

@@ -50,7 +50,7 @@ def assemble(root: Path, scratch: Path, also_for: Sequence[Path] = ()) -> None:
     binaries = [SKEP, *also_for, *(toolchain.PREFIX / path for path in opened)]
     libraries = opened.union(*map(toolchain.loaded_libraries, binaries))
     names = toolchain.owners({*libraries, AUTHORITIES, ZONES / "UTC"})
-    names.update(toolchain.HEADER_ONLY, ["nanobind"] if also_for else [])
+    names.update(toolchain.COMPILED_IN, ["nanobind"] if also_for else [])
     packages = toolchain.fetch({*names, GPL_DONOR}, source)
 
     for path in libraries:

@@ -23,7 +23,7 @@ def make(version: str, scratch: Path, folder: Path) -> Path:
 
     binaries = [SKEP, RELEASE / "libskep.so", *RELEASE.glob("python/skep/_native*.so")]
     linked = toolchain.owners({toolchain.DUCKDB}.union(*map(toolchain.linked_libraries, binaries)))
-    compiled_in = {*toolchain.HEADER_ONLY, "nanobind"}
+    compiled_in = {*toolchain.COMPILED_IN, "nanobind"}
     packages = toolchain.fetch(linked | compiled_in, scratch / "packages")
     for name in compiled_in:
         packages[name].copy_licenses(files / "share/licenses/skep")

@@ -17,7 +17,14 @@ PREFIX = CACHE / "env"
 # skep opens it by name, so it is in no list of needed libraries.
 DUCKDB = Path("lib/libduckdb.so")
 # Their code is compiled into skep, so their licences go wherever it goes.
-HEADER_ONLY = ("cli11", "cpp-httplib", "libboost-headers", "nlohmann_json", "tomlplusplus")
+COMPILED_IN = (
+    "cli11",
+    "cpp-httplib",
+    "gperftools",
+    "libboost-headers",
+    "nlohmann_json",
+    "tomlplusplus",
+)
 # The paths that conda builds into libraries lead here in the archive. On another host, anybody
 # might own the toolchain's path and put a plug-in there.
 NEUTRAL_PREFIX = "/opt/skep"
