@@ -290,7 +290,8 @@ Result<Command*> ParseCommandLine(int argc, const char* const* argv,
   }
   if (!app.remaining().empty()) return Unexpected(app, app.remaining()[0]);
   if (app.get_subcommands().empty()) {
-    return Fail(ErrorCode::kUsage, "no command given", SeeHelp(app));
+    SKEP_TRY(WriteOut(app.help()));
+    return nullptr;
   }
   CLI::App& chosen = *app.get_subcommands()[0];
   for (const std::string& word : chosen.remaining()) {

@@ -137,6 +137,9 @@ void DeclareLoadArguments(Arguments& arguments, AppendOptions& options) {
   DeclareFieldFlags(arguments, csv);
   DeclareEnvelopeFlags(arguments, options.input.envelope, options.input.source_table,
                        options.input.decimal_format);
+  arguments.Switch("--allow-missing-columns", options.input.allow_missing_columns,
+                   "Store NULL for a named field that no record has, or a column that an "
+                   "overwrite's input lacks");
   DeclareRoot(arguments, options.input.root);
   arguments.List("--column", "NAME=SOURCE", options.input.column,
                  "Fill a column from a path such as payload.userId, or from @op or @change_time");

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "allocator.h"
 #include "flags.h"
 #include "reports.h"
 #include "skep/base/text.h"
@@ -109,6 +108,8 @@ class IngestCommand final : public Command {
                      "The answer if skep asks whether the logged offsets still hold");
     arguments.Switch("--accept-loss", options_.accept_loss,
                      "Go on past records that Kafka deleted unread, and log the gap");
+    arguments.Switch("--allow-missing-columns", options_.allow_missing_columns,
+                     "Go on if the first records all lack a field of --column or --input-columns");
     arguments.Switch("--accept-change", options_.accept_change,
                      "Go on with another --timezone, --derive or --partition than before");
     arguments.List("--forget", "FLAG,...", forgotten_,
@@ -158,7 +159,6 @@ class IngestCommand final : public Command {
       Print(invocation, IngestRecord("commit", invocation, commit),
             fmt::format("commit {}: {}", *commit.write.commit, DescribeIngest(commit)));
     };
-    KeepFreedMemory(invocation.context);
     SKEP_ASSIGN(const IngestSummary total, Ingest(invocation.context, options_));
     if (!total.create_table.empty()) {
       PrintNotice("there is no table " + total.write.table + " yet; this one fits the records:");

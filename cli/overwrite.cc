@@ -22,8 +22,6 @@ class OverwriteCommand final : public Command {
     arguments.Switch("--drop-missing", options_.drop_missing,
                      "Also drop the partitions that the input lacks, under the fixed keys");
     arguments.Switch("--allow-empty", options_.allow_empty, "Accept input without rows");
-    arguments.Switch("--allow-missing-columns", options_.append.input.allow_missing_columns,
-                     "Store NULL in the columns that the input's header or schema lacks");
     DeclareRetain(arguments, options_.retain);
   }
 

@@ -114,8 +114,7 @@ def test_ingest_refuses_the_flags_of_another_format(kind, table, topic):
 def test_python_has_a_keyword_for_each_flag(command, keywords):
     text = subprocess.check_output([SKEP, command, "--help"], text=True)
     flags = {name.replace("-", "_") for name in re.findall(r"^ {2,10}--([\w-]+)", text, re.M)}
-    # An append needs the second only for a DataFrame.
-    flags |= {"partition_by", "allow_missing_columns"}
+    flags.add("partition_by")
     # A keytab is for a whole process, which a library does not own.
     assert flags - {"help", "json", "keytab", "principal"} == keywords.__annotations__.keys()
 

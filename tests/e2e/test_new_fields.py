@@ -56,6 +56,25 @@ def test_columns_and_a_structs_fields_are_added_and_no_value_is_lost(skep, topic
     ]
 
 
+@pytest.mark.parametrize("within", ["", "geo", "geo[]"])
+def test_of_two_fields_with_nearly_one_name_none_is_left_out(within, skep, topic, registry):
+    fields, row = {"userId": "long", "user_id": "long"}, {"userId": 7, "user_id": 8}
+    if within == "geo":
+        fields, row = {"geo": record("geo", **fields)}, {"geo": row}
+    elif within:
+        fields, row = {"geo": {"type": "array", "items": record("geo", **fields)}}, {"geo": [row]}
+    kept = {"": "", "geo": ", geo STRUCT<a: INT>", "geo[]": ", geo ARRAY<STRUCT<a: INT>>"}[within]
+    table = skep.create(f"(id BIGINT{kept})")
+    topic.produce(framed(registry, record(id="long", **fields), [{"id": 1, **row}]))
+    flags = ["--schema-registry", registry.url, *ADD]
+    table.ingest(topic, *flags, status=1).says("user_id", "ALTER TABLE")
+    assert table.ids() == []
+    if not within:
+        skep.sql("ALTER TABLE t ADD COLUMNS (user_id BIGINT)")
+        table.ingest(topic, *flags)
+        assert table.cat() == [{"id": 1, "userid": 7, "user_id": 8}]
+
+
 def test_connects_schema_gives_the_types_and_another_source_table_gives_none(skep, topic):
     def change(source, row, *fields):
         after = {

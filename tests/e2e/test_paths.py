@@ -84,11 +84,26 @@ def test_a_record_without_its_root_is_bad_and_never_a_row_of_nulls(skep, source)
     assert table.query("*", "ORDER BY id") == ROWS and len(table.rejects()) == 1
 
 
-def test_a_path_that_no_record_has_is_named(skep, source):
+def test_a_path_that_no_record_has_is_refused(skep, source):
     table = skep.create(DEFINITION)
     flags = ["--root", "payload", "--column", "source=meta.From.host", "--partition", "p=x"]
-    table.run("append", write(source, RECORDS), *flags).says('no record has a field for "source"')
+    table.run("append", write(source, RECORDS), *flags, status=1).says('a field for "source"')
+    assert table.ids() == []
+    table.run("append", source, *flags, "--allow-missing-columns")
+    assert table.query("id, source", "ORDER BY id") == [(91, None), (92, None)]
     table.run("append", source, "--column", "id=meta.id.x", status=1).says("not an object")
+
+
+@pytest.mark.parametrize("name", ["changes.jsonl", "changes.parquet"])
+def test_a_delete_that_is_marked_within_the_root_is_no_new_row(skep, name):
+    table = skep.create("(id BIGINT)")
+    changes = [
+        {"payload": {"id": n, "__deleted": mark}} for n, mark in enumerate(["false", "true"])
+    ]
+    flags = [write(skep.folder / name, changes), "--root", "payload"]
+    table.run("append", *flags, status=1).says("__deleted", "cannot apply")
+    table.run("append", *flags, "--bad-records", "reject", "--max-reject-rate", "50%")
+    assert table.ids() == [0]
 
 
 def test_a_misspelt_path_does_not_replace_values_with_null(skep, source):

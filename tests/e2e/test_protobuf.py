@@ -169,8 +169,8 @@ def test_what_is_not_of_the_type_is_bad_and_never_a_row_of_defaults(skep, topic,
     topic.produce([fine, *bad, fine + b"\xa0\x06\x01"])
     lenient = ["--bad-records", "reject", "--max-reject-rate", "100%"]
     table.ingest(topic, *described(shop), *lenient).says("field number 100 in shop.Event")
-    assert table.ids() == [1, 1]
-    assert [each["offset"] for each in table.rejects()] == [1, 2, 3, 4, 5]
+    assert table.ids() == [1]
+    assert [each["offset"] for each in table.rejects()] == [1, 2, 3, 4, 5, 6]
 
 
 def test_a_dry_run_proposes_the_table(skep, topic, shop):

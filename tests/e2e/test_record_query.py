@@ -329,11 +329,22 @@ def test_a_record_without_any_of_inputs_columns_is_bad_unless_it_is_dropped(tabl
     assert table.ids() == [1]
 
 
-def test_an_input_column_that_no_record_has_is_named(table, topic):
+def test_an_input_column_that_the_first_records_lack_is_refused(table, topic):
     topic.produce(['{"id": 1, "meta": {"user": "a"}}'])
     columns = ["--input-columns", "id BIGINT, meta STRUCT<usr: STRING>"]
     query = "SELECT id, 'a' AS p FROM input WHERE meta.usr = 'a'"
-    table.ingest(topic, *columns, "--query", query).says('no record has a field for "meta.usr"')
+    for _ in range(2):
+        table.ingest(topic, *columns, "--query", query, status=1).says('a field for "meta.usr"')
+
+    mended = [text.replace("usr", "user") for text in (*columns, "--query", query)]
+    table.ingest(topic, *mended)
+    topic.produce(['{"id": 2}'])
+    assert table.ingest(topic, *mended).summary["filtered_records"] == 1
+    assert table.ids() == [1]
+
+    topic.produce(['{"id": 3}'])
+    table.ingest(topic, *columns, "--query", query, status=1).says("--allow-missing-columns")
+    table.ingest(topic, *columns, "--query", query, "--allow-missing-columns")
 
 
 def test_a_slip_never_stores_another_value(skep, topic):

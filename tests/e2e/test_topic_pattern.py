@@ -1,8 +1,13 @@
 """--topic-pattern follows topics as they come and go."""
 
+import re
+from contextlib import suppress
+from urllib.request import urlopen
+
 import pytest
 from support import QUICK_GROUP, records
 
+from tools.servers.server import HOST, free_ports
 from tools.topic import Topic
 
 
@@ -40,6 +45,27 @@ def test_a_new_topic_is_read_from_its_beginning_and_a_deleted_one_is_dropped(
     family(4, records([4]))
     skep.run("ingest", table.name, *flags, "--until-end")
     assert table.ids() == list(range(5))
+
+
+@pytest.mark.parametrize("accepts", [False, True])
+def test_a_topic_that_is_deleted_with_unread_records_stops_the_stream(accepts, skep, table, family):
+    doomed = family(1, records([1, 2]))
+    family(2, [])
+    address = f"{HOST}:{free_ports(1)[0]}"
+    flags = [*family.flags, "--commit-interval", "1h", "--metrics", address, *QUICK_GROUP]
+    ingest = skep.start("ingest", table.name, *flags, *["--accept-loss"] * accepts)
+
+    def knows_its_lag():
+        with suppress(OSError), urlopen(f"http://{address}/metrics") as page:
+            return re.search(rb"^skep_lag_records\S* [12]$", page.read(), re.M)
+
+    ingest.wait_until(knows_its_lag, "it had seen the records")
+    doomed.delete()
+    if accepts:
+        ingest.wait_for_text("was deleted before")
+        assert ingest.terminate().summary["lost"]
+    else:
+        ingest.wait(status=1).says(doomed.name, "was deleted before", "--accept-loss")
 
 
 def test_two_workers_take_each_record_of_new_topics_once(skep, table, family):

@@ -53,6 +53,16 @@ Result<void> Batch::Add(Polled polled) {
   return {};
 }
 
+// Only the first records with some flags are asked for all that those name. Later ones may well
+// lack an optional field, and must not stop a stream that runs unattended.
+Result<void> Batch::PlanSoundNames(const WrittenRows& written, TableState& state) const {
+  if (target_.route.writer.watched_columns.empty() || !written.has_records()) return {};
+  bool were_sound = target_.route.allow_missing_columns;
+  for (const TopicInfo& info : topics_)
+    were_sound |= std::exchange(FindPosition(state, info)->feed.has_sound_names, true);
+  return were_sound ? Result<void>() : written.CheckNoneAbsent();
+}
+
 Result<CommittedBatch> Batch::Commit(RecentRecords recent) {
   const WriterOptions& options = target_.route.writer;
   SKEP_ASSIGN(WrittenRows written, writer_->Finish());
@@ -79,6 +89,7 @@ Result<CommittedBatch> Batch::Commit(RecentRecords recent) {
       SKEP_TRY(PlanAdvance(info, from_.at(info.topic), to_.at(info.topic), next));
       SetMarks(marks(info.topic), info, next.table);
     }
+    SKEP_TRY(PlanSoundNames(written, next.table));
     next.tombstones = tombstones_;
     if (options.reads_event_times) PlanEventTimes(written.event_times, next);
     SKEP_TRY(target_.admit(next));
@@ -91,7 +102,6 @@ Result<CommittedBatch> Batch::Commit(RecentRecords recent) {
   Check(entry.has_value(), "a batch always commits");
   return CommittedBatch{.entry = std::move(entry).value(),
                         .unknown_fields = std::move(written.unknown_fields),
-                        .absent_columns = std::move(written.absent_columns),
                         .last_reject = std::move(written.rejects.last),
                         .recent = recent,
                         .commit_time = transaction_.commit_time()};

@@ -18,6 +18,7 @@ struct RecordRoute {
   WriterOptions writer;
   MessageDecoder decode;
   std::vector<Field> fields;  // Of its rows.
+  bool allow_missing_columns = false;
   // Called for each batch.
   std::function<Result<ChunkShaper>()> start_shaping = [] {
     return ChunkShaper([](std::unique_ptr<RowChunk> chunk) { return chunk; });
@@ -52,10 +53,9 @@ struct RecentRecords {
 struct CommittedBatch {
   Entry entry;
   UnknownFields unknown_fields;
-  std::vector<std::string> absent_columns;  // As in WrittenRows.
-  Error last_reject;                        // If the entry has rejects.
-  RecentRecords recent;                     // For the next commit.
-  Duration commit_time{};                   // From the last staged byte to the end of publishing.
+  Error last_reject;       // If the entry has rejects.
+  RecentRecords recent;    // For the next commit.
+  Duration commit_time{};  // From the last staged byte to the end of publishing.
 };
 
 // The records of one commit, from the first that is read to the end of publishing.
@@ -76,6 +76,8 @@ class Batch {
 
  private:
   Batch(const StreamTarget& target, std::vector<TopicInfo> topics, TopicOffsets from);
+
+  Result<void> PlanSoundNames(const WrittenRows& written, TableState& state) const;
 
   const StreamTarget& target_;
   const std::vector<TopicInfo> topics_;

@@ -103,6 +103,7 @@ Result<void> PlanFeed(const TopicFeed& feed, FeedChange allowed, TopicPosition& 
   position.feed = {.flags = feed.flags,
                    .zone = feed.zone,
                    .has_rows = has_rows,
+                   .has_sound_names = logged.has_sound_names && logged.flags == feed.flags,
                    .source_table = logged.source_table};
   return {};
 }

@@ -65,6 +65,31 @@ std::string SpellChange(const std::string& table, const TableChange& change) {
   return Join(statements, "; ");
 }
 
+// By their dotted names, as DecodedRows::unknown_fields has them but in lower case.
+void ListNames(const std::vector<Field>& fields, const std::string& prefix,
+               std::set<std::string>& names) {
+  for (const Field& field : fields) {
+    const std::string name = prefix + ToLower(field.name);
+    names.insert(name);
+    ListNames(field.type.children, name + ".", names);
+  }
+}
+
+// For records that call for no growth. Of two fields such as userId and user_id, each seems to have
+// its column.
+Result<void> CheckNoneLeftOut(const std::vector<Field>& declared, const UnknownFields& unknown) {
+  std::set<std::string> names;
+  ListNames(declared, "", names);
+  for (const std::string& name : unknown | std::views::keys) {
+    if (!names.contains(ToLower(name))) continue;
+    return Fail(ErrorCode::kRefused,
+                "cannot add a column for the field " + Quote(name) +
+                    ", since another field's column has nearly that name",
+                "add one of exactly that name with ALTER TABLE, or fill one with --column");
+  }
+  return {};
+}
+
 Result<std::vector<Field>> LoggedGrowth(const TableState& state) {
   if (state.grown_columns.empty()) return {};
   SKEP_ASSIGN(Type grown, ParseType(state.grown_columns));
@@ -137,6 +162,7 @@ MessageDecoder NewFields::Watch(MessageDecoder decode, std::vector<Field> fields
     std::vector<Field> declared;
     for (const std::vector<Field>& schema : rows.schemas) UniteFields(schema, declared);
     const std::vector<Field> growth = FindGrowth(fields, others, declared);
+    if (adds_ && growth.empty()) SKEP_TRY(CheckNoneLeftOut(declared, rows.unknown_fields));
     const std::scoped_lock lock(mutex_);
     if (adds_ && !growth.empty()) {
       AddGrowth(growth, wanted_);

@@ -67,6 +67,7 @@ struct IngestOptions {
   std::vector<std::string> ignore_topic;
   bool add_new_fields = false;  // --new-fields add.
   std::string on_complete;
+  bool allow_missing_columns = false;
 
   std::function<void(const IngestSummary&)> on_commit;
   // Replaces Kafka, and with it the consumer group.

@@ -85,7 +85,7 @@ Result<RecordFormat> RecordFormat::Make(const Context& context, const WriteOptio
 }
 
 Result<void> RecordFormat::OpenSchemas(const Context& context, bool truncate_times) {
-  const protobuf::ReadOptions reading{.truncate_times = truncate_times, .notify = context.notify};
+  const protobuf::ReadOptions reading{.truncate_times = truncate_times};
   if (!options_.schema_registry.empty()) {
     SKEP_ASSIGN(schemas_, OpenSchemaRegistry(options_.schema_registry, context.runtime, reading,
                                              options_.protobuf_message));

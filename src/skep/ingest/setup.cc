@@ -181,7 +181,7 @@ Result<RecordRoute> ChooseRoute(const Context& context, const IngestOptions& opt
               SetUpWrite(context, table, query ? query->OptionsForTable() : options.write, settings,
                          /*has_record_times=*/true));
   SKEP_TRY(CheckNoneStays(table, setup.conventions, {}));
-  RecordRoute route{.writer = setup.writer};
+  RecordRoute route{.writer = setup.writer, .allow_missing_columns = options.allow_missing_columns};
   route.writer.memory_bytes = DivideMemory(context, options).batch_bytes;
   route.writer.reads_event_times = options.complete_after.has_value();
   const Partitioner& partitioner = *setup.writer.partitioner;

@@ -54,7 +54,8 @@ Result<std::unique_ptr<TopicPattern>> TopicPattern::Open(const KafkaOptions& opt
 
 Result<void> FollowPattern(const Context& context, Outages& outages, TopicPattern& pattern,
                            bool once,
-                           const std::function<Result<void>(std::vector<std::string>)>& read) {
+                           const std::function<Result<void>(std::vector<std::string>)>& read,
+                           const std::function<Result<void>(const std::string&)>& drop) {
   const auto list = [&] { return outages.WaitOut("broker", [&] { return pattern.List(); }); };
   SKEP_ASSIGN(std::vector<std::string> topics, list());
   if (topics.empty()) {
@@ -71,12 +72,12 @@ Result<void> FollowPattern(const Context& context, Outages& outages, TopicPatter
       const auto listed = list();
       if (context.StopRequested()) return {};
       SKEP_ASSIGN(topics, listed);
+      std::vector<std::string> gone;
+      std::ranges::set_difference(before, topics, std::back_inserter(gone));
+      for (const std::string& topic : gone) SKEP_TRY(drop(topic));
       if (topics.empty()) outages.Pause();
     }
-    if (outcome) continue;
-    if (std::ranges::includes(topics, before)) return outcome;
-    context.notify("warning: " + outcome.error().message +
-                   "; any records that it had beyond the table's are gone");
+    if (!outcome && std::ranges::includes(topics, before)) return outcome;
   }
 }
 

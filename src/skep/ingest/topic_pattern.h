@@ -25,10 +25,11 @@ class TopicPattern {
 };
 
 // Calls `read` with the topics that match, and unless `once` again each time it returns for a
-// change of them: with success, or with kNotFound for a topic that is gone. Fails with kNotFound if
-// none matches at the start.
+// change of them: with success, or with kNotFound for a topic that is gone. Calls `drop`, at least
+// once, for each that is gone. Fails with kNotFound if none matches at the start.
 Result<void> FollowPattern(const Context& context, Outages& outages, TopicPattern& pattern,
                            bool once,
-                           const std::function<Result<void>(std::vector<std::string>)>& read);
+                           const std::function<Result<void>(std::vector<std::string>)>& read,
+                           const std::function<Result<void>(const std::string&)>& drop);
 
 }  // namespace skep

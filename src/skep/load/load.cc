@@ -77,8 +77,6 @@ class Loader {
     summary.created = table_.is_new && entry;
     summary.commit_time = commit.commit_time();
     ReportUnknownFields(context_, written_.unknown_fields, summary.unknown_fields);
-    if (written_.rows + written_.uneven.filtered > 0)
-      ReportAbsentColumns(context_, written_.absent_columns);
     summary.filtered_records = written_.uneven.filtered;
     if (entry) ReportNullPartitions(context_, *entry);
     return summary;
@@ -263,18 +261,7 @@ class Loader {
                       ", which rewriting them would lose",
                   "add the column to the table's definition first");
     }
-    return CheckNamedFieldsFound();
-  }
-
-  // A misspelt path or input column would replace the table's values with NULL.
-  Result<void> CheckNamedFieldsFound() const {
-    if (overwrite_ == nullptr || options_.input.allow_missing_columns ||
-        written_.absent_columns.empty() || written_.rows + written_.uneven.filtered == 0)
-      return {};
-    return Fail(ErrorCode::kBadInput,
-                "no record has a field for " + Quote(written_.absent_columns.front()),
-                "check its name, or its path, in which letter case counts; pass "
-                "--allow-missing-columns if NULL is meant");
+    return options_.input.allow_missing_columns ? Result<void>() : written_.CheckNoneAbsent();
   }
 
   Result<void> Adopt(Transaction& commit) {

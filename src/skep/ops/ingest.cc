@@ -74,15 +74,38 @@ class Ingestion {
  private:
   Result<void> ReadPattern() {
     SKEP_ASSIGN(pattern_, TopicPattern::Open(given_.kafka));
-    return FollowPattern(context_, outages_, *pattern_,
-                         /*once=*/given_.until_end || context_.dry_run,
-                         [this](std::vector<std::string> topics) {
-                           given_.kafka.topics = std::move(topics);
-                           Result<void> read = ReadTopics();
-                           // The user answered for the first start.
-                           given_.offsets = OffsetChoice::kAsk;
-                           return read;
-                         });
+    return FollowPattern(
+        context_, outages_, *pattern_,
+        /*once=*/given_.until_end || context_.dry_run,
+        [this](std::vector<std::string> topics) {
+          given_.kafka.topics = std::move(topics);
+          Result<void> read = ReadTopics();
+          // The user answered for the first start.
+          given_.offsets = OffsetChoice::kAsk;
+          return read;
+        },
+        [this](const std::string& topic) { return DropTopic(topic); });
+  }
+
+  Result<void> DropTopic(const std::string& topic) {
+    const auto ends = seen_ends_.extract(topic);
+    if (!ends) return {};
+    SKEP_ASSIGN(const Tip tip, log_.ReadTip());
+    const TopicPosition* const position = FindPosition(tip.entry.table, {.topic = topic});
+    Offsets landed = position != nullptr ? position->offsets : Offsets();
+    for (auto& [partition, end] : ends.mapped()) end = std::max(end, landed[partition]);
+    const std::vector<OffsetRange> lost = RangesBetween(topic, landed, ends.mapped());
+    if (lost.empty()) return {};
+    const std::string finding =
+        fmt::format("topic {} was deleted before these records were in the table: {}", topic,
+                    DescribeRanges(lost));
+    if (!options_.accept_loss) {
+      return Fail(ErrorCode::kRefused, finding,
+                  "have them sent again, and start anew; with --accept-loss a stream goes on");
+    }
+    context_.notify("warning: " + finding);
+    total_.lost.append_range(lost);
+    return {};
   }
 
   Result<void> ReadTopics() {
@@ -277,6 +300,7 @@ class Ingestion {
     stream_.on_status = [&](const StreamStatus& status) {
       monitor_.Observe(status);
       upkeep.Observe(status);
+      if (status.latest) seen_ends_ = *status.latest;
       if (status.stalled || context_.runtime->Uptime() - swept_at_ <= kSweepInterval) return;
       if (status.leads) SweepQuietly(log_);
       swept_at_ = context_.runtime->Uptime();
@@ -344,8 +368,6 @@ class Ingestion {
     ReportUnknownFields(context_, batch.unknown_fields, total_.write.unknown_fields);
     monitor_.metrics().SetUnknownFields(total_.write.unknown_fields);
     Advise();
-    if (commit.write.rows + commit.write.filtered_records > 0 && !std::exchange(had_records_, true))
-      ReportAbsentColumns(context_, batch.absent_columns);
     warned_of_nulls_ = warned_of_nulls_ || ReportNullPartitions(context_, batch.entry);
     if (batch.entry.rejects() > 0 &&
         (total_.write.rejects == commit.write.rejects || commit.write.rows == 0)) {
@@ -380,7 +402,7 @@ class Ingestion {
   std::atomic<std::int64_t> partitions_completed_ = 0;
   Duration swept_at_{};
   bool warned_of_nulls_ = false;
-  bool had_records_ = false;
+  TopicOffsets seen_ends_;  // When the broker last told.
 };
 
 }  // namespace

@@ -14,7 +14,8 @@ void AppendEscaped(std::string_view text, std::string& name) {
   constexpr std::string_view kSpecial = "\"#%'*/:=?\\{[]^\x7F";
   for (const char c : text) {
     const auto byte = static_cast<std::uint8_t>(c);
-    if (byte < ' ' || kSpecial.contains(c)) {
+    const bool is_plain = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+    if (!is_plain && (byte < ' ' || kSpecial.contains(c))) {
       fmt::format_to(std::back_inserter(name), "%{:02X}", byte);
     } else {
       name += c;

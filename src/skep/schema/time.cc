@@ -54,6 +54,24 @@ std::int64_t SecondWithSameOffset(std::int64_t second) {
   return second < kCycle ? std::max(second, -kCycle) : kCycle + (second % kCycle);
 }
 
+char* SpellPair(unsigned number, char* out) {
+  out[0] = static_cast<char>('0' + (number / 10));
+  out[1] = static_cast<char>('0' + (number % 10));
+  return out + 2;
+}
+
+char* SpellPair(char before, unsigned number, char* out) {
+  *out = before;
+  return SpellPair(number, out + 1);
+}
+
+char* SpellDateOf(const CivilTime& civil, char* out) {
+  out = civil.year >= 0 && civil.year <= 9999
+            ? SpellPair(civil.year % 100, SpellPair(civil.year / 100, out))
+            : fmt::format_to(out, "{:04}", civil.year);
+  return SpellPair('-', civil.day, SpellPair('-', civil.month, out));
+}
+
 chrono::year_month_day DateOf(const CivilTime& civil) {
   return chrono::year(civil.year) / civil.month / civil.day;
 }
@@ -192,20 +210,29 @@ std::int64_t CivilTime::ToLocal() const {
   return (days * kMicrosPerDay) + (seconds * kMicrosPerSecond) + micros;
 }
 
+char* SpellDate(std::int64_t days, char* out) {
+  return SpellDateOf(CivilTime::FromLocal(days * kMicrosPerDay), out);
+}
+
+char* SpellLocalTime(std::int64_t local, char* out) {
+  const CivilTime civil = CivilTime::FromLocal(local);
+  out = SpellPair(' ', civil.hour, SpellDateOf(civil, out));
+  out = SpellPair(':', civil.second, SpellPair(':', civil.minute, out));
+  if (civil.micros == 0) return out;
+  out = SpellPair('.', civil.micros / 10'000, out);
+  out = SpellPair(civil.micros % 100, SpellPair(civil.micros / 100 % 100, out));
+  while (out[-1] == '0') --out;
+  return out;
+}
+
 std::string FormatDate(std::int64_t days) {
-  const CivilTime civil = CivilTime::FromLocal(days * kMicrosPerDay);
-  return fmt::format("{:04}-{:02}-{:02}", civil.year, civil.month, civil.day);
+  std::array<char, kLongestTimeText> text{};
+  return {text.data(), SpellDate(days, text.data())};
 }
 
 std::string FormatLocalTime(std::int64_t local) {
-  const CivilTime civil = CivilTime::FromLocal(local);
-  std::string text = fmt::format("{:04}-{:02}-{:02} {:02}:{:02}:{:02}", civil.year, civil.month,
-                                 civil.day, civil.hour, civil.minute, civil.second);
-  if (civil.micros != 0) {
-    text += fmt::format(".{:06}", civil.micros);
-    text.erase(text.find_last_not_of('0') + 1);
-  }
-  return text;
+  std::array<char, kLongestTimeText> text{};
+  return {text.data(), SpellLocalTime(local, text.data())};
 }
 
 }  // namespace skep

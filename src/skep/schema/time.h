@@ -129,4 +129,9 @@ std::string FormatDate(std::int64_t days);
 // "2024-01-05 03:04:05.12", as Spark and Hive spell it: the fraction has no trailing zeros.
 std::string FormatLocalTime(std::int64_t local);
 
+// The same two into room for kLongestTimeText bytes. They return the end.
+inline constexpr std::size_t kLongestTimeText = 32;
+char* SpellDate(std::int64_t days, char* out);
+char* SpellLocalTime(std::int64_t local, char* out);
+
 }  // namespace skep

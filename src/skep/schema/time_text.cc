@@ -1,5 +1,9 @@
 #include "skep/schema/time_text.h"
 
+#include <algorithm>
+#include <array>
+#include <tuple>
+
 namespace skep {
 namespace {
 
@@ -12,15 +16,39 @@ bool TakeDate(std::string_view& text, CivilTime& civil) {
          TakeDigits(text, 1, 2, civil.day);
 }
 
+// The usual spelling up to the seconds, with every digit. If it is another, nothing changes.
+bool TakeFullTime(std::string_view& text, CivilTime& civil) {
+  constexpr std::size_t kSize = 19;
+  if (text.size() < kSize || text[4] != '-' || text[7] != '-' ||
+      (text[10] != 'T' && text[10] != ' ') || text[13] != ':' || text[16] != ':')
+    return false;
+  unsigned highest = 0;
+  const auto pair = [&](std::size_t at) {
+    const unsigned tens = text[at] - '0';
+    const unsigned ones = text[at + 1] - '0';
+    highest = std::max({highest, tens, ones});
+    return (tens * 10) + ones;
+  };
+  const std::array numbers = {
+      (pair(0) * 100) + pair(2), pair(5), pair(8), pair(11), pair(14), pair(17)};
+  if (highest > 9) return false;
+  std::tie(civil.year, civil.month, civil.day, civil.hour, civil.minute, civil.second) = numbers;
+  text.remove_prefix(kSize);
+  return true;
+}
+
+bool TakeAnyFraction(std::string_view& text, TimeReading& reading) {
+  if (!TakeChar(text, '.') && !TakeChar(text, ',')) return true;
+  return TakeFraction(text, text.size(), reading);
+}
+
 bool TakeTimeOfDay(std::string_view& text, TimeReading& reading) {
   CivilTime& civil = reading.civil;
   if (!TakeDigits(text, 1, 2, civil.hour)) return false;
   if (!TakeChar(text, ':')) return true;
   if (!TakeDigits(text, 1, 2, civil.minute)) return false;
   if (!TakeChar(text, ':')) return true;
-  if (!TakeDigits(text, 1, 2, civil.second)) return false;
-  if (!TakeChar(text, '.') && !TakeChar(text, ',')) return true;
-  return TakeFraction(text, text.size(), reading);
+  return TakeDigits(text, 1, 2, civil.second) && TakeAnyFraction(text, reading);
 }
 
 bool ReadZone(std::string_view text, TimeReading& reading) {
@@ -74,7 +102,9 @@ std::optional<int> TakeOffset(std::string_view& text) {
   return behind ? -offset : offset;
 }
 
-bool ReadYearFirst(std::string_view text, TimeReading& reading) {
+[[gnu::flatten]] bool ReadYearFirst(std::string_view text, TimeReading& reading) {
+  if (TakeFullTime(text, reading.civil))
+    return TakeAnyFraction(text, reading) && (text.empty() || ReadZone(text, reading));
   if (!TakeDate(text, reading.civil)) return false;
   if (text.empty()) return true;
   if (!TakeChar(text, 'T') && !TakeChar(text, ' ') && !TakeChar(text, 't')) return false;

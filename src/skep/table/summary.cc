@@ -74,15 +74,6 @@ void ReportUnknownFields(const Context& context, const UnknownFields& found, Unk
   }
 }
 
-void ReportAbsentColumns(const Context& context, const std::vector<std::string>& columns) {
-  for (const std::string& column : columns) {
-    const auto holds_it = [&](const std::string& outer) { return column.starts_with(outer + "."); };
-    if (std::ranges::any_of(columns, holds_it)) continue;
-    context.notify("warning: no record has a field for " + Quote(column) +
-                   ", so that is NULL; check its name, or its path, in which letter case counts");
-  }
-}
-
 bool ReportNullPartitions(const Context& context, const Entry& entry) {
   std::int64_t rows = 0;
   std::string key;

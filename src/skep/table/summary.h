@@ -19,9 +19,6 @@ void Accumulate(const WriteSummary& commit, WriteSummary& total);
 // Names the fields of `found` that are not yet in `seen`, and adds the counts to it.
 void ReportUnknownFields(const Context& context, const UnknownFields& found, UnknownFields& seen);
 
-// For the columns and struct fields, by dotted name, that flags name and no record had.
-void ReportAbsentColumns(const Context& context, const std::vector<std::string>& columns);
-
 // Warns if `entry` has rows whose partition key is NULL, and returns whether it did.
 bool ReportNullPartitions(const Context& context, const Entry& entry);
 

@@ -1,5 +1,6 @@
 #include "skep/write/key_speller.h"
 
+#include <array>
 #include <cstring>
 
 #include <arrow/util/utf8.h>
@@ -23,7 +24,7 @@ T Load(std::string_view bytes) {
 }
 
 std::string Spell(const Type& type, std::string_view stored, const TimeZone& zone) {
-  std::string text;
+  std::array<char, kLongestNumberText> text{};
   switch (type.kind) {
     case TypeKind::kBoolean:
       return Load<bool>(stored) ? "true" : "false";
@@ -36,14 +37,11 @@ std::string Spell(const Type& type, std::string_view stored, const TimeZone& zon
     case TypeKind::kBigInt:
       return std::to_string(Load<std::int64_t>(stored));
     case TypeKind::kFloat:
-      SpellFloating(Load<float>(stored), text);
-      return text;
+      return {text.data(), SpellFloating(Load<float>(stored), text.data())};
     case TypeKind::kDouble:
-      SpellFloating(Load<double>(stored), text);
-      return text;
+      return {text.data(), SpellFloating(Load<double>(stored), text.data())};
     case TypeKind::kDecimal:
-      SpellDecimal(Load<Int128>(stored), type.scale, text);
-      return text;
+      return {text.data(), SpellDecimal(Load<Int128>(stored), type.scale, text.data())};
     case TypeKind::kDate:
       return FormatDate(Load<std::int32_t>(stored));
     case TypeKind::kTimestamp:

@@ -1,7 +1,7 @@
 #include "skep/write/split_chunk.h"
 
 #include <algorithm>
-#include <numeric>
+#include <ranges>
 #include <utility>
 
 #include <arrow/array/array_primitive.h>
@@ -16,12 +16,13 @@
 namespace skep {
 namespace {
 
-arrow::Result<std::shared_ptr<arrow::RecordBatch>> Arrange(const arrow::RecordBatch& batch,
-                                                           int columns,
-                                                           std::vector<std::int32_t> order) {
-  std::vector<int> kept(columns);
-  std::ranges::iota(kept, 0);
-  ARROW_ASSIGN_OR_RAISE(auto selected, batch.SelectColumns(kept));
+arrow::Result<std::shared_ptr<arrow::RecordBatch>> Arrange(
+    const arrow::RecordBatch& batch, const std::shared_ptr<arrow::Schema>& columns,
+    std::vector<std::int32_t> order) {
+  auto selected = arrow::RecordBatch::Make(
+      columns, batch.num_rows(),
+      arrow::ArrayDataVector(std::from_range,
+                             batch.column_data() | std::views::take(columns->num_fields())));
   const std::int64_t rows = std::ssize(order);
   if (rows == batch.num_rows() && std::ranges::is_sorted(order)) return selected;
   const auto indices =
@@ -47,7 +48,8 @@ class Excerpt final : public RowChunk {
   const std::vector<std::int32_t>& rows_;
 };
 
-Result<void> CheckRows(const arrow::RecordBatch& batch, int columns, const RowChunk& chunk,
+Result<void> CheckRows(const arrow::RecordBatch& batch,
+                       const std::shared_ptr<arrow::Schema>& columns, const RowChunk& chunk,
                        std::span<const PartitionRows> partitions, FileTargets& targets) {
   std::vector<const FileTarget*> chosen;
   for (const PartitionRows& partition : partitions) {
@@ -86,9 +88,9 @@ Result<EventTimes> ReadEventTimes(const EventClock& clock, Time horizon, const D
 }  // namespace
 
 Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const WriterOptions& options,
+                                  const std::shared_ptr<arrow::Schema>& columns,
                                   FileTargets& targets, const MemoryMeter& meter) {
   const Partitioner& partitioner = *options.partitioner;
-  const auto columns = static_cast<int>(options.table.columns.size());
   SKEP_ASSIGN(DecodedRows decoded, chunk.Decode());
   SplitChunk split{.rows = decoded.batch->num_rows(),
                    .unknown_fields = decoded.unknown_fields,

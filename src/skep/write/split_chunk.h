@@ -35,9 +35,10 @@ struct SplitChunk {
   EventTimes event_times;
 };
 
-// Decodes `chunk`, keeps the table's columns, checks that their files can hold them, and
+// Decodes `chunk`, keeps the table's `columns`, checks that their files can hold them, and
 // brings each partition's rows together.
 Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const WriterOptions& options,
+                                  const std::shared_ptr<arrow::Schema>& columns,
                                   FileTargets& targets, const MemoryMeter& meter);
 
 }  // namespace skep

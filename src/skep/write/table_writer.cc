@@ -68,7 +68,8 @@ class PipelinedWriter final : public TableWriter {
         budget_(options_.memory_bytes),
         pool_(pool),
         targets_(options_, std::move(format), staging),
-        spill_(ArrowSchema(options_.table.columns)),
+        columns_(ArrowSchema(options_.table.columns)),
+        spill_(columns_),
         rejects_(staging),
         queue_(spill_, pool, budget_.encoding) {
     written_.absent_columns = options_.watched_columns;
@@ -159,7 +160,7 @@ class PipelinedWriter final : public TableWriter {
       auto split = Catching(kFailure, [&]() -> Result<SplitChunk> {
         if (abandoned_) return SplitChunk();
         const auto decode = [&](RowChunk& rows) {
-          return DecodeAndSplit(rows, options_, targets_, meter_);
+          return DecodeAndSplit(rows, options_, columns_, targets_, meter_);
         };
         return options_.most_reject_rate ? SplitGoodRecords(*chunk, decode) : decode(*chunk);
       });
@@ -307,6 +308,7 @@ class PipelinedWriter final : public TableWriter {
   ThreadPool& pool_;
   FileTargets targets_;
   MemoryMeter meter_;
+  std::shared_ptr<arrow::Schema> columns_;
   SpillFile spill_;
   RejectFile rejects_;
 
@@ -329,6 +331,13 @@ class PipelinedWriter final : public TableWriter {
 
 void WriterOptions::Watch(const std::string& column) {
   if (!std::ranges::contains(watched_columns, column)) watched_columns.push_back(column);
+}
+
+Result<void> WrittenRows::CheckNoneAbsent() const {
+  if (absent_columns.empty() || !has_records()) return {};
+  return Fail(ErrorCode::kBadInput, "no record has a field for " + Quote(absent_columns.front()),
+              "check its name, or its path, in which letter case counts; pass "
+              "--allow-missing-columns if NULL is meant");
 }
 
 void EventTimes::Merge(const EventTimes& other) {

@@ -57,6 +57,11 @@ struct WrittenRows {
     return rows - uneven.extra_rows + uneven.skipped + uneven.filtered;
   }
 
+  // Whether any record has become a row, or was offered to the query.
+  bool has_records() const { return rows + uneven.filtered > 0; }
+  // Fails with kBadInput for one of `absent_columns`. A misspelt name would store NULL for a value.
+  Result<void> CheckNoneAbsent() const;
+
   std::int64_t rows = 0;
   std::vector<StagedFile> files;
   std::vector<StagedFile> reject_files;

@@ -89,7 +89,7 @@ class Strand {
  private:
   Result<void> Prepare(const Type& row) {
     batch_ = builder_.Finish();
-    marks_ = FindLostMarks(*batch_->schema(), row.children);
+    marks_ = FindLostMarks(*batch_->schema(), row.children, paths_.root);
     for (const auto& column : batch_->column_data()) columns_.emplace_back(*column);
     SKEP_ASSIGN(members_, MakeRowCopiers(schema_->type->fields(), paths_, {row, conversion_}));
     return {};
@@ -102,7 +102,7 @@ class Strand {
   std::shared_ptr<arrow::RecordBatch> batch_;
   std::vector<arrow::ArraySpan> columns_;
   std::vector<MemberCopier> members_;
-  std::vector<int> marks_;
+  std::vector<MarkPlace> marks_;
   std::int64_t copied_ = 0;
 };
 

@@ -50,8 +50,11 @@ constexpr std::string_view kTotalsHint = "this looks like a row of totals; remov
 // Turns records into the rows of one batch.
 class RowBuilder {
  public:
-  RowBuilder(const CsvFile& file, std::int64_t expected_rows)
-      : file_(file), unknown_(file.targets.size()) {
+  // All cells will be within `text`.
+  RowBuilder(const CsvFile& file, std::string_view text, std::int64_t expected_rows)
+      : file_(file), text_end_(text.data() + text.size()), unknown_(file.targets.size()) {
+    const bool is_literal = !file.layout.spaced && file.times.options().null_text.empty();
+    const bool has_plain_numbers = file.options.decimal_mark.empty() && !file.layout.point_in_doubt;
     columns_.reserve(file.fields.size());
     for (const Field& field : file.fields) {
       const auto key = std::ranges::find(file.keys, field.name, &Field::name);
@@ -61,6 +64,8 @@ class RowBuilder {
       column.is_key = key != file.keys.end();
       if (column.family == Family::kTime && file.times.For(field.name).reads_epochs())
         column.family = Family::kEpoch;
+      column.has_shortcut =
+          is_literal && (column.family == Family::kText || (has_plain_numbers && !column.is_key));
       column.builder.Reserve(expected_rows);
     }
     for (std::size_t i = 0; i < file.targets.size(); ++i) {
@@ -98,7 +103,8 @@ class RowBuilder {
       const int target = file_.targets[i];
       if (target == NameMatcher::kNone) {
         ++unknown_[i];
-      } else if (!Append(cells[i], i > 0 && layout.spaced, columns_[target])) [[unlikely]] {
+      } else if (!TryAppend(cells[i], columns_[target]) &&
+                 !Append(cells[i], i > 0 && layout.spaced, columns_[target])) [[unlikely]] {
         if (LooksLikeTotals(cells)) error_.hint = kTotalsHint;
         line += CountLineEnds({cells.front().text.data(), cells[i].text.data()});
         return BadCsv(file_.name, line, std::move(error_.message), std::move(error_.hint));
@@ -143,7 +149,7 @@ class RowBuilder {
       if (unknown_[i] == 0) continue;
       MergeUnknownFields({{file_.layout.names[i], unknown_[i]}}, rows.unknown_fields);
     }
-    rows.batch = arrow::RecordBatch::Make(ArrowSchema(file_.fields), rows_, std::move(arrays));
+    rows.batch = arrow::RecordBatch::Make(file_.arrow_schema, rows_, std::move(arrays));
     return rows;
   }
 
@@ -153,7 +159,8 @@ class RowBuilder {
     Family family;
     const Field* field;
     bool in_file = false;
-    bool is_key = false;  // Then `builder` takes any text, which the partitioner checks.
+    bool has_shortcut = false;  // No flag and no doubt gives a plain value another meaning.
+    bool is_key = false;        // Then `builder` takes any text, which the partitioner checks.
     // These stand in for `builder` where the cells hold JSON.
     std::unique_ptr<JsonSchema> json_schema;
     std::unique_ptr<RecordReader> json;
@@ -170,8 +177,18 @@ class RowBuilder {
     return cells.front().text.contains(names.front());
   }
 
+  // A shortcut for Append, which changes nothing if it is false.
+  [[gnu::always_inline]] bool TryAppend(const CsvCell& cell, Column& column) const {
+    const std::string_view text = cell.text;
+    if (!column.has_shortcut || cell.escaped || text.empty() ||
+        std::cmp_less(text_end_ - text.data(), kPlainPaddingBytes))
+      return false;
+    if (column.family != Family::kText) return column.builder.TryAppendLiteral(text);
+    return text.front() != kDumpsNull.front() && column.builder.TryAppendString(text);
+  }
+
   // This and the functions that it calls set `error_` when they return false.
-  bool Append(const CsvCell& cell, bool spaced, Column& column) {
+  [[gnu::noinline]] bool Append(const CsvCell& cell, bool spaced, Column& column) {
     std::string_view text = cell.Value(file_.layout.syntax, unquoted_);
     if (spaced && !cell.quoted && text.starts_with(' ')) text.remove_prefix(1);
     const ValueOptions& values = file_.times.options();
@@ -215,10 +232,6 @@ class RowBuilder {
   }
 
   bool AppendNumber(std::string_view text, Column& column) {
-    if (std::int64_t number = 0;
-        ReadPlainInteger(text, number) && column.builder.TryAppendInteger(number)) {
-      return true;
-    }
     text = PlainSign(text, with_hyphen_);
     if (const std::string& mark = file_.options.decimal_mark; !mark.empty()) {
       const std::string_view plain = PlainNumber(text, mark.front(), scratch_);
@@ -286,6 +299,7 @@ class RowBuilder {
   }
 
   const CsvFile& file_;
+  const char* text_end_;
   std::vector<Column> columns_;
   std::vector<std::int64_t> unknown_;  // For each field of the file.
   std::vector<std::size_t> marks_;
@@ -311,7 +325,7 @@ class CsvChunk final : public RowChunk {
   Result<DecodedRows> Decode() override {
     const ByteBuffer text = std::move(text_);
     const bool is_utf8 = IsUtf8(text.view());
-    RowBuilder rows(*file_, most_rows_);
+    RowBuilder rows(*file_, text.view(), most_rows_);
     const bool in_doubt = MayHaveQuotingDoubt(file_->layout, text.view());
     CsvScanner scanner(text.view(), file_->layout.syntax);
     while (!scanner.rest().empty()) {
@@ -388,7 +402,7 @@ Result<void> AddMessage(std::string_view value, const CsvFile& file, RowBuilder&
 }  // namespace
 
 Result<DecodedRows> DecodeCsvMessages(const CsvFile& file, const MessageBlock& block) {
-  RowBuilder rows(file, std::ssize(block.messages));
+  RowBuilder rows(file, block.bytes, std::ssize(block.messages));
   for (std::size_t i = 0; i < block.messages.size(); ++i) {
     const auto added = AddMessage(block.Value(i), file, rows);
     if (!added) return block.Refuse(i, added.error());

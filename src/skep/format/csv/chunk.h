@@ -23,6 +23,7 @@ struct CsvFile {
   CsvOptions options;
   CsvLayout layout;
   std::vector<int> targets;  // From MatchCsvFields.
+  std::shared_ptr<arrow::Schema> arrow_schema = ArrowSchema(fields);
 };
 
 // `text` is whole records, on `lines` lines from `first_line` on.

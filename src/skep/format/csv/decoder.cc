@@ -51,8 +51,8 @@ class CsvReader final : public ChunkReader {
         limit_(file_->times.options().record_limit) {
     const Type row{.kind = TypeKind::kStruct, .children = file_->fields};
     // A row has at least a byte for each field.
-    chunk_bytes_ = std::min(
-        {kTextChunkBytes, MostBytesInChunk(row), MostRowsInChunk(row) * file_->targets.size()});
+    chunk_bytes_ = std::min({UsualChunkBytes(row), limit_.most_text_bytes(), MostBytesInChunk(row),
+                             MostRowsInChunk(row) * file_->targets.size()});
   }
 
   Result<std::unique_ptr<RowChunk>> Next() override {

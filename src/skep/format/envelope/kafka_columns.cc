@@ -89,7 +89,7 @@ struct Decoder {
   MessageDecoder decode;
   std::vector<Column> columns;
   std::vector<std::string> surplus;  // Decoded fields that no column wants.
-  std::vector<int> marks;            // Among them, from FindLostMarks.
+  std::vector<MarkPlace> marks;      // Among them, from FindLostMarks.
   std::shared_ptr<arrow::Schema> schema;
   TimeParser times;
 

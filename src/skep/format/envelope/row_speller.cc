@@ -43,8 +43,9 @@ RowSpeller::Place::Place(const Type& own, std::string dotted_name)
     : type(&own), name(std::move(dotted_name)) {
   for (const Field& child : own.children)
     children.emplace_back(child.type, name.empty() ? child.name : name + "." + child.name);
-  if (!children.empty() && own.kind != TypeKind::kArray)
-    fields = std::make_unique<FieldIndex>(own.children, name.empty());
+  if (children.empty() || own.kind == TypeKind::kArray) return;
+  matcher = std::make_unique<NameMatcher>(own.children);
+  fields = std::make_unique<FieldIndex>(*matcher, own.children.size(), name.empty());
 }
 
 RowSpeller::RowSpeller(const Type& row, const RecordShape& shape, const ValueOptions& values)

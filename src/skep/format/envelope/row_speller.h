@@ -41,6 +41,7 @@ class RowSpeller {
     const Type* type;
     std::string name;
     std::vector<Place> children;
+    std::unique_ptr<NameMatcher> matcher;
     std::unique_ptr<FieldIndex> fields;
   };
 

@@ -130,6 +130,8 @@ class LineReader final : public ChunkReader {
       : schema_(std::move(schema)),
         window_(std::move(source)),
         name_(std::move(name)),
+        usual_bytes_(std::min(UsualChunkBytes(schema_->row),
+                              schema_->times.options().record_limit.most_text_bytes() + 1)),
         most_lines_(MostRowsInChunk(schema_->row)),
         most_bytes_(MostBytesInChunk(schema_->row)) {}
 
@@ -154,7 +156,7 @@ class LineReader final : public ChunkReader {
     std::vector<std::uint32_t> ends;
     // More than one round only for a line that is longer than a chunk.
     for (std::size_t searched = 0; ends.empty(); searched = window_.text().size()) {
-      SKEP_TRY(window_.Fill(std::clamp(searched * 2, kTextChunkBytes, longest + 1)));
+      SKEP_TRY(window_.Fill(std::clamp(searched * 2, usual_bytes_, longest + 1)));
       const std::string_view text = window_.text();
       if (text.empty()) return nullptr;
       FindLineEnds(text, searched, ends);
@@ -195,6 +197,7 @@ class LineReader final : public ChunkReader {
   std::shared_ptr<const JsonSchema> schema_;
   TextWindow window_;
   std::string name_;
+  std::size_t usual_bytes_;
   std::size_t most_lines_;
   std::size_t most_bytes_;
   std::optional<LongLine> long_line_;

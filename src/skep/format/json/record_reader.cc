@@ -19,6 +19,8 @@
 namespace skep {
 namespace {
 
+static_assert(kJsonPaddingBytes >= kPlainPaddingBytes);
+
 constexpr std::string_view kCutOff = "it is cut off, or other text follows the object";
 
 bool IsText(TypeKind kind) {
@@ -32,7 +34,8 @@ class TokenReader final : public RecordReader {
       : options_(schema.times.options()),
         has_null_text_(!options_.null_text.empty()),
         builder_(schema.row, schema.times),
-        row_(builder_, ""),
+        row_(builder_, schema.names, ""),
+        arrow_schema_(schema.arrow_schema),
         shape_(schema.shape) {
     builder_.Reserve(expected_rows);
     for (std::size_t i = 0; i < shape_.data_columns; ++i)
@@ -75,7 +78,7 @@ class TokenReader final : public RecordReader {
   std::string_view unwrapped() const override { return record_; }
 
   DecodedRows Finish() override {
-    DecodedRows rows = row_.Finish();
+    DecodedRows rows = row_.Finish(arrow_schema_);
     rows.sources = std::move(sources_);
     rows.strays = std::move(strays_);
     if (routes_) routes_->ReportAbsent(rows.absent_fields);
@@ -84,6 +87,8 @@ class TokenReader final : public RecordReader {
   }
 
  private:
+  enum class Usual : std::uint8_t { kNone, kSome, kFailed };
+
   struct NearKey {
     FieldIndex::Key* key;
     TokenCursor::Mark value;
@@ -244,7 +249,12 @@ class TokenReader final : public RecordReader {
       const TokenCursor::Mark value = tokens_.mark();
       return ReadValue(child, depth) || GiveWay(column, *key, value, index, depth);
     };
-    if (!ForEachMember(read_field)) return false;
+    const auto read_members = [&] {
+      const Usual usual = ReadUsualMembers(column, key, index, filled, depth);
+      if (usual == Usual::kNone) return ReadMember(read_field);
+      return usual == Usual::kSome;
+    };
+    if (!ForEachItem('}', read_members)) return false;
     if (depth == 1 && !near_keys_.empty() && !ReadNearKeys(index)) return false;
     if (filled < column.children.size()) {
       for (const ColumnTree& child : column.children) {
@@ -252,6 +262,57 @@ class TokenReader final : public RecordReader {
       }
     }
     return true;
+  }
+
+  // Passes the next members for as long as their keys are exact, and in the order that they had
+  // before. Stops behind a value. It does what ReadFields would, with the cursor in registers.
+  [[gnu::always_inline]] Usual ReadUsualMembers(ColumnTree& column, FieldIndex::Key*& last,
+                                                std::int64_t index, std::size_t& filled,
+                                                int depth) {
+    const char* const text = tokens_.text();
+    const bool is_literal = !has_null_text_ && !tokens_.has_escapes();
+    ColumnTree* const children = column.children.data();
+    const TokenCursor::Mark first = tokens_.mark();
+    TokenCursor::Mark at = first;  // Of a key.
+    FieldIndex::Key* key = last;
+    for (FieldIndex::Key* next = key->next;
+         next != nullptr && next->is_exact && next->field != FieldIndex::kUnknown &&
+         next->route == FieldIndex::kUnknown && next->Leads(text + *at);
+         next = key->next) {
+      ColumnTree& child = children[next->field];
+      ColumnBuilder& builder = *child.builder;
+      if (builder.length() > index) break;
+      key = next;
+      ++filled;
+      child.filled_by = key;
+      names_data_ |= child.is_data;
+      // It is the value if that is one token, with no space after it.
+      const std::string_view token(text + at[2], text + at[3]);
+      if (is_literal && TryAppendToken(token, builder)) {
+        at += 4;
+      } else {
+        tokens_.MoveTo(at + 2);
+        if (!ReadOtherValue(child, depth)) return Usual::kFailed;
+        at = tokens_.mark() + 1;
+      }
+      if (text[at[-1]] != ',') break;
+    }
+    if (at == first) return Usual::kNone;
+    last = key;
+    tokens_.MoveTo(at - 1);
+    return Usual::kSome;
+  }
+
+  // For a token without escapes.
+  [[gnu::always_inline]] static bool TryAppendToken(std::string_view token,
+                                                    ColumnBuilder& builder) {
+    if (token.starts_with('"'))
+      return token.ends_with('"') && builder.TryAppendString({token.begin() + 1, token.end() - 1});
+    return builder.TryAppendLiteral(token);
+  }
+
+  [[gnu::noinline]] bool ReadOtherValue(ColumnTree& column, int depth) {
+    return ReadValue(column, depth);
   }
 
   // The key "p" beats "P" for the field p, wherever it stands. So that "P" alone costs nothing, its
@@ -339,14 +400,11 @@ class TokenReader final : public RecordReader {
     if (first == '"') return AppendString(tokens_.TakeSpelling(), column);
     if (first == '{' || first == '[') return ReadNested(column, depth);
     const std::string_view text = tokens_.Take();
-    if (std::int64_t number = 0;
-        ReadPlainInteger(text, number) && column.builder->TryAppendInteger(number)) {
-      return true;
-    }
     if (SameBytes(text, "null")) {
       column.builder->AppendNull();
       return true;
     }
+    if (column.builder->TryAppendLiteral(text)) return true;
     const bool floating = column.kind == TypeKind::kFloat || column.kind == TypeKind::kDouble;
     if (!IsJsonLiteral(text) && !(floating && IsNonFinite(text))) return BadToken(text);
     if (column.kind == TypeKind::kBinary) return Misfit(ValueFault::kNotBase64, text, column);
@@ -366,6 +424,7 @@ class TokenReader final : public RecordReader {
   }
 
   bool AppendString(std::string_view text, const ColumnTree& column) {
+    if (!tokens_.has_escapes() && column.builder->TryAppendString(text)) return true;
     return tokens_.Unescape(text) ? Append(text, column) : BadEscape();
   }
 
@@ -466,11 +525,14 @@ class TokenReader final : public RecordReader {
   // `visit` gets the key's spelling and passes the value.
   template <typename Visit>
   bool ForEachMember(const Visit& visit) {
-    return ForEachItem('}', [&] {
-      if (tokens_.Peek() != '"') return BadPunctuation();
-      const std::string_view spelling = tokens_.TakeSpelling();
-      return tokens_.Skip(':') ? visit(spelling) : BadPunctuation();
-    });
+    return ForEachItem('}', [&] { return ReadMember(visit); });
+  }
+
+  template <typename Visit>
+  bool ReadMember(const Visit& visit) {
+    if (tokens_.Peek() != '"') return BadPunctuation();
+    const std::string_view spelling = tokens_.TakeSpelling();
+    return tokens_.Skip(':') ? visit(spelling) : BadPunctuation();
   }
 
   // The input from `start` to the end of the value just read.
@@ -540,6 +602,7 @@ class TokenReader final : public RecordReader {
   const bool has_null_text_;
   ColumnBuilder builder_;
   ColumnTree row_;
+  std::shared_ptr<arrow::Schema> arrow_schema_;
   const RecordShape& shape_;
   std::optional<Unwrapper> unwrapper_;  // It also follows the paths.
   std::optional<Routes> routes_;

@@ -8,6 +8,7 @@
 #include "skep/base/result.h"
 #include "skep/format/envelope/record_shape.h"
 #include "skep/rows/column/time_parser.h"
+#include "skep/rows/column/type_names.h"
 #include "skep/rows/rows.h"
 #include "skep/schema/type.h"
 
@@ -22,6 +23,8 @@ struct JsonSchema {
   Type row;  // A struct of the fields to decode.
   TimeParser times;
   RecordShape shape;
+  TypeNames names{row};
+  std::shared_ptr<arrow::Schema> arrow_schema = ArrowSchema(row.children);
 };
 
 // Turns JSON records, one at a time, into the rows of one batch. A record is one object, or several

@@ -28,6 +28,8 @@ class TokenCursor {
   // white-space byte and padding.
   std::string_view Start(std::string_view text);
 
+  const char* text() const { return text_; }
+  bool has_escapes() const { return has_escapes_; }
   std::int64_t tokens_left() const { return end_ - next_; }
   bool at_end() const { return next_ == end_; }
   // Of the next token.
@@ -44,19 +46,20 @@ class TokenCursor {
   }
 
   // Empty at the end, after which the cursor must be started again.
-  std::string_view Take() {
+  [[gnu::always_inline]] std::string_view Take() {
     const char* const begin = position();
     ++next_;
     return TrimJsonEnd({begin, position()});
   }
 
   // What is between the next token's quotes, with its escapes.
-  std::string_view TakeSpelling() {
+  [[gnu::always_inline]] std::string_view TakeSpelling() {
     const std::string_view token = Take();
     return {token.begin() + 1, token.end() - 1};
   }
 
-  // A place to come back to.
+  // A place to come back to: it points at a token's offset in the text, which those of the next
+  // tokens follow. Two more stand after the last, both for the text's end.
   using Mark = const std::uint32_t*;
   Mark mark() const { return next_; }
   void MoveTo(Mark mark) { next_ = mark; }

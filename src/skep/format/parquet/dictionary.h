@@ -11,6 +11,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "skep/rows/column/short_bytes.h"
+
 namespace skep {
 
 // Numbers distinct values in the order of their first appearance. Values are told apart by their
@@ -48,13 +50,15 @@ class ValueDictionary {
   // Equal for equal values, and different for different ones unless they are long strings.
   using Key = std::array<std::uint64_t, kIsString ? 3 : (sizeof(Value) + 7) / 8>;
 
-  template <typename Word>
-  static Key EndsOf(std::string_view text) {
-    Word head = 0;
-    Word tail = 0;
-    std::memcpy(&head, text.data(), sizeof head);
-    std::memcpy(&tail, &text[text.size() - sizeof tail], sizeof tail);
-    return {head, tail, text.size()};
+  // Four pieces cover any text of 4 to 16 bytes, with no branch on its length to mispredict.
+  static Key PiecesOf(std::string_view text) {
+    const auto pair = [&](std::size_t one, std::size_t other) {
+      return (std::uint64_t{short_bytes::Load<std::uint32_t>(&text[one])} << 32U) |
+             short_bytes::Load<std::uint32_t>(&text[other]);
+    };
+    const std::size_t step = text.size() / 8 * 4;
+    const std::size_t last = text.size() - 4;
+    return {pair(0, step), pair(last, last - step), text.size()};
   }
 
   static Key KeyOf(Value value) {
@@ -62,10 +66,11 @@ class ValueDictionary {
     if constexpr (kIsString) {
       const std::size_t size = value.size();
       if (size > kLongestExactKey) return {std::hash<Value>()(value), 0, size};
-      if (size >= 8) return EndsOf<std::uint64_t>(value);
-      if (size >= 4) return EndsOf<std::uint32_t>(value);
-      if (size >= 2) return EndsOf<std::uint16_t>(value);
-      if (size == 1) return EndsOf<std::uint8_t>(value);
+      if (size >= 4) return PiecesOf(value);
+      const auto byte = [&](std::size_t at) {
+        return std::uint64_t{static_cast<std::uint8_t>(value[at])};
+      };
+      if (size > 0) return {byte(0) | (byte(size / 2) << 8U), byte(size - 1), size};
     } else {
       std::memcpy(key.data(), &value, sizeof value);
     }
@@ -82,12 +87,12 @@ class ValueDictionary {
   }
 
   std::size_t FirstSlot(const Key& key) const {
-    std::uint64_t hash = 0;
-    for (const std::uint64_t word : key) {
+    std::uint64_t hash = kIsString ? key.back() : 0;
+    for (const std::uint64_t word : std::span(key).first(key.size() - (kIsString ? 1 : 0))) {
       const auto product = static_cast<unsigned __int128>(hash ^ word) * 0x9E3779B97F4A7C15;
-      hash = static_cast<std::uint64_t>(product ^ (product >> 64)) * 0xD6E8FEB86659FD93;
+      hash = static_cast<std::uint64_t>(product ^ (product >> 64));
     }
-    return (hash >> 32) & (slots_.size() - 1);
+    return ((hash * 0xD6E8FEB86659FD93) >> 32) & (slots_.size() - 1);
   }
 
   std::size_t NextSlot(std::size_t slot) const { return (slot + 1) & (slots_.size() - 1); }

@@ -1,9 +1,13 @@
 #include "skep/format/parquet/shredder.h"
 
+#include <algorithm>
+#include <cstring>
+#include <ranges>
 #include <utility>
 
 #include <arrow/array/data.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/bit_run_reader.h>
 #include <arrow/util/bit_util.h>
 
 namespace skep {
@@ -27,64 +31,137 @@ void FindLeaves(const Type& type, bool nullable, Level lists, LeafPath path,
   }
 }
 
-bool IsPresent(const arrow::ArrayData& array, std::int64_t position) {
-  return !array.buffers[0] || arrow::bit_util::GetBit(array.buffers[0]->data(), position);
+using Steps = std::span<const LeafPath::Step>;
+
+// Neighbouring items of an array, with the levels that what is above them gives them.
+struct Items {
+  const arrow::ArrayData& array;
+  std::int64_t begin;  // Includes the array's offset.
+  std::int64_t count;
+  Level definition;
+  Level repetition;  // Of each, until the list that they are in marks its start.
+};
+
+bool HasList(Steps steps) {
+  return std::ranges::any_of(steps, [](const LeafPath::Step& step) { return step.repetition > 0; });
 }
 
-void AddValue(const arrow::ArrayData& array, std::int64_t position, std::vector<ValueRun>& runs) {
-  if (!runs.empty() && runs.back().array == &array &&
-      runs.back().begin + runs.back().count == position) {
-    ++runs.back().count;
-  } else {
-    runs.push_back({.array = &array, .begin = position, .count = 1});
-  }
-}
+// Works on as many items at once as are alike, a step at a time.
+class Shredder {
+ public:
+  Shredder(ShreddedLeaf& leaf, bool has_repetitions)
+      : leaf_(leaf), has_repetitions_(has_repetitions) {}
 
-void ShredFlat(const arrow::ArrayData& array, const RowSlice& rows, ShreddedLeaf& leaf) {
-  const std::int64_t begin = array.offset + rows.offset;
-  const std::int64_t end = begin + rows.rows;
-  leaf.definitions.resize(leaf.definitions.size() + rows.rows, 1);
-  std::int64_t run_begin = begin;
-  const auto end_run = [&](std::int64_t run_end) {
-    if (run_end > run_begin) leaf.runs.push_back({&array, run_begin, run_end - run_begin});
-    run_begin = run_end + 1;
-  };
-  if (array.MayHaveNulls()) {
-    const std::uint8_t* present = array.buffers[0]->data();
-    const std::span levels = std::span(leaf.definitions).last(rows.rows);
-    for (std::int64_t position = begin; position < end; ++position) {
-      if (arrow::bit_util::GetBit(present, position)) continue;
-      levels[position - begin] = 0;
-      end_run(position);
-    }
-  }
-  end_run(end);
-}
-
-void ShredNested(std::span<const LeafPath::Step> steps, const arrow::ArrayData& array,
-                 std::int64_t index, Level definition, Level repetition, ShreddedLeaf& leaf) {
-  const LeafPath::Step& step = steps.front();
-  const std::int64_t position = array.offset + index;
-  if (!step.nullable || IsPresent(array, position)) {
-    if (step.nullable) ++definition;
-    if (steps.size() == 1) {
-      AddValue(array, position, leaf.runs);
-    } else if (step.repetition == 0) {
-      ShredNested(steps.subspan(1), *array.child_data[step.child], position, definition, repetition,
-                  leaf);
-      return;
+  void Add(Steps steps, Items items) {
+    if (items.count == 0) return;
+    const bool nullable = steps.front().nullable;
+    if (!nullable || !items.array.MayHaveNulls()) {
+      if (nullable) ++items.definition;
+      AddPresent(steps, items);
+    } else if (steps.size() == 1) {
+      AddValuesAmongNulls(items);
     } else {
-      const auto* offsets = array.GetValues<std::int32_t>(1, position);
-      for (std::int32_t element = offsets[0]; element < offsets[1]; ++element) {
-        ShredNested(steps.subspan(1), *array.child_data[0], element, definition + 1,
-                    element == offsets[0] ? repetition : step.repetition, leaf);
-      }
-      if (offsets[0] < offsets[1]) return;
+      std::int64_t done = 0;
+      ForEachPresentRun(items, [&](std::int64_t first, std::int64_t count) {
+        AddLevels(first - done, items.definition, items.repetition);
+        AddPresent(steps, {items.array, items.begin + first, count,
+                           static_cast<Level>(items.definition + 1), items.repetition});
+        done = first + count;
+      });
+      AddLevels(items.count - done, items.definition, items.repetition);
     }
   }
-  leaf.definitions.push_back(definition);
-  leaf.repetitions.push_back(repetition);
-}
+
+ private:
+  static void ForEachPresentRun(const Items& items, const auto& visit) {
+    arrow::internal::VisitSetBitRunsVoid(items.array.buffers[0]->data(), items.begin, items.count,
+                                         visit);
+  }
+
+  void AddLevels(std::int64_t count, Level definition, Level repetition) {
+    leaf_.definitions.resize(leaf_.definitions.size() + count, definition);
+    if (has_repetitions_) leaf_.repetitions.resize(leaf_.definitions.size(), repetition);
+  }
+
+  void AddValuesAmongNulls(const Items& items) {
+    AddLevels(items.count, items.definition, items.repetition);
+    const std::span definitions = std::span(leaf_.definitions).last(items.count);
+    const std::uint8_t* const present = items.array.buffers[0]->data();
+    for (std::int64_t i = 0; i < items.count; ++i)
+      definitions[i] += static_cast<Level>(arrow::bit_util::GetBit(present, items.begin + i));
+    ForEachPresentRun(items, [&](std::int64_t first, std::int64_t count) {
+      leaf_.runs.emplace_back(&items.array, items.begin + first, count);
+    });
+  }
+
+  void AddPresent(Steps steps, const Items& items) {
+    const LeafPath::Step& step = steps.front();
+    if (steps.size() == 1) {
+      AddLevels(items.count, items.definition, items.repetition);
+      leaf_.runs.emplace_back(&items.array, items.begin, items.count);
+    } else if (step.repetition > 0) {
+      AddLists(steps, items);
+    } else {
+      const arrow::ArrayData& field = *items.array.child_data[step.child];
+      Add(steps.subspan(1),
+          {field, field.offset + items.begin, items.count, items.definition, items.repetition});
+    }
+  }
+
+  void AddLists(Steps steps, const Items& lists) {
+    const std::span offsets(lists.array.GetValues<std::int32_t>(1, lists.begin), lists.count + 1);
+    const arrow::ArrayData& elements = *lists.array.child_data[0];
+    // Returns where their levels start.
+    const auto add_elements = [&](std::int32_t begin, std::int32_t end) {
+      const std::size_t start = leaf_.definitions.size();
+      Add(steps.subspan(1), {elements, elements.offset + begin, end - begin,
+                             static_cast<Level>(lists.definition + 1), steps.front().repetition});
+      return start;
+    };
+    if (!HasList(steps.subspan(1))) {
+      MarkLists(add_elements(offsets.front(), offsets.back()), offsets, lists,
+                steps.front().repetition);
+      return;
+    }
+    for (const auto [begin, end] : offsets | std::views::pairwise) {
+      if (begin == end) {
+        AddLevels(1, lists.definition, lists.repetition);
+      } else {
+        const std::size_t start = add_elements(begin, end);
+        leaf_.repetitions[start] = lists.repetition;
+      }
+    }
+  }
+
+  // From `start` on there is one pair of levels for each element. This marks the first of each
+  // list, and puts in a pair for each empty one. The lengths of lists are too random to branch on.
+  void MarkLists(std::size_t start, std::span<const std::int32_t> offsets, const Items& lists,
+                 Level within) {
+    constexpr std::int32_t kShortList = 8;
+    elements_.assign_range(std::span(leaf_.definitions).subspan(start));
+    elements_.resize(elements_.size() + kShortList);
+    AddLevels(lists.count + kShortList, 0, within);
+    Level* const definitions = leaf_.definitions.data();
+    Level* const repetitions = leaf_.repetitions.data();
+    const Level* element = elements_.data();
+    for (const auto [begin, end] : offsets | std::views::pairwise) {
+      const std::int32_t length = end - begin;
+      std::memcpy(definitions + start, element, kShortList * sizeof(Level));
+      if (length > kShortList) std::copy_n(element, length, definitions + start);
+      const auto is_empty = static_cast<Level>(length == 0);
+      definitions[start] = (is_empty * lists.definition) + ((1 - is_empty) * *element);
+      repetitions[start] = lists.repetition;
+      element += length;
+      start += length + is_empty;
+    }
+    leaf_.definitions.resize(start);
+    leaf_.repetitions.resize(start);
+  }
+
+  ShreddedLeaf& leaf_;
+  bool has_repetitions_;
+  std::vector<Level> elements_;
+};
 
 }  // namespace
 
@@ -100,15 +177,10 @@ void Shred(const LeafPath& path, std::span<const RowSlice> rows, ShreddedLeaf& l
   leaf.definitions.clear();
   leaf.repetitions.clear();
   leaf.runs.clear();
+  Shredder shredder(leaf, HasList(path.steps));
   for (const RowSlice& slice : rows) {
     const arrow::ArrayData& array = *slice.batch->column_data()[path.column];
-    if (path.steps.size() == 1) {
-      ShredFlat(array, slice, leaf);
-      continue;
-    }
-    for (std::int64_t row = slice.offset; row < slice.offset + slice.rows; ++row) {
-      ShredNested(path.steps, array, row, 0, 0, leaf);
-    }
+    shredder.Add(path.steps, {array, array.offset + slice.offset, slice.rows, 0, 0});
   }
 }
 

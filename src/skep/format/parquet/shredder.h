@@ -42,7 +42,7 @@ struct ValueRun {
 
 struct ShreddedLeaf {
   std::vector<Level> definitions;
-  std::vector<Level> repetitions;  // Empty for a column that is not nested.
+  std::vector<Level> repetitions;  // Empty for a leaf that is in no list.
   std::vector<ValueRun> runs;
 };
 

@@ -156,8 +156,7 @@ class AvroSpelling::Describer {
 // Throws std::invalid_argument.
 class AvroSpelling::Speller {
  public:
-  Speller(const AvroSpelling& spelling, const UnknownFieldSink& on_unknown, std::string& out)
-      : spelling_(spelling), on_unknown_(on_unknown), out_(out) {}
+  Speller(const AvroSpelling& spelling, std::string& out) : spelling_(spelling), out_(out) {}
 
   void Record(const Message& message) {
     CheckUnknown(message, /*spells_enums=*/true);
@@ -227,8 +226,12 @@ class AvroSpelling::Speller {
       const int number = unknown.field(i).number();
       const FieldDescriptor* const known = message.GetDescriptor()->FindFieldByNumber(number);
       if (known == nullptr) {
-        on_unknown_(*message.GetDescriptor(), number);
-      } else if (!spells_enums || !UnnamedValue(message, *known)) {
+        // The table may have a column for it, which would be NULL.
+        throw std::invalid_argument(fmt::format(
+            "it has the field number {} in {}, which its schema lacks; use the producer's schema",
+            number, message.GetTypeName()));
+      }
+      if (!spells_enums || !UnnamedValue(message, *known)) {
         throw std::invalid_argument(
             fmt::format("{} has a value that its type lacks", known->full_name()));
       }
@@ -363,7 +366,6 @@ class AvroSpelling::Speller {
   void Fixed(auto value) { out_.append(reinterpret_cast<const char*>(&value), sizeof(value)); }
 
   const AvroSpelling& spelling_;
-  const UnknownFieldSink& on_unknown_;
   std::string& out_;
 };
 
@@ -382,10 +384,9 @@ Result<AvroSpelling> AvroSpelling::Make(const Descriptor& type, bool truncate_ti
   }
 }
 
-Result<void> AvroSpelling::Spell(const Message& message, const UnknownFieldSink& on_unknown,
-                                 std::string& out) const {
+Result<void> AvroSpelling::Spell(const Message& message, std::string& out) const {
   try {
-    Speller(*this, on_unknown, out).Record(message);
+    Speller(*this, out).Record(message);
     return {};
   } catch (const std::invalid_argument& error) {
     return Fail(ErrorCode::kBadInput, error.what());

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <unordered_map>
 
@@ -22,10 +21,8 @@ class AvroSpelling {
 
   const avro::Schema& schema() const { return schema_; }
 
-  using UnknownFieldSink = std::function<void(const google::protobuf::Descriptor&, int number)>;
   // Fails with kBadInput. Safe to call from any thread.
-  Result<void> Spell(const google::protobuf::Message& message, const UnknownFieldSink& on_unknown,
-                     std::string& out) const;
+  Result<void> Spell(const google::protobuf::Message& message, std::string& out) const;
 
  private:
   // What becomes of a field that holds a message.

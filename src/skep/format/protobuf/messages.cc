@@ -181,28 +181,10 @@ class PooledTypes final : public MessageTypes {
     };
     if (!message.ParsePartialFromString(record))
       return refuse("it does not parse, or has a string that is not UTF-8");
-    if (!message.GetReflection()->GetUnknownFields(message).empty()) {
-      std::vector<const library::FieldDescriptor*> known;
-      message.GetReflection()->ListFields(message, &known);
-      if (known.empty()) return refuse("it has only other fields");
-    }
     spelled.clear();
-    SKEP_TRY(type.spelling.Spell(
-        message,
-        [this](const library::Descriptor& owner, int number) { NoteUnknown(owner, number); },
-        spelled));
+    SKEP_TRY(type.spelling.Spell(message, spelled));
     record = spelled;
     return type.spelling.schema();
-  }
-
-  void NoteUnknown(const library::Descriptor& owner, int number) {
-    constexpr std::size_t kMostNoted = 100;
-    const std::scoped_lock lock(mutex_);
-    if (noted_.size() == kMostNoted || !noted_.emplace(&owner, number).second) return;
-    options_.notify(
-        fmt::format("warning: records have the field number {} in {}, which their schema lacks, so "
-                    "it is left out",
-                    number, owner.full_name()));
   }
 
   const ReadOptions options_;
@@ -218,7 +200,6 @@ class PooledTypes final : public MessageTypes {
 
   std::mutex mutex_;
   std::map<const library::Descriptor*, Prepared> prepared_;
-  std::set<std::pair<const library::Descriptor*, int>> noted_;
 };
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "skep/base/result.h"
-#include "skep/base/runtime.h"
 #include "skep/format/avro/schema.h"
 
 // The protobuf library parses a record, which is then spelled as Avro. So all that skep does with a
@@ -20,7 +19,6 @@ struct SourceFile {
 
 struct ReadOptions {
   bool truncate_times = false;
-  Notify notify = [](std::string_view) {};  // Told once of each field that a schema lacks.
 };
 
 // The message types of some .proto files. Safe to call from any thread. All fail with kBadInput.

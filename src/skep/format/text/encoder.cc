@@ -55,8 +55,8 @@ class TextEncoder final : public FormatEncoder {
     std::int64_t good_rows = rows.num_rows();
     std::string text;
     for (std::size_t column = 0; column < writers_.size(); ++column) {
-      if (!writers_[column].can_fail()) continue;
       const arrow::ArrayData& array = *rows.column_data()[column];
+      if (writers_[column].ArePlain(array, 0, good_rows)) continue;
       for (std::int64_t row = 0; row < good_rows; ++row) {
         text.clear();
         Result<void> written = writers_[column].Write(array, row, text);
@@ -137,20 +137,34 @@ class TextEncoder final : public FormatEncoder {
 
   Result<CompressedBlock> Compress(std::span<const RowSlice> rows) const {
     return Catching(kFailure, [&]() -> Result<CompressedBlock> {
-      std::string text;
-      text.reserve(TotalBytes(rows) * 3 / 2);
-      for (const RowSlice& slice : rows) {
-        const arrow::ArrayDataVector& arrays = slice.batch->column_data();
-        for (std::int64_t row = slice.offset; row < slice.offset + slice.rows; ++row) {
-          for (std::size_t column = 0; column < writers_.size(); ++column) {
-            SKEP_TRY(writers_[column].Write(*arrays[column], row, text));
-            text += dialect_.separators[0];
-          }
-          text.back() = '\n';
-        }
-      }
-      return CompressBlock(compression_, text);
+      ByteBuffer text;
+      text.Reserve(TotalBytes(rows) * 3 / 2);
+      for (const RowSlice& slice : rows) SKEP_TRY(WriteLines(slice, text));
+      return CompressBlock(compression_, text.view());
     });
+  }
+
+  Result<void> WriteLines(const RowSlice& slice, ByteBuffer& text) const {
+    const arrow::ArrayDataVector& arrays = slice.batch->column_data();
+    std::vector<std::uint8_t> is_plain(writers_.size());
+    for (std::size_t column = 0; column < writers_.size(); ++column)
+      is_plain[column] =
+          writers_[column].ArePlain(*arrays[column], slice.offset, slice.rows) ? 1 : 0;
+    std::string value;
+    for (std::int64_t row = slice.offset; row < slice.offset + slice.rows; ++row) {
+      for (std::size_t column = 0; column < writers_.size(); ++column) {
+        if (is_plain[column] != 0) {
+          writers_[column].WritePlain(*arrays[column], row, text);
+        } else {
+          value.clear();
+          SKEP_TRY(writers_[column].Write(*arrays[column], row, value));
+          text.Append(value);
+        }
+        text.Push(dialect_.separators[0]);
+      }
+      text.data()[text.size() - 1] = '\n';
+    }
+    return {};
   }
 
   // Any row may come to be the first of a file.

@@ -1,9 +1,9 @@
 #include "skep/format/text/spelling.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <iterator>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -11,36 +11,41 @@
 namespace skep {
 namespace {
 
+char* Put(std::string_view text, char* out) { return std::ranges::copy(text, out).out; }
+
 template <typename T>
-void SpellAsJava(T number, std::string& out) {
-  if (!std::isfinite(number)) {
-    if (number < 0) out += '-';
-    out += std::isnan(number) ? "NaN" : "Infinity";
-    return;
-  }
+char* SpellAsJava(T number, char* out) {
+  if (std::isnan(number)) return Put("NaN", out);
+  if (std::isinf(number)) return Put(number < 0 ? "-Infinity" : "Infinity", out);
   const bool plain = number == 0 || (std::abs(number) >= T{1e-3} && std::abs(number) < T{1e7});
-  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
-  std::array<char, 32> buffer{};
-  const std::string_view text(buffer.data(),
-                              std::to_chars(buffer.begin(), buffer.end(), number, format).ptr);
+  if (plain) {
+    out = std::to_chars(out, out + kLongestNumberText, number, std::chars_format::fixed).ptr;
+    return number == static_cast<T>(static_cast<int>(number)) ? Put(".0", out) : out;
+  }
+  std::array<char, kLongestNumberText> buffer{};
+  const std::string_view text(
+      buffer.data(),
+      std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::scientific).ptr);
   const std::string_view digits = text.substr(0, text.find('e'));
-  out += digits;
-  if (!digits.contains('.')) out += ".0";
-  if (plain) return;
+  out = Put(digits, out);
+  if (!digits.contains('.')) out = Put(".0", out);
   const std::string_view exponent = text.substr(digits.size() + 1);
-  out += exponent.starts_with('-') ? "E-" : "E";
-  out += exponent.substr(exponent.find_first_not_of("+-0"));
+  out = Put(exponent.starts_with('-') ? "E-" : "E", out);
+  return Put(exponent.substr(exponent.find_first_not_of("+-0")), out);
 }
 
 }  // namespace
 
-void SpellFloating(float number, std::string& out) { SpellAsJava(number, out); }
-void SpellFloating(double number, std::string& out) { SpellAsJava(number, out); }
+char* SpellFloating(float number, char* out) { return SpellAsJava(number, out); }
+char* SpellFloating(double number, char* out) { return SpellAsJava(number, out); }
 
-void SpellDecimal(Int128 scaled, int scale, std::string& out) {
-  if (scaled < 0) out += '-';
-  fmt::format_to(std::back_inserter(out), "{:0{}}", scaled < 0 ? -scaled : scaled, scale + 1);
-  if (scale > 0) out.insert(out.size() - scale, 1, '.');
+char* SpellDecimal(Int128 scaled, int scale, char* out) {
+  if (scaled < 0) *out++ = '-';
+  char* const end = fmt::format_to(out, "{:0{}}", scaled < 0 ? -scaled : scaled, scale + 1);
+  if (scale == 0) return end;
+  std::copy_backward(end - scale, end, end + 1);
+  end[-scale] = '.';
+  return end + 1;
 }
 
 }  // namespace skep

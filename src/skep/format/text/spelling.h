@@ -1,17 +1,20 @@
 #pragma once
 
-#include <string>
+#include <cstddef>
 
 #include "skep/rows/column/numbers.h"
 
-// Numbers as Hive spells them, in text files and in the names of partitions. Each call appends.
+// Numbers as Hive spells them, in text files and in the names of partitions. Each call needs room
+// for kLongestNumberText bytes, and returns the end.
 namespace skep {
 
+inline constexpr std::size_t kLongestNumberText = 48;
+
 // As Java's toString: "1.0", "0.001", "1.0E10", "NaN", "-Infinity".
-void SpellFloating(float number, std::string& out);
-void SpellFloating(double number, std::string& out);
+char* SpellFloating(float number, char* out);
+char* SpellFloating(double number, char* out);
 
 // With every digit of the scale, and never an exponent.
-void SpellDecimal(Int128 scaled, int scale, std::string& out);
+char* SpellDecimal(Int128 scaled, int scale, char* out);
 
 }  // namespace skep

@@ -1,7 +1,9 @@
 #include "skep/format/text/value_writer.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 #include <arrow/array/data.h>
@@ -11,6 +13,7 @@
 
 #include "skep/base/text.h"
 #include "skep/format/text/spelling.h"
+#include "skep/rows/utf8.h"
 
 namespace skep {
 namespace {
@@ -75,16 +78,22 @@ T ValueAt(const arrow::ArrayData& array, std::int64_t index) {
   return value;
 }
 
-std::string_view BytesAt(const arrow::ArrayData& array, std::int64_t index) {
+std::string_view BytesAt(const arrow::ArrayData& array, std::int64_t index,
+                         std::int64_t count = 1) {
   const auto begin = ValueAt<std::int32_t>(array, index);
-  const auto end = ValueAt<std::int32_t>(array, index + 1);
+  const auto end = ValueAt<std::int32_t>(array, index + count);
   if (begin == end) return {};
   return {array.buffers[2]->data_as<char>() + begin, static_cast<std::size_t>(end - begin)};
 }
 
-void SpellWhole(std::int64_t number, std::string& out) {
-  const fmt::format_int digits(number);
-  out.append(digits.data(), digits.size());
+bool IsNull(const arrow::ArrayData& array, std::int64_t index) {
+  const auto& validity = array.buffers[0];
+  return validity && !arrow::bit_util::GetBit(validity->data(), array.offset + index);
+}
+
+template <typename T>
+char* SpellWhole(const arrow::ArrayData& array, std::int64_t index, char* out) {
+  return std::to_chars(out, out + kLongestNumberText, ValueAt<T>(array, index)).ptr;
 }
 
 }  // namespace
@@ -105,9 +114,9 @@ ValueWriter::ValueWriter(std::string name, const Type& type, std::size_t level, 
       dialect_(&dialect),
       zone_(&zone),
       null_fits_(StaysWhole(dialect.null, ends_, dialect.escape)) {
-  std::string special = ends_;
-  if (dialect.escape) special += *dialect.escape;
-  for (const char byte : special) {
+  special_ = ends_;
+  if (dialect.escape) special_ += *dialect.escape;
+  for (const char byte : special_) {
     // After the escape character, "n" and "r" stand for the line ends.
     const bool escapes =
         IsLineEnd(byte) ? dialect.escapes_line_ends && !ends_.contains('n') && !ends_.contains('r')
@@ -116,6 +125,11 @@ ValueWriter::ValueWriter(std::string name, const Type& type, std::size_t level, 
         escapes ? Treatment::kEscape : Treatment::kRefuse;
     if (AlphabetOf(type.kind).contains(byte)) clashes_ += byte;
   }
+  const bool may_spell_null =
+      !dialect.null.empty() &&
+      dialect.null.find_first_not_of(AlphabetOf(type.kind)) == std::string::npos;
+  may_be_plain_ =
+      !IsNested(type) && type.kind != kBinary && null_fits_ && clashes_.empty() && !may_spell_null;
 
   for (const Field& child : type.children) {
     const bool last = &child == &type.children.back();
@@ -129,19 +143,41 @@ ValueWriter::ValueWriter(std::string name, const Type& type, std::size_t level, 
   }
 }
 
-bool ValueWriter::can_fail() const {
-  const std::string_view alphabet = AlphabetOf(type_->kind);
-  const std::string_view null = dialect_->null;
-  const bool may_spell_null =
-      null.empty() ? type_->kind == kBinary : null.find_first_not_of(alphabet) == std::string::npos;
-  return alphabet.empty() || IsTime(type_->kind) || may_spell_null || !clashes_.empty() ||
-         !null_fits_;
+bool ValueWriter::ArePlain(const arrow::ArrayData& array, std::int64_t begin,
+                           std::int64_t count) const {
+  if (!may_be_plain_) return false;
+  if (count == 0) return true;
+  const auto each_present = [&](const auto& holds) {
+    return std::ranges::all_of(std::views::iota(begin, begin + count), [&](std::int64_t index) {
+      return IsNull(array, index) || holds(index);
+    });
+  };
+  if (IsTime(type_->kind))
+    return each_present([&](std::int64_t index) { return CheckTime(array, index).has_value(); });
+  if (!IsString(type_->kind)) return true;
+  const std::string_view all = BytesAt(array, begin, count);
+  return std::ranges::none_of(special_, [&](char byte) { return all.contains(byte); }) &&
+         !all.contains(kByteOrderMark) &&
+         ((!dialect_->null.empty() && !all.contains(dialect_->null)) ||
+          each_present(
+              [&](std::int64_t index) { return BytesAt(array, index) != dialect_->null; }));
+}
+
+void ValueWriter::WritePlain(const arrow::ArrayData& array, std::int64_t index,
+                             ByteBuffer& out) const {
+  if (IsNull(array, index)) {
+    out.Append(dialect_->null);
+  } else if (IsString(type_->kind)) {
+    out.Append(BytesAt(array, index));
+  } else {
+    const char* const end = Spell(array, index, out.Reserve(kLongestNumberText));
+    out.Resize(end - out.data());
+  }
 }
 
 Result<void> ValueWriter::Write(const arrow::ArrayData& array, std::int64_t index,
                                 std::string& out) const {
-  const auto& validity = array.buffers[0];
-  if (validity && !arrow::bit_util::GetBit(validity->data(), array.offset + index)) {
+  if (IsNull(array, index)) {
     if (!null_fits_) {
       return Refuse("NULL", fmt::format("its text, {}, holds a delimiter", Quote(dialect_->null)),
                     "create the table with another NULL DEFINED AS");
@@ -177,52 +213,47 @@ Result<void> ValueWriter::Write(const arrow::ArrayData& array, std::int64_t inde
 
 Result<void> ValueWriter::WriteScalar(const arrow::ArrayData& array, std::int64_t index,
                                       std::string& out) const {
-  switch (type_->kind) {
-    case kBoolean:
-      out += arrow::bit_util::GetBit(array.buffers[1]->data(), array.offset + index) ? "true"
-                                                                                     : "false";
-      break;
-    case kTinyInt:
-      SpellWhole(ValueAt<std::int8_t>(array, index), out);
-      break;
-    case kSmallInt:
-      SpellWhole(ValueAt<std::int16_t>(array, index), out);
-      break;
-    case kInt:
-      SpellWhole(ValueAt<std::int32_t>(array, index), out);
-      break;
-    case kBigInt:
-      SpellWhole(ValueAt<std::int64_t>(array, index), out);
-      break;
-    case kFloat:
-      SpellFloating(ValueAt<float>(array, index), out);
-      break;
-    case kDouble:
-      SpellFloating(ValueAt<double>(array, index), out);
-      break;
-    case kDecimal:
-      SpellDecimal(ValueAt<Int128>(array, index), type_->scale, out);
-      break;
-    case kBinary:
-      out += arrow::util::base64_encode(BytesAt(array, index));
-      break;
-    case kDate: {
-      const auto days = ValueAt<std::int32_t>(array, index);
-      if (days < kFirstDay || days > kLastDay) {
-        return Refuse("a date", "its year is not within 1 to 9999", std::string(kOtherFormat));
-      }
-      out += FormatDate(days);
-      break;
-    }
-    case kTimestamp:
-      return WriteTimestamp(ValueAt<std::int64_t>(array, index), out);
-    case kTimestampNtz:
-      out += FormatLocalTime(ValueAt<std::int64_t>(array, index));
-      break;
-    default:
-      return WriteString(BytesAt(array, index), out);
+  if (IsString(type_->kind)) return WriteString(BytesAt(array, index), out);
+  if (type_->kind == kBinary) {
+    out += arrow::util::base64_encode(BytesAt(array, index));
+    return {};
   }
+  SKEP_TRY(CheckTime(array, index));
+  std::array<char, kLongestNumberText> text{};
+  out.append(text.data(), Spell(array, index, text.data()));
   return {};
+}
+
+char* ValueWriter::Spell(const arrow::ArrayData& array, std::int64_t index, char* out) const {
+  static_assert(kLongestTimeText <= kLongestNumberText);
+  switch (type_->kind) {
+    case kBoolean: {
+      const bool value = arrow::bit_util::GetBit(array.buffers[1]->data(), array.offset + index);
+      std::copy_n(value ? "true" : "false", 5, out);
+      return out + (value ? 4 : 5);
+    }
+    case kTinyInt:
+      return SpellWhole<std::int8_t>(array, index, out);
+    case kSmallInt:
+      return SpellWhole<std::int16_t>(array, index, out);
+    case kInt:
+      return SpellWhole<std::int32_t>(array, index, out);
+    case kBigInt:
+      return SpellWhole<std::int64_t>(array, index, out);
+    case kFloat:
+      return SpellFloating(ValueAt<float>(array, index), out);
+    case kDouble:
+      return SpellFloating(ValueAt<double>(array, index), out);
+    case kDecimal:
+      return SpellDecimal(ValueAt<Int128>(array, index), type_->scale, out);
+    case kDate:
+      return SpellDate(ValueAt<std::int32_t>(array, index), out);
+    case kTimestamp:
+      return SpellLocalTime(zone_->ToLocal(ValueAt<std::int64_t>(array, index)), out);
+    default:
+      Check(type_->kind == kTimestampNtz, "the type has a fixed width");
+      return SpellLocalTime(ValueAt<std::int64_t>(array, index), out);
+  }
 }
 
 Result<void> ValueWriter::WriteString(std::string_view text, std::string& out) const {
@@ -245,7 +276,11 @@ Result<void> ValueWriter::WriteString(std::string_view text, std::string& out) c
   return {};
 }
 
-Result<void> ValueWriter::WriteTimestamp(std::int64_t instant, std::string& out) const {
+Result<void> ValueWriter::CheckTime(const arrow::ArrayData& array, std::int64_t index) const {
+  if (type_->kind == kDate && !IsWithinYears(ValueAt<std::int32_t>(array, index)))
+    return Refuse("a date", "its year is not within 1 to 9999", std::string(kOtherFormat));
+  if (type_->kind != kTimestamp) return {};
+  const auto instant = ValueAt<std::int64_t>(array, index);
   // The first test keeps the zone's arithmetic from overflowing.
   const std::int64_t day = FloorDivide(instant, kMicrosPerDay);
   const std::int64_t local =
@@ -261,7 +296,6 @@ Result<void> ValueWriter::WriteTimestamp(std::int64_t instant, std::string& out)
                     zone_->name(), FormatLocalTime(local)),
         "use a --timezone with a fixed offset, or store the table as Parquet");
   }
-  out += FormatLocalTime(local);
   return {};
 }
 

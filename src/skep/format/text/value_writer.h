@@ -9,6 +9,7 @@
 
 #include "skep/base/result.h"
 #include "skep/format/text/dialect.h"
+#include "skep/rows/column/byte_buffer.h"
 #include "skep/schema/time.h"
 #include "skep/schema/type.h"
 
@@ -29,8 +30,10 @@ class ValueWriter {
   // Appends one value. Fails with kBadInput if the text cannot hold it; `out` is then useless.
   Result<void> Write(const arrow::ArrayData& array, std::int64_t index, std::string& out) const;
 
-  // If false, Write succeeds for every value.
-  bool can_fail() const;
+  // Whether these values are surely scalars that need no escape, for which Write would succeed.
+  bool ArePlain(const arrow::ArrayData& array, std::int64_t begin, std::int64_t count) const;
+  // Does what Write does, for such a value.
+  void WritePlain(const arrow::ArrayData& array, std::int64_t index, ByteBuffer& out) const;
 
  private:
   enum class Treatment : std::uint8_t { kCopy, kEscape, kRefuse };
@@ -42,7 +45,9 @@ class ValueWriter {
   Result<void> WriteScalar(const arrow::ArrayData& array, std::int64_t index,
                            std::string& out) const;
   Result<void> WriteString(std::string_view text, std::string& out) const;
-  Result<void> WriteTimestamp(std::int64_t instant, std::string& out) const;
+  // For a type of fixed width, with room for kLongestNumberText bytes. A time must be checked.
+  char* Spell(const arrow::ArrayData& array, std::int64_t index, char* out) const;
+  Result<void> CheckTime(const arrow::ArrayData& array, std::int64_t index) const;
   Result<void> WriteStruct(const arrow::ArrayData& array, std::int64_t index,
                            std::string& out) const;
   Result<void> WriteCollection(const arrow::ArrayData& array, std::int64_t index,
@@ -60,7 +65,9 @@ class ValueWriter {
   const TimeZone* zone_;
   std::array<Treatment, 256> treatments_{};  // Of each byte of a string.
   std::string clashes_;  // The bytes that a number, a time or Base64 may have, but not here.
+  std::string special_;  // The bytes that are not just copied.
   bool null_fits_;
+  bool may_be_plain_ = false;
   std::vector<ValueWriter> children_;
 };
 

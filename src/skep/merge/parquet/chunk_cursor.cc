@@ -13,13 +13,17 @@ namespace {
 constexpr std::int64_t kBatchLevels = 1024;
 constexpr std::string_view kMiscounted = "a column does not have the rows that the footer claims";
 
-std::int64_t CountValues(const Batch& batch) {
-  if (batch.definitions == nullptr) return batch.levels;
-  // In 16 bits, which a batch fits, the compiler compares eight levels at once.
-  const std::int16_t highest = batch.column->max_definition_level();
+// In 16 bits, which a batch fits, the compiler compares eight levels at once.
+std::int64_t CountLevels(const std::int16_t* levels, std::int64_t size, std::int16_t wanted) {
+  if (levels == nullptr) return size;
   std::uint16_t count = 0;
-  for (std::int64_t i = 0; i < batch.levels; ++i) count += batch.definitions[i] == highest ? 1 : 0;
+  for (std::int64_t i = 0; i < size; ++i) count += levels[i] == wanted ? 1 : 0;
   return count;
+}
+
+std::int64_t CountValues(const Batch& batch) {
+  if (batch.levels == 0) return 0;
+  return CountLevels(batch.definitions, batch.levels, batch.column->max_definition_level());
 }
 
 std::size_t ValueBytes(parquet::Type::type type) {
@@ -41,6 +45,8 @@ std::string_view Batch::Value(std::int64_t index) const {
     }
   });
 }
+
+std::int64_t Batch::CountRows() const { return CountLevels(repetitions, levels, 0); }
 
 Batch Batch::TakeFront(std::int64_t wanted) {
   Batch taken = *this;
@@ -78,6 +84,9 @@ Result<void> ChunkCursor::Take(std::int64_t rows, const std::function<void(const
     if (unused_.repetitions == nullptr) {
       levels = std::min(rows, unused_.levels);
       rows -= levels;
+    } else if (const std::int64_t starts = unused_.CountRows(); starts <= rows) {
+      levels = unused_.levels;
+      rows -= starts;
     } else {
       for (; levels < unused_.levels; ++levels) {
         if (unused_.repetitions[levels] != 0) continue;

@@ -19,6 +19,8 @@ namespace skep::parquet_merge {
 struct Batch {
   // The bytes of a value, without any length.
   std::string_view Value(std::int64_t index) const;
+  // How many begin in it.
+  std::int64_t CountRows() const;
   // Splits off that many levels, and their values.
   Batch TakeFront(std::int64_t wanted);
 

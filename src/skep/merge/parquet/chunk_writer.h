@@ -59,7 +59,9 @@ class ChunkWriter {
   ~ChunkWriter();
 
   void Write(const Batch& batch);
-  // For kept pages.
+  // As the cutter's.
+  bool WriteSummarized(const KeptPage& page);
+  // For other kept pages.
   PageCutter& cutter() { return *cutter_; }
   Result<EncodedChunk> Finish();
 
@@ -69,6 +71,7 @@ class ChunkWriter {
 
   bool page_index_;
   bool bounds_hold_;
+  bool bounds_may_be_loose_ = false;
   std::int64_t values_ = 0;
   std::shared_ptr<parquet::WriterProperties> properties_;
   std::unique_ptr<parquet::ColumnChunkMetaDataBuilder> metadata_;

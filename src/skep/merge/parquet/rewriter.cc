@@ -16,6 +16,9 @@ namespace {
 // The footer entries of a chunk, as we and the library hold them.
 constexpr std::int64_t kChunkOverheadBytes = 4 * kKiB;
 constexpr std::int64_t kFooterCopies = 3;
+// Readers share out row groups between their threads, so those of a wide table have fewer rows.
+constexpr std::int64_t kFullCells = 12'000'000;
+constexpr std::int64_t kFullWideRows = 128 * 1024;
 // Of the memory, for two row groups at once. The allocator keeps much of the rest.
 constexpr double kOverlapMemory = 0.5;
 
@@ -28,8 +31,10 @@ double Ratio(std::int64_t part, std::int64_t whole) {
 Result<void> Rewriter::Add(std::shared_ptr<Source> source, RowGroup group) {
   // The input is held, and the output is seldom larger than the input was before compression.
   const double memory = Ratio(group.bytes + group.uncompressed_bytes, memory_bytes_);
+  const std::int64_t full_rows =
+      std::clamp(kFullCells / std::ssize(group.chunks), kFullWideRows, kFullRows);
   const double fill =
-      std::max({Ratio(group.rows, kFullRows), Ratio(group.bytes, kFullBytes), memory});
+      std::max({Ratio(group.rows, full_rows), Ratio(group.bytes, kFullBytes), memory});
   std::int64_t overhead_bytes = kChunkOverheadBytes * std::ssize(group.chunks);
   if (pieces_.empty() || pieces_.back().from->source != source) {
     // A file's bloom filters and footer can be far larger than its pages.

@@ -26,7 +26,9 @@ void ByteBuffer::Grow(std::size_t needed) {
 
 std::shared_ptr<arrow::Buffer> ByteBuffer::Finish() {
   if (!memory_) Grow(0);
-  if (!memory_->Resize(static_cast<std::int64_t>(size_)).ok()) throw std::bad_alloc();
+  // Shrinking may copy.
+  const bool shrinks = size_ < capacity_ - (capacity_ / 8);
+  if (!memory_->Resize(static_cast<std::int64_t>(size_), shrinks).ok()) throw std::bad_alloc();
   std::shared_ptr<arrow::Buffer> finished = std::move(memory_);
   *this = ByteBuffer();
   return finished;

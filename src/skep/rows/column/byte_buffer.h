@@ -31,8 +31,9 @@ class ByteBuffer {
   std::string_view view() const { return {data_, size_}; }
 
   // Room for `count` more bytes, whose values are not set. Resize takes them in.
-  char* Reserve(std::size_t count) {
-    if (count > capacity_ - size_) Grow(size_ + count);
+  [[gnu::always_inline]] char* Reserve(std::size_t count) {
+    if (count > capacity_ - size_) [[unlikely]]
+      Grow(size_ + count);
     return data_ + size_;
   }
   // Within the room reserved.
@@ -47,9 +48,10 @@ class ByteBuffer {
     size_ += count;
   }
   template <typename T>
-  void Push(T value) {
-    std::memcpy(Reserve(sizeof value), &value, sizeof value);
+  [[gnu::always_inline]] void Push(T value) {
+    char* const end = Reserve(sizeof value);
     size_ += sizeof value;
+    std::memcpy(end, &value, sizeof value);
   }
   template <typename T>
   T At(std::size_t index) const {

@@ -27,19 +27,22 @@ std::size_t WidthOf(const Type& type) {
 
 std::uint8_t* Bits(ByteBuffer& buffer) { return reinterpret_cast<std::uint8_t*>(buffer.data()); }
 
+// Each byte is 0 or 1.
 ByteBuffer PackBits(std::string_view bytes) {
   ByteBuffer packed;
   packed.Fill(arrow::bit_util::BytesForBits(std::ssize(bytes)), 0);
-  for (std::int64_t i = 0; i < std::ssize(bytes); ++i) {
-    arrow::bit_util::SetBitTo(Bits(packed), i, bytes[i] != 0);
-  }
+  std::uint8_t* const bits = Bits(packed);
+  std::size_t i = 0;
+  for (; i + 8 <= bytes.size(); i += 8)
+    bits[i / 8] = (short_bytes::Load<std::uint64_t>(&bytes[i]) * 0x0102040810204080U) >> 56U;
+  for (; i < bytes.size(); ++i) bits[i / 8] |= bytes[i] << (i % 8);
   return packed;
 }
 
 }  // namespace
 
 ColumnBuilder::ColumnBuilder(const Type& type, const TimeParser& times, std::string_view name)
-    : type_(&type), times_(&times.For(name)), width_(WidthOf(type)) {
+    : type_(&type), kind_(type.kind), times_(&times.For(name)), width_(WidthOf(type)) {
   children_.reserve(type.children.size());
   const std::string prefix = name.empty() ? "" : std::string(name) + ".";
   for (const Field& child : type.children) {
@@ -50,7 +53,7 @@ ColumnBuilder::ColumnBuilder(const Type& type, const TimeParser& times, std::str
 }
 
 void ColumnBuilder::Reserve(std::int64_t count) {
-  if (type_->kind == TypeKind::kStruct) {
+  if (kind_ == TypeKind::kStruct) {
     for (ColumnBuilder& child : children_) child.Reserve(count);
   } else if (width_ == 0) {
     offsets_.Reserve(count * sizeof(std::int32_t));
@@ -62,10 +65,14 @@ void ColumnBuilder::Reserve(std::int64_t count) {
 void ColumnBuilder::AppendNull() {
   while (std::cmp_less_equal(validity_.size(), length_ / 8)) validity_.Push(kAllValid);
   arrow::bit_util::ClearBit(Bits(validity_), length_);
-  if (type_->kind == TypeKind::kStruct) {
+  if (kind_ == TypeKind::kStruct) {
     for (ColumnBuilder& child : children_) child.AppendNull();
   } else if (width_ == 0) {
     offsets_.Push(offsets_.At<std::int32_t>(length_));
+  } else if (width_ == sizeof(std::int32_t)) {
+    values_.Push<std::int32_t>(0);
+  } else if (width_ == sizeof(std::int64_t)) {
+    values_.Push<std::int64_t>(0);
   } else {
     values_.Fill(width_, 0);
   }
@@ -74,7 +81,7 @@ void ColumnBuilder::AppendNull() {
 }
 
 void ColumnBuilder::AppendNested() {
-  if (type_->kind != TypeKind::kStruct) {
+  if (kind_ != TypeKind::kStruct) {
     offsets_.Push(static_cast<std::int32_t>(children_.front().length()));
   }
   ++length_;
@@ -90,7 +97,7 @@ void ColumnBuilder::Truncate(std::int64_t length) {
   std::int64_t inner = length;
   if (width_ > 0) {
     values_.Resize(length * width_);
-  } else if (type_->kind != TypeKind::kStruct) {
+  } else if (kind_ != TypeKind::kStruct) {
     offsets_.Resize((length + 1) * sizeof(std::int32_t));
     inner = offsets_.At<std::int32_t>(length);
     if (children_.empty()) values_.Resize(inner);
@@ -148,7 +155,7 @@ ValueFault ColumnBuilder::AppendBounded(std::string_view text) {
   const auto characters = std::ranges::count_if(
       text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; });
   if (characters > type_->length) return ValueFault::kTooLong;
-  return AppendBytes(text, type_->kind == TypeKind::kChar ? type_->length - characters : 0);
+  return AppendBytes(text, kind_ == TypeKind::kChar ? type_->length - characters : 0);
 }
 
 ValueFault ColumnBuilder::AppendBase64(std::string_view text) {
@@ -163,13 +170,13 @@ ValueFault ColumnBuilder::AppendDate(std::string_view text) {
 
 ValueFault ColumnBuilder::AppendTimestamp(std::string_view text) {
   std::int64_t micros = 0;
-  return Keep(type_->kind == TypeKind::kTimestamp ? times_->ParseInstant(text, micros)
-                                                  : times_->ParseWallClock(text, micros),
+  return Keep(kind_ == TypeKind::kTimestamp ? times_->ParseInstant(text, micros)
+                                            : times_->ParseWallClock(text, micros),
               micros);
 }
 
 ValueFault ColumnBuilder::AppendConverted(std::string_view text) {
-  switch (type_->kind) {
+  switch (kind_) {
     case TypeKind::kBoolean:
       return AppendBoolean(text);
     case TypeKind::kTinyInt:
@@ -223,7 +230,7 @@ void ColumnBuilder::AppendIdentity(std::int64_t index, std::string& out) const {
     out += BytesAt(index);
     return;
   }
-  const bool is_struct = type_->kind == TypeKind::kStruct;
+  const bool is_struct = kind_ == TypeKind::kStruct;
   const std::int64_t begin = is_struct ? index : offsets_.At<std::int32_t>(index);
   const std::int64_t end = is_struct ? index + 1 : offsets_.At<std::int32_t>(index + 1);
   out += '(';
@@ -241,12 +248,12 @@ std::shared_ptr<arrow::ArrayData> ColumnBuilder::Finish() {
     buffers[0] = validity_.Finish();
   }
   if (offsets_.size() > 0) buffers.push_back(offsets_.Finish());
-  if (type_->kind == TypeKind::kBoolean) values_ = PackBits(values_.view());
-  if (children_.empty() && type_->kind != TypeKind::kStruct) buffers.push_back(values_.Finish());
+  if (kind_ == TypeKind::kBoolean) values_ = PackBits(values_.view());
+  if (children_.empty() && kind_ != TypeKind::kStruct) buffers.push_back(values_.Finish());
 
   arrow::ArrayDataVector children;
   for (ColumnBuilder& child : children_) children.push_back(child.Finish());
-  if (type_->kind == TypeKind::kMap) {
+  if (kind_ == TypeKind::kMap) {
     const std::int64_t entries = children.front()->length;
     children = {
         arrow::ArrayData::Make(arrow_type->field(0)->type(), entries, {nullptr}, children, 0)};

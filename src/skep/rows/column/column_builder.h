@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -8,6 +10,7 @@
 #include <vector>
 
 #include "skep/rows/column/byte_buffer.h"
+#include "skep/rows/column/plain_numbers.h"
 #include "skep/rows/column/time_parser.h"
 #include "skep/rows/column/value_fault.h"
 #include "skep/schema/type.h"
@@ -38,13 +41,47 @@ class ColumnBuilder {
   void AppendNull();
   // Converts valid UTF-8 to the column's scalar type; BINARY is Base64. A fault adds nothing.
   ValueFault AppendText(std::string_view text) {
-    return type_->kind == TypeKind::kString ? AppendBytes(text, 0) : AppendConverted(text);
+    return kind_ == TypeKind::kString ? AppendBytes(text, 0) : AppendConverted(text);
+  }
+  // A shortcut for AppendText, for the spellings of plain_numbers.h, "true" and "false". This and
+  // the next read kPlainPaddingBytes, and add nothing if they are false.
+  [[gnu::always_inline]] bool TryAppendLiteral(std::string_view text) {
+    if (kind_ == TypeKind::kBigInt || kind_ == TypeKind::kInt) {
+      std::int64_t number = 0;
+      return ReadPlainInteger(text, number) && TryAppendInteger(number);
+    }
+    if (kind_ == TypeKind::kDouble) {
+      double number = 0;
+      if (!ReadPlainDouble(text, number)) return false;
+      AppendStored(number);
+      return true;
+    }
+    // Without a branch on which of the two it is.
+    const std::size_t is_false = text.size() - 4;
+    constexpr std::array<const char*, 2> kEnds = {"true", "alse"};
+    if (kind_ != TypeKind::kBoolean || is_false > 1 || text.front() != "tf"[is_false] ||
+        !SameBytes({text.data() + is_false, 4}, {kEnds[is_false], 4}))
+      return false;
+    AppendStored(is_false == 0);
+    return true;
+  }
+  // The same for short text in a STRING column.
+  [[gnu::always_inline]] bool TryAppendString(std::string_view text) {
+    const std::size_t end = values_.size() + text.size();
+    if (kind_ != TypeKind::kString || text.size() > kPlainPaddingBytes ||
+        !std::in_range<std::int32_t>(end))
+      return false;
+    std::memcpy(values_.Reserve(kPlainPaddingBytes), text.data(), kPlainPaddingBytes);
+    values_.Resize(end);
+    offsets_.Push(static_cast<std::int32_t>(end));
+    ++length_;
+    return true;
   }
   // Spares an INT or BIGINT column the text. Otherwise, or out of range, adds nothing and is false.
-  bool TryAppendInteger(std::int64_t number) {
-    if (type_->kind == TypeKind::kBigInt) {
+  [[gnu::always_inline]] bool TryAppendInteger(std::int64_t number) {
+    if (kind_ == TypeKind::kBigInt) {
       values_.Push(number);
-    } else if (type_->kind == TypeKind::kInt && std::in_range<std::int32_t>(number)) {
+    } else if (kind_ == TypeKind::kInt && std::in_range<std::int32_t>(number)) {
       values_.Push(static_cast<std::int32_t>(number));
     } else {
       return false;
@@ -90,6 +127,7 @@ class ColumnBuilder {
   ValueFault AppendTimestamp(std::string_view text);
 
   const Type* type_;
+  TypeKind kind_;
   const TimeParser* times_;
   std::size_t width_;  // Of one value, or 0 if that varies. A boolean is a byte until Finish.
   std::int64_t length_ = 0;

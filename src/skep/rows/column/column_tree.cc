@@ -32,25 +32,28 @@ bool SortAndFindEqual(std::vector<T>& values) {
 
 }  // namespace
 
-ColumnTree::ColumnTree(ColumnBuilder& column, std::string dotted_name)
+ColumnTree::ColumnTree(ColumnBuilder& column, const TypeNames& names, std::string dotted_name)
     : builder(&column),
       kind(column.type().kind),
       item_weight(ItemWeight(column.type())),
       name(std::move(dotted_name)) {
   const std::vector<Field>& members = column.type().children;
+  children.reserve(members.size());
   for (std::size_t i = 0; i < members.size(); ++i) {
-    children.emplace_back(column.children()[i], PrefixOf(*this) + members[i].name);
+    children.emplace_back(column.children()[i], names.children[i],
+                          PrefixOf(*this) + members[i].name);
   }
-  if (kind == TypeKind::kStruct || kind == TypeKind::kMap) {
-    fields = std::make_unique<FieldIndex>(members, name.empty());
-  }
+  if (names.matcher)
+    fields = std::make_unique<FieldIndex>(*names.matcher, members.size(), name.empty());
 }
 
-DecodedRows ColumnTree::Finish() const {
+DecodedRows ColumnTree::Finish(std::shared_ptr<arrow::Schema> schema) const {
   DecodedRows rows;
   ReportFields(*this, rows);
-  rows.batch = arrow::RecordBatch::Make(ArrowSchema(builder->type().children), builder->length(),
-                                        builder->Finish()->child_data);
+  arrow::ArrayDataVector columns;
+  columns.reserve(children.size());
+  for (const ColumnTree& column : children) columns.push_back(column.builder->Finish());
+  rows.batch = arrow::RecordBatch::Make(std::move(schema), builder->length(), std::move(columns));
   return rows;
 }
 

@@ -7,17 +7,18 @@
 
 #include "skep/rows/column/column_builder.h"
 #include "skep/rows/column/field_index.h"
+#include "skep/rows/column/type_names.h"
 #include "skep/rows/rows.h"
 
 namespace skep {
 
 // A column with what reading JSON into it needs, and the same for the columns inside it.
 struct ColumnTree {
-  // The row's own struct has the empty name.
-  ColumnTree(ColumnBuilder& column, std::string dotted_name);
+  // The row's own struct has the empty name. `names` must outlive this.
+  ColumnTree(ColumnBuilder& column, const TypeNames& names, std::string dotted_name);
 
   // For the row's struct. Called once, last.
-  DecodedRows Finish() const;
+  DecodedRows Finish(std::shared_ptr<arrow::Schema> schema) const;
 
   ColumnBuilder* builder;
   TypeKind kind;

@@ -1,5 +1,8 @@
 #include "skep/rows/column/field_index.h"
 
+#include <algorithm>
+#include <cstring>
+
 namespace skep {
 namespace {
 
@@ -9,16 +12,20 @@ constexpr std::size_t kMostUnknownNameBytes = 1000;
 
 }  // namespace
 
-FieldIndex::FieldIndex(std::span<const Field> fields, bool is_row)
-    : matcher_(fields),
-      is_row_(is_row),
-      mentioned_(fields.size()),
-      keys_(1),
-      overflow_((2 * fields.size()) + 1) {
-  for (int i = 0; i < std::ssize(fields); ++i) {
-    overflow_[i].field = i;
-    overflow_[fields.size() + i].near_field = i;
+FieldIndex::FieldIndex(const NameMatcher& matcher, std::size_t fields, bool is_row)
+    : matcher_(matcher), is_row_(is_row), mentioned_(fields), keys_(1) {
+  key_by_spelling_.reserve(fields);
+}
+
+FieldIndex::Key* FieldIndex::Overflow(std::size_t index) {
+  if (overflow_.empty()) {
+    overflow_.resize((2 * mentioned_.size()) + 1);
+    for (int i = 0; i < std::ssize(mentioned_); ++i) {
+      overflow_[i].field = i;
+      overflow_[mentioned_.size() + i].near_field = i;
+    }
   }
+  return &overflow_[index];
 }
 
 FieldIndex::Key* FieldIndex::Search(std::string_view spelling) {
@@ -34,15 +41,19 @@ FieldIndex::Key* FieldIndex::Add(std::string_view spelling, std::string_view nam
   const int field = exact || is_row_ ? match : kUnknown;
   const bool full = keys_.size() > mentioned_.size() + kMostOtherSpellings;
   if (field == kUnknown) {
-    if (full || name.size() > kMostUnknownNameBytes) return &overflow_.back();
+    if (full || name.size() > kMostUnknownNameBytes) return Overflow(2 * mentioned_.size());
   } else if (full && mentioned_[field] && !(same_case && spelling == name)) {
-    return &overflow_[exact ? field : mentioned_.size() + field];
+    return Overflow(exact ? field : mentioned_.size() + field);
   } else {
     mentioned_[field] = true;
   }
   Key& key = keys_.emplace_back(std::string(spelling), std::string(name));
   (exact ? key.field : key.near_field) = field;
   key.is_exact = same_case;
+  const std::string lead = '"' + std::string(spelling.substr(0, sizeof(Lead))) + "\":";
+  key.lead = 0;
+  std::memcpy(&key.lead, lead.data(), std::min(lead.size(), sizeof(Lead)));
+  std::memset(&key.lead_mask, 0xFF, std::min(lead.size(), sizeof(Lead)));
   key_by_spelling_.emplace(key.spelling, &key);
   return &key;
 }

@@ -5,6 +5,7 @@
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
@@ -36,22 +37,33 @@ Result<void> CheckMark(std::string_view name, std::string_view value) {
       fmt::format("to keep each change as a row, give the table a STRING column `{}`", name));
 }
 
-std::vector<int> FindLostMarks(const arrow::Schema& schema, std::span<const Field> kept) {
-  std::vector<int> marks;
-  for (int i = 0; i < schema.num_fields(); ++i) {
-    if (IsLostMark(schema.field(i)->name(), kept)) marks.push_back(i);
+std::vector<MarkPlace> FindLostMarks(const arrow::Schema& schema, std::span<const Field> kept,
+                                     const RecordPath& root) {
+  const arrow::FieldVector* fields = &schema.fields();
+  std::vector<int> place;
+  for (const std::string& key : root) {
+    const auto found = std::ranges::find(*fields, key, &arrow::Field::name);
+    if (found == fields->end() || (*found)->type()->id() != arrow::Type::STRUCT) return {};
+    place.push_back(static_cast<int>(found - fields->begin()));
+    fields = &(*found)->type()->fields();
+  }
+  std::vector<MarkPlace> marks;
+  for (int i = 0; i < std::ssize(*fields); ++i) {
+    if (const std::string& name = (*fields)[i]->name(); IsLostMark(name, kept))
+      marks.emplace_back(name, place).fields.push_back(i);
   }
   return marks;
 }
 
-Result<void> CheckMarks(const arrow::RecordBatch& batch, std::span<const int> marks,
+Result<void> CheckMarks(const arrow::RecordBatch& batch, std::span<const MarkPlace> marks,
                         std::int64_t row) {
-  for (const int mark : marks) {
-    auto value = batch.column(mark)->GetScalar(row);
+  for (const MarkPlace& mark : marks) {
+    const auto column = arrow::FieldPath(mark.fields).Get(batch);
+    auto value = column.ok() ? (*column)->GetScalar(row) : column.status();
     if (value.ok() && (*value)->type->id() == arrow::Type::DICTIONARY)
       value = static_cast<const arrow::DictionaryScalar&>(**value).GetEncodedValue();
     if (!value.ok()) return Fail(ErrorCode::kBadInput, value.status().message());
-    SKEP_TRY(CheckMark(batch.column_name(mark), (*value)->ToString()));
+    SKEP_TRY(CheckMark(mark.name, (*value)->ToString()));
   }
   return {};
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "skep/base/result.h"
+#include "skep/rows/row_paths.h"
 #include "skep/schema/type.h"
 
 namespace arrow {
@@ -22,9 +23,15 @@ bool IsLostMark(std::string_view name, std::span<const Field> kept);
 // Fails with kBadInput if this value of a mark stands for an update or a delete.
 Result<void> CheckMark(std::string_view name, std::string_view value);
 
-// The same two for batches, by the positions of the marks.
-std::vector<int> FindLostMarks(const arrow::Schema& schema, std::span<const Field> kept);
-Result<void> CheckMarks(const arrow::RecordBatch& batch, std::span<const int> marks,
+struct MarkPlace {
+  std::string name;
+  std::vector<int> fields;  // The position of a column, and of a field in each struct from there.
+};
+
+// The same two for batches, whose records have their rows at `root`.
+std::vector<MarkPlace> FindLostMarks(const arrow::Schema& schema, std::span<const Field> kept,
+                                     const RecordPath& root = {});
+Result<void> CheckMarks(const arrow::RecordBatch& batch, std::span<const MarkPlace> marks,
                         std::int64_t row);
 
 }  // namespace skep

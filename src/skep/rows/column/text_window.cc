@@ -30,6 +30,11 @@ ByteBuffer CopyOf(std::string_view text, std::size_t room) {
 
 }  // namespace
 
+std::size_t UsualChunkBytes(const Type& row) {
+  constexpr std::size_t kBytesForColumn = std::size_t{8} << 10U;
+  return std::clamp(CellsInRow(row) * kBytesForColumn, kTextChunkBytes, kTextChunkBytes * 7 / 2);
+}
+
 std::size_t MostRowsInChunk(const Type& row) {
   constexpr std::size_t kMostCellsInChunk = std::size_t{1} << 20U;
   return std::max<std::size_t>(kMostCellsInChunk / CellsInRow(row), 1);

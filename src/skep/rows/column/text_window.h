@@ -13,6 +13,8 @@ namespace skep {
 
 inline constexpr std::size_t kTextChunkBytes = std::size_t{1} << 20U;
 
+// Each chunk has some work for each column, so that of a wide table is larger.
+std::size_t UsualChunkBytes(const Type& row);
 // A missing field takes room too, so short records for a wide table make smaller chunks.
 std::size_t MostRowsInChunk(const Type& row);
 // The same for arrays and maps of wide items, each of which may be as short as "{},".

@@ -53,19 +53,6 @@ inline bool IsJsonNumber(std::string_view token) {
   return at == token.size();
 }
 
-// Checks and converts the commonest numbers in one pass: up to 18 digits, with no sign.
-inline bool ReadPlainInteger(std::string_view token, std::int64_t& number) {
-  if (token.empty() || token.size() > 18 || (token.front() == '0' && token.size() > 1))
-    return false;
-  std::int64_t value = 0;
-  for (const char digit : token) {
-    if (digit < '0' || digit > '9') return false;
-    value = (value * 10) + (digit - '0');
-  }
-  number = value;
-  return true;
-}
-
 inline bool IsJsonLiteral(std::string_view token) {
   return SameBytes(token, "true") || SameBytes(token, "false") || SameBytes(token, "null") ||
          IsJsonNumber(token);

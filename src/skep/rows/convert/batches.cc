@@ -29,7 +29,7 @@ struct Plan {
   Type row;  // A struct of the fields to decode.
   Conversion conversion;
   std::vector<MemberCopier> columns;
-  std::vector<int> marks;  // From FindLostMarks.
+  std::vector<MarkPlace> marks;
 };
 
 struct Piece {
@@ -234,7 +234,7 @@ Result<std::unique_ptr<ChunkReader>> ReadBatches(std::unique_ptr<BatchReader> ba
   SKEP_ASSIGN(const auto plan, MakePlan(batches->schema()->fields(), std::move(name), fields,
                                         values, zoneless, paths));
   plan->conversion.round_numbers = round_numbers;
-  plan->marks = FindLostMarks(*batches->schema(), fields);
+  plan->marks = FindLostMarks(*batches->schema(), fields, paths.root);
   return std::make_unique<BatchChunker>(std::move(batches), plan, kMostChunkRows);
 }
 
