@@ -110,6 +110,11 @@ def test_bash_offers_what_fits_the_place(skep, line, expected):
     assert offered(skep, line) == expected
 
 
+def test_bare_skep_prints_the_help(skep):
+    outcome = skep.run()
+    assert (outcome.stdout, outcome.stderr) == (help_of(), "")
+
+
 def test_help_is_also_a_word(skep):
     assert skep.run("help").stdout == help_of()
     assert skep.run("help", "compact").stdout == help_of("compact")
