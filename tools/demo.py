@@ -19,6 +19,8 @@ PARTITIONS = 4
 FOLDER = BUILD / "demo"
 WAREHOUSE = FOLDER / "warehouse"
 TABLE = WAREHOUSE / "shop.db" / "events"
+# The variables that could lead to the user's own cluster.
+CLUSTER = ("SKEP_METASTORE", "HIVE_CONF_DIR", "SPARK_CONF_DIR", "HADOOP_CONF_DIR")
 
 
 def heading(text: str) -> None:
@@ -27,8 +29,8 @@ def heading(text: str) -> None:
 
 def skep(*arguments: str) -> None:
     print("$", shlex.join(["skep", *arguments]), flush=True)
-    environment = {**os.environ, "SKEP_WAREHOUSE": str(WAREHOUSE)}
-    environment.pop("SKEP_METASTORE", None)
+    environment = {name: value for name, value in os.environ.items() if name not in CLUSTER}
+    environment["SKEP_WAREHOUSE"] = str(WAREHOUSE)
     if status := subprocess.run([SKEP, *arguments], cwd=ROOT, env=environment).returncode:
         sys.exit(status)
 
