@@ -17,7 +17,10 @@ ADDRESS = re.compile(r"\b\w+://[^\s\"']*|\b(?:[a-z][\w.-]*|\d+(?:\.\d+){3}):\d{2
 # The shell is one for the whole page, so that its variables last.
 RUNNERS = {"sh": "source", "sql": "skep sql -f", "python": "python"}
 OUTPUT = "text output"
-NOT_COMMANDS = ("text", "properties", OUTPUT)
+NOT_COMMANDS = ("text", "properties")
+# What differs between runs: a commit's time, its user and host, a size, and a duration.
+VARYING = re.compile(r"\S+T[\d:]+\.\d{3}Z|[\w.-]+@[\w.-]+|\b[\d.]+ (?:B|KiB|ms|s)\b")
+DOCS = ROOT / "docs"
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Page:
     path: Path
 
     def __str__(self):
-        return self.path.name
+        return str(self.path.relative_to(DOCS)) if DOCS in self.path.parents else self.path.name
 
     @property
     def text(self):
@@ -84,18 +87,25 @@ class Page:
             ragged += [row for row, count in zip(rows, cells, strict=True) if count != cells[0]]
         return ragged
 
+    @property
+    def uses_the_sample(self):
+        return self != README and any(path == SAMPLE.path for path, _ in self.links)
+
     def shows(self, text):
         return any(text in block.text for block in self.examples)
 
     def run(self, folder, variables, addresses):
         """Runs the examples in `folder`, and checks the output that the page shows.
 
+        A page that links to the sample warehouse starts with that.
         `addresses` maps the start of each address that they may use to what takes its place.
         """
         scripts = folder.with_name(f"{folder.name}-scripts")
         folder.mkdir()
         scripts.mkdir()
         steps = ["set -euo pipefail", f"cd '{folder}'"]
+        if self.uses_the_sample:
+            steps += [block.text for block in SAMPLE.examples]
         for block in self.examples:
             script = scripts / f"line_{block.line}.{block.mark}"
             script.write_text(readdressed(block.text, addresses))
@@ -109,9 +119,15 @@ class Page:
 
         for before, block in pairwise(self.blocks):
             if block.mark == OUTPUT:
-                shown = block.text.splitlines()
-                printed = (scripts / f"{before.line}.out").read_text().splitlines()
-                assert printed[-len(shown) :] == shown, f"{self}, line {block.line}: {printed}"
+                shown = steady_lines(block.text)
+                printed = (scripts / f"{before.line}.out").read_text()
+                ending = steady_lines(printed)[-len(shown) :]
+                assert ending == shown, f"{self}, line {block.line}:\n{printed}"
+
+
+def steady_lines(output):
+    """Without what varies, or the padding that depends on it."""
+    return [re.sub(" +", " ", VARYING.sub("*", line)) for line in output.splitlines()]
 
 
 def readdressed(text, addresses):
@@ -137,7 +153,9 @@ def run_shell(script, log, variables):
 
 
 README = Page(ROOT / "README.md")
-COMMANDS = Page(ROOT / "docs" / "commands.md")
-PAGES = [README, *map(Page, sorted((ROOT / "docs").glob("*.md")))]
+COMMANDS = Page(DOCS / "commands.md")
+SAMPLE = Page(DOCS / "tasks" / "sample.md")
+PAGES = [README, *map(Page, sorted(DOCS.rglob("*.md")))]
+TASKS = [page for page in PAGES if page.path.parent == DOCS / "tasks"]
 # The packaging tests and the benchmark run the commands of the other two.
 GUIDES = [page for page in PAGES if str(page) not in ("install.md", "performance.md")]
