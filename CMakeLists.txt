@@ -59,6 +59,7 @@ if(SKEP_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
   add_subdirectory(tests/fuzz)
+  add_subdirectory(tests/floor)
   # Keeps the example in step with the headers, and lets clang-tidy see it.
   add_library(skep_example_sources OBJECT examples/library/main.cc)
   target_link_libraries(skep_example_sources PRIVATE skep_base)

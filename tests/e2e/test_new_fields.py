@@ -75,6 +75,16 @@ def test_of_two_fields_with_nearly_one_name_none_is_left_out(within, skep, topic
         assert table.cat() == [{"id": 1, "userid": 7, "user_id": 8}]
 
 
+@pytest.mark.parametrize("flags", [[], ADD])
+def test_a_field_named_like_a_derived_key_gets_no_column(flags, skep, topic, registry):
+    table = skep.create("(id BIGINT, day STRING) PARTITIONED BY (dt STRING)")
+    schema = record(id="long", day="string", dt="string")
+    topic.produce(framed(registry, schema, [{"id": 1, "day": "a", "dt": "b"}]))
+    done = table.ingest(topic, "--schema-registry", registry.url, "--derive", "dt={day}", *flags)
+    assert "ADD COLUMNS" not in done.stderr and done.summary["unknown_fields"] == {"dt": 1}
+    assert table.cat() == [{"id": 1, "day": "a", "dt": "a"}]
+
+
 def test_connects_schema_gives_the_types_and_another_source_table_gives_none(skep, topic):
     def change(source, row, *fields):
         after = {

@@ -104,6 +104,10 @@ class HdfsClient(Client):
     def call(self, method: str, operation: str, path: PurePosixPath, **parameters: object) -> Any:
         return json.loads(self._request(method, operation, path, parameters) or "null")
 
+    def url_of(self, operation: str, path: PurePosixPath, **parameters: object) -> str:
+        query = urlencode({"op": operation, **self._identity, **parameters})
+        return f"{self._url}/webhdfs/v1{quote(str(path))}?{query}"
+
     def _request(
         self,
         method: str,

@@ -21,7 +21,12 @@ class S3Client(Client):
             region_name=region,
             aws_access_key_id=key_id,
             aws_secret_access_key=secret,
-            config=Config(s3={"addressing_style": "path"}, proxies={}, defaults_mode="standard"),
+            config=Config(
+                signature_version="s3v4",
+                s3={"addressing_style": "path"},
+                proxies={},
+                defaults_mode="standard",
+            ),
         )
 
     def uri(self, path: PurePosixPath) -> str:

@@ -26,13 +26,13 @@ Result<FileSurvey> SurveyOne(Store& store, const FormatMerger& merger, const Mer
   if (rules.admit) SKEP_TRY(rules.admit(file));
   // Anything passes for lines of text.
   if (format == FileFormat::kText) {
-    SKEP_ASSIGN(const auto input, store.Open(file.path));
+    SKEP_ASSIGN(const auto input, store.OpenListed(file.path, file.identity));
     SKEP_ASSIGN(const FileFormat found, DetectFormat(*input, file.path));
     if (found != format)
       return Fail(ErrorCode::kRefused,
                   file.path + " is " + std::string(ToString(found)) + ", not text");
   }
-  return merger.Survey({.path = file.path, .bytes = file.identity.size});
+  return merger.Survey({.path = file.path, .bytes = file.identity.size, .identity = file.identity});
 }
 
 Result<void> AddAccess(Store& store, MergeGroup& files) {

@@ -77,7 +77,12 @@ void ListNames(const std::vector<Field>& fields, const std::string& prefix,
 
 // For records that call for no growth. Of two fields such as userId and user_id, each seems to have
 // its column.
-Result<void> CheckNoneLeftOut(const std::vector<Field>& declared, const UnknownFields& unknown) {
+Result<void> CheckNoneLeftOut(std::vector<Field> declared, const std::vector<Field>& others,
+                              const UnknownFields& unknown) {
+  const NameMatcher matcher(others);
+  std::erase_if(declared, [&](const Field& field) {
+    return matcher.Find(field.name).field != NameMatcher::kNone;
+  });
   std::set<std::string> names;
   ListNames(declared, "", names);
   for (const std::string& name : unknown | std::views::keys) {
@@ -162,7 +167,7 @@ MessageDecoder NewFields::Watch(MessageDecoder decode, std::vector<Field> fields
     std::vector<Field> declared;
     for (const std::vector<Field>& schema : rows.schemas) UniteFields(schema, declared);
     const std::vector<Field> growth = FindGrowth(fields, others, declared);
-    if (adds_ && growth.empty()) SKEP_TRY(CheckNoneLeftOut(declared, rows.unknown_fields));
+    if (adds_ && growth.empty()) SKEP_TRY(CheckNoneLeftOut(declared, others, rows.unknown_fields));
     const std::scoped_lock lock(mutex_);
     if (adds_ && !growth.empty()) {
       AddGrowth(growth, wanted_);

@@ -222,8 +222,13 @@ Result<RecordRoute> ChooseRoute(const Context& context, const IngestOptions& opt
   // A guess at a field that is left out must not count as a use of the time zone.
   ValueOptions guessing = setup.values;
   guessing.timezone = guessing.timezone.name();
+  // A field that is named like a derived key can have no column.
+  std::vector<Field> known = route.fields;
+  for (const Field& key : definition.partition_keys) {
+    if (!std::ranges::contains(known, key.name, &Field::name)) known.push_back(key);
+  }
   route.decode = new_fields.Watch(
-      std::move(route.decode), route.fields, definition.columns.size(),
+      std::move(route.decode), std::move(known), definition.columns.size(),
       [format, values = std::move(guessing)](const MessageBlock& block) {
         return format.FieldsOf(std::span(&block, 1), values).value_or(std::vector<Field>());
       });

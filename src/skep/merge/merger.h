@@ -44,6 +44,7 @@ struct FileSurvey {
 struct MergeInput {
   std::string path;  // Whole. Its extension names the codec of text.
   std::int64_t bytes = 0;
+  FileIdentity identity;  // As listed, if it was.
 };
 
 // Gets the input bytes and the rows that have been done since its last call, from one thread at a

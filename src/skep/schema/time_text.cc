@@ -52,6 +52,10 @@ bool TakeTimeOfDay(std::string_view& text, TimeReading& reading) {
 }
 
 bool ReadZone(std::string_view text, TimeReading& reading) {
+  if (text == "Z") {
+    reading.offset_seconds = 0;
+    return true;
+  }
   TakeChar(text, ' ');
   reading.offset_seconds = TakeOffset(text);
   if (reading.offset_seconds) {

@@ -36,6 +36,10 @@ class RoutingStore final : public Store {
   Result<std::unique_ptr<InputFile>> Open(const std::string& path) override {
     return For(path).Open(path);
   }
+  Result<std::unique_ptr<InputFile>> OpenListed(const std::string& path,
+                                                const FileIdentity& identity) override {
+    return For(path).OpenListed(path, identity);
+  }
   Result<Identities> StatAll(std::span<const std::string> files) override {
     Store& first = For(files);
     const auto is_there = [&](const std::string& file) { return &For(file) == &first; };

@@ -96,6 +96,12 @@ class Store {
   virtual Result<std::vector<FileInfo>> List(const std::string& directory) = 0;
   virtual Result<std::unique_ptr<InputFile>> Open(const std::string& path) = 0;
 
+  // As Open, with fewer requests, for a caller who will check that the file still has `identity`
+  // before using what it read. It may give that file though another has taken its name.
+  virtual Result<std::unique_ptr<InputFile>> OpenListed(const std::string& path,
+                                                        const FileIdentity& /*identity*/) {
+    return Open(path);
+  }
   // As Stat of each file, in as few requests as the storage allows.
   virtual Result<Identities> StatAll(std::span<const std::string> files);
   // Fails with kRefused if the storage knows that a writer still has the file open.

@@ -1,3 +1,5 @@
+#include <bit>
+#include <charconv>
 #include <random>
 
 #include <arrow/array/array_binary.h>
@@ -7,6 +9,8 @@
 #include <nlohmann/json.hpp>
 
 #include "skep/format/json/decoder.h"
+#include "skep/rows/column/plain_numbers.h"
+#include "skep/rows/column/tokens.h"
 #include "support/results.h"
 
 namespace skep {
@@ -14,9 +18,11 @@ namespace {
 
 using nlohmann::json;
 
-Result<DecodedRows> Decode(const std::string& fields, const std::string& record) {
-  MessageBlock block{.topic = "t", .bytes = record};
-  block.messages.push_back({.end = static_cast<std::uint32_t>(record.size())});
+Result<DecodedRows> Decode(const std::string& fields, const std::string& record,
+                           const std::string& before = "") {
+  MessageBlock block{.topic = "t", .bytes = before + record};
+  if (!before.empty()) block.messages.push_back({.end = static_cast<std::uint32_t>(before.size())});
+  block.messages.push_back({.end = static_cast<std::uint32_t>(block.bytes.size())});
   const auto decoder =
       Must(JsonDecoder::Make(Must(ParseType("struct<" + fields + ">")).children, {}));
   return ReadMessages(std::move(block), decoder->ForMessages())->Decode();
@@ -60,6 +66,57 @@ TEST(JsonGrammar, AgreesWithAnotherParserOnMutatedRecords) {
   }
   EXPECT_GT(accepted, 1000);
   EXPECT_LT(accepted, 9000);
+}
+
+// The first record of a chunk shows the order of the keys, and those after it take a shorter way.
+TEST(JsonGrammar, ARecordMeansTheSameAfterAnyOther) {
+  const std::string fields =
+      "id:bigint,n:int,x:double,ok:boolean,s:string,a_key_of_more_than_16_bytes:string,p:struct<q:"
+      "int>";
+  const std::string record =
+      R"({"id":-1234567890,"n":7,"x":12.25,"ok":false,"s":"t","a_key_of_more_than_16_bytes":"","p":{"q":1}})";
+  std::mt19937 random(2);  // NOLINT(*-msc*,*-random-generator-seed): failures must repeat.
+  int accepted = 0;
+  for (int round = 0; round < 10'000; ++round) {
+    const std::string text = Mutate(record, random);
+    SCOPED_TRACE(text);
+    const auto alone = Decode(fields, text);
+    const auto second = Decode(fields, text, record);
+    ASSERT_EQ(alone.has_value(), second.has_value());
+    if (!alone) {
+      EXPECT_EQ(alone.error().message, second.error().message);
+      continue;
+    }
+    ++accepted;
+    EXPECT_TRUE(second->batch->Slice(1)->Equals(*alone->batch));
+    EXPECT_EQ(alone->unknown_fields, second->unknown_fields);
+  }
+  EXPECT_GT(accepted, 500);
+}
+
+TEST(JsonGrammar, ShortcutsForNumbersAgreeWithTheLibrary) {
+  std::mt19937 random(3);  // NOLINT(*-msc*,*-random-generator-seed): failures must repeat.
+  int integers = 0;
+  int doubles = 0;
+  for (int round = 0; round < 300'000; ++round) {
+    std::string padded;
+    const std::size_t size = random() % 20;
+    while (padded.size() < size + kPlainPaddingBytes)
+      padded += random() % 8 > 0 ? "0123456789"[random() % 10] : "....--/:e \xfa"[random() % 11];
+    const std::string_view text(padded.data(), size);
+    const auto read = [&](auto expected, auto found) {
+      EXPECT_TRUE(IsJsonNumber(text)) << text;
+      EXPECT_EQ(std::from_chars(text.begin(), text.end(), expected).ptr, text.end()) << text;
+      EXPECT_EQ(std::bit_cast<std::uint64_t>(found), std::bit_cast<std::uint64_t>(expected))
+          << text;
+      return 1;
+    };
+    if (std::int64_t number = 0; ReadPlainInteger(text, number))
+      integers += read(std::int64_t{0}, number);
+    if (double number = 0; ReadPlainDouble(text, number)) doubles += read(0.0, number);
+  }
+  EXPECT_GT(integers, 50'000);
+  EXPECT_GT(doubles, 50'000);
 }
 
 TEST(JsonGrammar, KeysAndValuesOfEveryShortLengthAreExact) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 #include <random>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@
 #include <parquet/file_reader.h>
 #include <parquet/file_writer.h>
 #include <parquet/page_index.h>
+#include <parquet/statistics.h>
 
 #include "skep/base/units.h"
 #include "skep/format/parquet/field_ids.h"
@@ -389,6 +391,36 @@ TEST(ParquetMerger, RewritingNeitherDropsUncountedRowsNorBlessesADamagedPage) {
     ASSERT_OK(bench.Survey(file));
     EXPECT_TRUE(bench.Merge({MakeFile({}), file}).Is(ErrorCode::kCorrupt));
     EXPECT_TRUE(bench.DigestOf(file).Is(ErrorCode::kCorrupt));
+  }
+}
+
+TEST(ParquetMerger, APageThatIsNotDecodedKeepsItsBoundsAndIsStillChecked) {
+  const auto file = [](std::int64_t first_id) {
+    return MakeFile({.first_id = first_id,
+                     .rows = 5000,
+                     .indexed = false,
+                     .checksums = true,
+                     .codec = arrow::Compression::SNAPPY});
+  };
+  Bench bench({});
+  const auto reader = OpenWithLibrary(bench.MergeAndVerify({file(5000), file(0), file(10'000)}));
+  const auto ids = std::static_pointer_cast<parquet::Int64Statistics>(
+      reader->metadata()->RowGroup(0)->ColumnChunk(0)->statistics());
+  EXPECT_EQ(ids->min(), 0);
+  EXPECT_EQ(ids->max(), 14'999);
+  EXPECT_EQ(ids->null_count(), 0);
+
+  // The last of five files is not in the sample, which is always decoded.
+  const std::string sound = file(0);
+  for (const std::size_t at : std::views::iota(4UZ, 60UZ)) {
+    std::string flipped = sound;
+    flipped[at] ^= 2;
+    const auto merged = bench.Merge({sound, sound, sound, sound, flipped});
+    if (!merged) continue;
+    Digest expected;
+    for (int i = 0; i < 5; ++i) expected.Append(Must(bench.DigestOf(sound)));
+    const auto found = bench.DigestOf(*merged);
+    EXPECT_TRUE(found && *found == expected) << at;
   }
 }
 

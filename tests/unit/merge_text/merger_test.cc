@@ -101,7 +101,7 @@ class TextMergerTest : public testing::Test {
 
   Lines LinesOf(const std::vector<MergeInput>& files) {
     Lines lines;
-    for (const auto& [path, bytes] : files) {
+    for (const auto& [path, bytes, identity] : files) {
       TextLineReader reader(
           Decompress(ReadInOrder(Must(store_.Open(path))), CompressionOfName(path), path), path);
       while (const auto line = Must(reader.Next())) lines.emplace_back(*line);

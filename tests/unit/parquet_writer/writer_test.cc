@@ -114,6 +114,7 @@ constexpr auto kExamples = std::to_array<Example>({
     {"timestamp", R"("0001-01-01T00:00:00Z", "1969-12-31T23:59:59.999999Z", null,
                      "9999-12-31T23:59:59.999999Z")"},
     {"array<int>", "[1, null, 2], [], null, [null], [3]"},
+    {"array<int>", "[], [1, 2, 3, 4, 5, 6, 7, 8], [1, null, 3, 4, 5, 6, 7, 8, null, 10], [], []"},
     {"array<array<string>>", R"([["a"], [], null, ["b", null]], null, [[]], [])"},
     {"map<string,array<boolean>>", R"([["a", [true]], ["b", null], ["c", []]], [], null)"},
     {"struct<a:int,b:struct<c:string,d:array<struct<e:double>>>>",

@@ -3,6 +3,7 @@
 from functools import partial
 
 from tools import duck
+from tools.bench import floor
 from tools.bench.contest import take_turns
 from tools.bench.figures import Report, at_most, bytes_within, faster, usage_table
 from tools.bench.merging import Merging
@@ -20,9 +21,9 @@ def run_parquet(kind: SmallFiles, stage: Stage) -> Report:
     source = f"read_parquet({duck.quote(merging.source / '**' / '*.parquet')})"
     by_polars = polars.read_parquet(merging.source)
     with DuckDb() as worker, polars.Polars() as polars_worker:
-        skep, duckdb, other, *spark = take_turns(
+        skep, least_work, duckdb, other, *spark = take_turns(
             stage.runs,
-            merging.skep("auto"),
+            *floor.beside(merging.skep("auto"), floor.decompressing(merging.inputs)),
             merging.contender("DuckDB", partial(worker.copy, source, kind.shape)),
             merging.contender("Polars", partial(polars_worker.copy, by_polars, kind.shape)),
             # The other shapes meet only the faster peers.
@@ -35,7 +36,7 @@ def run_parquet(kind: SmallFiles, stage: Stage) -> Report:
         bytes_within(1.05, skep, duckdb),
         at_most(1.05, skep.scan_s / duckdb.scan_s, "the time to scan DuckDB's output"),
     ]
-    return Report(merging.subject, usage_table(skep, duckdb, other, *spark), targets)
+    return Report(merging.subject, usage_table(skep, duckdb, other, *spark, least_work), targets)
 
 
 def run_orc(stage: Stage) -> Report:

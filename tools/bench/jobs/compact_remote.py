@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from tempfile import mkdtemp
 
+from tools.bench import floor
 from tools.bench.contest import JVM_WARM_UPS, take_turns
 from tools.bench.figures import Report, faster, usage_table
 from tools.bench.measure import Usage, measure_command
@@ -55,11 +56,24 @@ def run(kind: SmallFiles, least_ratio: float, stage: Stage, storage: Storage) ->
         client.remove_tree(output)
         return usage
 
+    def by_floor(download: Path) -> Usage:
+        download.mkdir()
+        client.upload(merging.source, output / "in")
+        files = list(client.files(output / "in"))
+        steps = floor.merging_remotely(client, files, output, merging.input_bytes)
+        usage = floor.run(steps, download.parent)
+        client.remove_tree(output)
+        return usage
+
     # skep warms up HDFS's JVMs.
-    skep, peer = take_turns(
+    ours = merging.contender("skep compact", by_skep, JVM_WARM_UPS)
+    skep, *others = take_turns(
         stage.runs,
-        merging.contender("skep compact", by_skep, JVM_WARM_UPS),
+        ours,
         merging.contender("Spark", by_spark, JVM_WARM_UPS),
+        *([] if kind.shape.partition_key else [floor.contender(ours, by_floor)]),
     )
     client.remove_tree(storage.folder)
-    return Report(merging.subject, usage_table(skep, peer), [faster(least_ratio, skep, peer)])
+    return Report(
+        merging.subject, usage_table(skep, *others), [faster(least_ratio, skep, others[0])]
+    )

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from tools.bench import floor
 from tools.bench.contest import JVM_WARM_UPS, take_turns
 from tools.bench.figures import Report, faster, memory_within, usage_table
 from tools.bench.loading import Loading, size_targets
@@ -14,9 +15,10 @@ from tools.bench.stage import Stage
 def run(stage: Stage) -> Report:
     loading, topic = Loading(stage), stage.topic
     with Flink(stage.scratch / "flink") as flink:
-        skep, *peers = take_turns(
+        work = loading.skep("ingest", *topic.flags, "--until-end")
+        skep, least_work, *peers = take_turns(
             stage.runs,
-            loading.contender("skep ingest", loading.skep("ingest", *topic.flags, "--until-end")),
+            *floor.beside(loading.contender("skep ingest", work), floor.consuming(topic)),
             loading.contender(
                 "Spark", partial(spark.stream, stage.spark, topic, AS_IT_IS), JVM_WARM_UPS
             ),
@@ -27,4 +29,4 @@ def run(stage: Stage) -> Report:
         *(memory_within(0.25, skep, peer) for peer in peers),
         *size_targets(skep, *peers),
     ]
-    return Report(loading.subject, usage_table(skep, *peers), targets)
+    return Report(loading.subject, usage_table(skep, *peers, least_work), targets)

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from tools.bench.contents import Digest, data_files, expect, total_bytes
 from tools.bench.figures import Figures, Report, Run, time_within, usage_table
+from tools.bench.floor import FLOOR, NAME
 from tools.bench.loading import create_table
 from tools.bench.measure import measure_command, time_brief_command
 from tools.bench.shapes import PLAIN
@@ -26,6 +27,7 @@ def run(stage: Stage) -> Report:
             [shutil.which("duckdb") or "duckdb", "-c", "SELECT 1"],
             [SKEP, "--version"],
             [SKEP, "append", *create_table(table, PLAIN.definition), row],
+            [FLOOR],
         ]
         # Watching the memory slows a run, so one that warms up and is not timed does that.
         watched = [measure_command(each, folder / "log", poll_s=0.0002) for each in commands]
@@ -45,4 +47,6 @@ def run(stage: Stage) -> Report:
     version = figures(1, "skep --version")
     append = figures(2, "skep append", rows=1)
     targets = [time_within(1, version, duckdb), time_within(2, append, duckdb)]
-    return Report(f"median of {rounds} runs", usage_table(duckdb, version, append), targets)
+    return Report(
+        f"median of {rounds} runs", usage_table(duckdb, version, append, figures(3, NAME)), targets
+    )

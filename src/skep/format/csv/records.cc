@@ -1,8 +1,11 @@
 #include "skep/format/csv/records.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
 #include <fmt/format.h>
@@ -17,23 +20,53 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 
 bool EndsField(char c, char delimiter) { return c == delimiter || c == '\n' || c == '\r'; }
 
-// Looks at eight bytes at a time.
-const char* FindFieldEnd(const char* at, const char* end, char delimiter) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t kOnes = 0x0101010101010101U;
-  for (; end - at >= 8; at += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, at, sizeof word);
-    const auto find = [word](char c) {
-      const std::uint64_t difference = word ^ (kOnes * static_cast<unsigned char>(c));
-      return (difference - kOnes) & ~difference;
-    };
-    const std::uint64_t found = (find(delimiter) | find('\n') | find('\r')) & (kOnes << 7U);
-    if (found != 0) return at + (std::countr_zero(found) / 8);
+// Finds the ends of a record's unquoted fields. It looks at 64 bytes at a time and keeps what it
+// saw, so that finding one end need not wait for the one before.
+class FieldEnds {
+ public:
+  FieldEnds(const char* begin, const char* end, char delimiter)
+      : end_(end), delimiter_(delimiter), seen_to_(begin) {}
+
+  // `at` never goes back.
+  const char* From(const char* at) {
+    while (true) {
+      if (at < seen_to_) {
+        const std::uint64_t rest = marks_ >> (kWindow - (seen_to_ - at));
+        if (rest != 0) return at + std::countr_zero(rest);
+        at = seen_to_;
+      }
+      if (end_ - at < kWindow) break;
+      Look(at);
+    }
+    while (at != end_ && !EndsField(*at, delimiter_)) ++at;
+    return at;
   }
-  while (at != end && !EndsField(*at, delimiter)) ++at;
-  return at;
-}
+
+ private:
+  static constexpr std::ptrdiff_t kWindow = 64;
+
+  void Look(const char* at) {
+    marks_ = 0;
+#ifdef __SSE2__
+    for (std::ptrdiff_t i = 0; i < kWindow; i += 16) {
+      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at + i));
+      const auto find = [&](char c) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)); };
+      const int found =
+          _mm_movemask_epi8(_mm_or_si128(find(delimiter_), _mm_or_si128(find('\n'), find('\r'))));
+      marks_ |= static_cast<std::uint64_t>(found) << i;
+    }
+#else
+    for (std::ptrdiff_t i = 0; i < kWindow; ++i)
+      marks_ |= std::uint64_t{EndsField(at[i], delimiter_)} << i;
+#endif
+    seen_to_ = at + kWindow;
+  }
+
+  const char* end_;
+  char delimiter_;
+  const char* seen_to_;
+  std::uint64_t marks_ = 0;  // A bit for each byte of the window before `seen_to_`.
+};
 
 const char* SkipPadding(const char* at, const char* end, char delimiter) {
   while (at != end && *at == ' ' && delimiter != ' ') ++at;
@@ -106,6 +139,7 @@ CsvScanner::Outcome CsvScanner::Next() {
   const char* const end = at + rest_.size();
   const CsvSyntax syntax = syntax_;
   bool may_span_lines = syntax.escape.has_value();
+  FieldEnds ends(at, end, syntax.delimiter);
   for (count_ = 0;; ++at) {
     if (count_ == cells_.size()) [[unlikely]] {
       if (count_ == kMostInputColumns) return Outcome::kTooManyFields;
@@ -120,7 +154,7 @@ CsvScanner::Outcome CsvScanner::Next() {
     } else if (syntax.escape) [[unlikely]] {
       TakeEscaped(at, cell);
     } else {
-      const char* const begin = std::exchange(at, FindFieldEnd(at, end, syntax.delimiter));
+      const char* const begin = std::exchange(at, ends.From(at));
       cell = {.text = {begin, at}};
     }
     if (at == end || *at != syntax.delimiter) break;
@@ -195,8 +229,8 @@ std::int64_t CountLineEnds(std::string_view text) {
 }
 
 std::string_view TakeLine(std::string_view& text) {
-  const std::string_view line(text.data(),
-                              FindFieldEnd(text.data(), text.data() + text.size(), '\n'));
+  const std::string_view line(
+      text.data(), FieldEnds(text.data(), text.data() + text.size(), '\n').From(text.data()));
   text.remove_prefix(line.size());
   if (text.starts_with('\r')) text.remove_prefix(1);
   if (text.starts_with('\n')) text.remove_prefix(1);

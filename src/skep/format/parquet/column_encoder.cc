@@ -54,15 +54,11 @@ class ColumnEncoder {
 
   EncodedColumn Encode(const RowGroupPlan& plan) && {
     const auto sample = Load(plan.sample);
-    const double scale =
-        static_cast<double>(plan.rows) / static_cast<double>(TotalRows(plan.sample));
-    bool use_dictionary = may_use_dictionary_ && DictionaryPays(sample, scale);
-    // Where the sample is most of the column, trying the codec costs as much as using it.
-    column_.compressed = codec_ != nullptr && (use_dictionary || scale < 2 || CodecPays(sample));
-
-    for (const auto& rows : plan.pages) {
-      AddPage(Load(rows), use_dictionary);
-      use_dictionary = use_dictionary && dictionary_bytes_ <= kDictionaryBytes;
+    const std::int64_t sampled_rows = TotalRows(plan.sample);
+    if (plan.pages.size() == 1 && sampled_rows == plan.rows) {
+      AddOnlyPage(sample);
+    } else {
+      AddPages(plan, sample, static_cast<double>(plan.rows) / static_cast<double>(sampled_rows));
     }
     if (!dictionary_.entries().empty()) AddDictionary();
     if (!range_.empty) {
@@ -105,9 +101,8 @@ class ColumnEncoder {
     return {out, bytes};
   }
 
-  bool DictionaryPays(Values sample, double scale) const {
-    if (std::is_same_v<Physical, plain::Booleans> || sample.empty()) return false;
-    return IsWorthDictionary(sample, scale, [&](Values some) { return physical_.Bytes(some); });
+  bool MayUseDictionary(Values sample) const {
+    return may_use_dictionary_ && !std::is_same_v<Physical, plain::Booleans> && !sample.empty();
   }
 
   bool CodecPays(Values sample) {
@@ -118,13 +113,43 @@ class ColumnEncoder {
            kCodecPays * static_cast<double>(bytes.size());
   }
 
-  void AddPage(Values values, bool use_dictionary) {
+  // For a chunk that is its own sample: the dictionary on trial is the real one.
+  void AddOnlyPage(Values values) {
+    column_.compressed = codec_ != nullptr;
+    if (MayUseDictionary(values)) {
+      const auto indices = AddToDictionary(values);
+      if (IsWorthDictionary({.indices = indices,
+                             .entries = dictionary_.entries().size(),
+                             .entry_bytes = static_cast<std::size_t>(dictionary_bytes_),
+                             .value_bytes = physical_.Bytes(values)})) {
+        AddPage(values, indices);
+        return;
+      }
+      dictionary_ = {};
+    }
+    AddPage(values, std::nullopt);
+  }
+
+  void AddPages(const RowGroupPlan& plan, Values sample, double scale) {
+    bool use_dictionary =
+        MayUseDictionary(sample) &&
+        IsWorthDictionary(sample, scale, [&](Values some) { return physical_.Bytes(some); });
+    // Where the sample is most of the column, trying the codec costs as much as using it.
+    column_.compressed = codec_ != nullptr && (use_dictionary || scale < 2 || CodecPays(sample));
+    for (const auto& rows : plan.pages) {
+      const Values values = Load(rows);
+      AddPage(values, use_dictionary ? std::optional(AddToDictionary(values)) : std::nullopt);
+      use_dictionary = use_dictionary && dictionary_bytes_ <= kDictionaryBytes;
+    }
+  }
+
+  // Without `indices`, in PLAIN.
+  void AddPage(Values values, std::optional<std::span<const std::uint32_t>> indices) {
     const std::size_t levels = leaf_.definitions.size();
     const PageLevels shape{leaf_.repetitions, leaf_.definitions, values.size() < levels};
     std::string_view body;
-    if (use_dictionary) {
-      const auto indices = AddToDictionary(values);
-      body = pages_.WithIndices(shape, indices, dictionary_.entries().size());
+    if (indices) {
+      body = pages_.WithIndices(shape, *indices, dictionary_.entries().size());
     } else {
       body = pages_.WithValues(shape, physical_.Bytes(values),
                                [&](char* out) { physical_.Put(values, out); });
@@ -134,7 +159,7 @@ class ColumnEncoder {
         {.body = Keep(column_.compressed ? Compress(*codec_, body, compressed_) : body),
          .uncompressed_bytes = std::ssize(body),
          .levels = static_cast<std::int32_t>(levels),
-         .uses_dictionary = use_dictionary});
+         .uses_dictionary = indices.has_value()});
     column_.bytes += column_.pages.back().body->size();
     column_.values += std::ssize(values);
     column_.nulls += std::ssize(leaf_.definitions) - std::ssize(values);

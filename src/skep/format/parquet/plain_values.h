@@ -160,6 +160,8 @@ struct Strings {
   static void Load(const ValueRun& run, Value* out) {
     const auto* offsets = BufferAt<std::int32_t>(run, 1);
     const char* text = run.array->GetValues<char>(2, 0);
+    // A partition's runs can be a few rows each, all over memory.
+    __builtin_prefetch(text + offsets[0]);
     for (std::int64_t i = 0; i < run.count; ++i) {
       out[i] = Value(text + offsets[i], offsets[i + 1] - offsets[i]);
     }

@@ -36,7 +36,7 @@ class ContainerMerger final : public FormatMerger {
   ContainerMerger(Store& store, FileFormat format) : store_(store), format_(format) {}
 
   Result<FileSurvey> Survey(const MergeInput& file) const override {
-    SKEP_ASSIGN(auto input, store_.Open(file.path));
+    SKEP_ASSIGN(auto input, store_.OpenListed(file.path, file.identity));
     FileSurvey survey;
     SKEP_ASSIGN(survey.group, About(file.path, [&] { return Walk(std::move(input))->Start(); }));
     if (format_ == FileFormat::kAvro) survey.extension = ".avro";
@@ -51,7 +51,7 @@ class ContainerMerger final : public FormatMerger {
     std::string bytes;
     std::int64_t rows = 0;
     for (const MergeInput& input : inputs) {
-      SKEP_ASSIGN(auto file, store_.Open(input.path));
+      SKEP_ASSIGN(auto file, store_.OpenListed(input.path, input.identity));
       const auto container = Walk(std::move(file));
       SKEP_ASSIGN(const MergeTraits traits, About(input.path, [&] { return container->Start(); }));
       if (group.empty()) {

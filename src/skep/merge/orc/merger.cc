@@ -35,7 +35,7 @@ class OrcMerger final : public FormatMerger {
   OrcMerger(Store& store, const Settings& settings) : store_(store), settings_(settings) {}
 
   Result<FileSurvey> Survey(const MergeInput& file) const override {
-    SKEP_ASSIGN(const auto input, store_.Open(file.path));
+    SKEP_ASSIGN(const auto input, store_.OpenListed(file.path, file.identity));
     SKEP_ASSIGN(const SourceFile source, ReadSourceFile(*input, file.path, Statistics::kSkip));
     const OrcCodec codec = settings_.codec.value_or(source.chunking.codec);
     return FileSurvey{.group = GroupOf(source, settings_),

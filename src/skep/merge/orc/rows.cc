@@ -156,7 +156,7 @@ class OrcRows final : public sorting::RowFormat {
   OrcRows(Store& store, SortRules rules) : store_(store), rules_(std::move(rules)) {}
 
   Result<void> Admit(const MergeInput& input, MergeTraits& traits) const override {
-    SKEP_ASSIGN(const auto opened, store_.Open(input.path));
+    SKEP_ASSIGN(const auto opened, store_.OpenListed(input.path, input.identity));
     SKEP_ASSIGN(SourceFile source, ReadSourceFile(*opened, input.path, Statistics::kSkip));
     SKEP_TRY(rules_.FindKeys(source));
     const auto file = std::make_shared<const SourceFile>(std::move(source));

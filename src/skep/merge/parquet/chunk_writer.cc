@@ -1,6 +1,7 @@
 #include "skep/merge/parquet/chunk_writer.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -77,11 +78,10 @@ void ChunkInputs::Add(const Chunk& chunk, double share, parquet::Type::type type
   uncompressed_bytes += ShareOf(chunk.uncompressed_bytes, share);
   if (first_codec == 0) first_codec = chunk.codec;
   page_index |= chunk.offset_index.bytes > 0;
-  const bool has_bloom_filter = chunk.column().Has(column_field::kBloomOffset);
-  some_bloom_filters |= has_bloom_filter;
-  all_bloom_filters &= has_bloom_filter;
-  for (const auto& item : chunk.column().Items(column_field::kEncodings, thrift::Type::kI32)) {
-    const int used = item.As<int>();
+  some_bloom_filters |= chunk.has_bloom_filter;
+  all_bloom_filters &= chunk.has_bloom_filter;
+  for (std::uint32_t rest = chunk.encodings; rest != 0; rest &= rest - 1) {
+    const int used = std::countr_zero(rest);
     if (IsWorthKeeping(used, type)) encoding = static_cast<Encoding::type>(used);
     dictionary |= used == Encoding::PLAIN_DICTIONARY || used == Encoding::RLE_DICTIONARY;
   }

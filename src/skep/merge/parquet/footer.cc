@@ -149,6 +149,10 @@ Chunk Chunk::From(Struct entry) {
   chunk.uncompressed_bytes = column.Or<std::int64_t>(column_field::kUncompressedBytes, -1);
   chunk.levels = column.Or<std::int64_t>(column_field::kLevels, -1);
   chunk.codec = column.Or(column_field::kCodec, -1);
+  chunk.has_bloom_filter = column.Has(column_field::kBloomOffset);
+  for (const thrift::Value& item : column.Items(column_field::kEncodings, Type::kI32)) {
+    if (const int used = item.As<int>(); used >= 0 && used < 32) chunk.encodings |= 1U << used;
+  }
   return chunk;
 }
 

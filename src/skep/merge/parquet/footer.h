@@ -49,6 +49,8 @@ struct Chunk {
   std::int64_t uncompressed_bytes = 0;
   std::int64_t levels = 0;  // Values, NULLs and empty lists.
   int codec = 0;
+  std::uint32_t encodings = 0;  // A bit for each of the first 32.
+  bool has_bloom_filter = false;
 };
 
 struct RowGroup {

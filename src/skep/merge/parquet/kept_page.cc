@@ -88,4 +88,10 @@ std::optional<KeptPage> FindKeptPage(const Source& source, const Chunk& chunk, s
   return page;
 }
 
+void DropNeedlessEntries(RowGroup& group) {
+  for (Chunk& chunk : group.chunks) {
+    if (chunk.uncompressed_bytes < kSmallestKeptPage) chunk.entry = {};
+  }
+}
+
 }  // namespace skep::parquet_merge

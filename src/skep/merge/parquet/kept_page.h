@@ -34,4 +34,8 @@ struct KeptPage {
 std::optional<KeptPage> FindKeptPage(const Source& source, const Chunk& chunk, std::int64_t rows,
                                      const parquet::ColumnDescriptor& column, int codec);
 
+// For a row group that is to be rewritten: frees the entries of the chunks that have no page to
+// keep, which for tiny chunks take more memory than their pages.
+void DropNeedlessEntries(RowGroup& group);
+
 }  // namespace skep::parquet_merge

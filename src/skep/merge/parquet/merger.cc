@@ -96,7 +96,7 @@ class ParquetMerger final : public FormatMerger {
         memory_bytes_(std::max(options.memory_bytes, kLeastMemoryBytes)) {}
 
   Result<FileSurvey> Survey(const MergeInput& input) const override {
-    SKEP_ASSIGN(const auto file, store_.Open(input.path));
+    SKEP_ASSIGN(const auto file, store_.OpenListed(input.path, input.identity));
     SKEP_ASSIGN(const Footer footer, ReadFooter(*file, input.path));
     SKEP_ASSIGN(MergeTerms terms, ReadMergeTerms(footer, *file, input.path));
     SKEP_TRY(CheckMethod(footer, terms, input.path));
@@ -246,10 +246,14 @@ class ParquetMerger final : public FormatMerger {
     std::vector<Opened> opened(count);
     SKEP_TRY(ShareWork(pool, count, [&](std::size_t i) -> Result<void> {
       const std::string& path = inputs[i].path;
-      SKEP_ASSIGN(auto file, store_.Open(path));
+      SKEP_ASSIGN(auto file, store_.OpenListed(path, inputs[i].identity));
       SKEP_ASSIGN(opened[i].source, Source::Open(std::move(file), path));
-      const Footer& footer = opened[i].source->footer();
+      Footer& footer = opened[i].source->footer();
       SKEP_ASSIGN(opened[i].terms, ReadMergeTerms(footer, opened[i].source->file(), path));
+      for (RowGroup& group : footer.groups) {
+        if (opened[i].terms.copy_reason.empty() && Rewrites(group, /*understated=*/false))
+          DropNeedlessEntries(group);
+      }
       return CheckMethod(footer, opened[i].terms, path);
     }));
     return opened;

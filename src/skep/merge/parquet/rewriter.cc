@@ -13,8 +13,8 @@
 namespace skep::parquet_merge {
 namespace {
 
-// The footer entries of a chunk, as we and the library hold them.
-constexpr std::int64_t kChunkOverheadBytes = 4 * kKiB;
+// What is held of a tiny chunk's footer entry, and its cursor.
+constexpr std::int64_t kChunkOverheadBytes = kKiB;
 constexpr std::int64_t kFooterCopies = 3;
 // Readers share out row groups between their threads, so those of a wide table have fewer rows.
 constexpr std::int64_t kFullCells = 12'000'000;

@@ -242,7 +242,7 @@ class ParquetRows final : public sorting::RowFormat {
   Result<void> Admit(const MergeInput& input, MergeTraits& traits) const override {
     // Files of one group get the same answer.
     if (const std::scoped_lock lock(mutex_); traits == last_admitted_) return {};
-    SKEP_ASSIGN(const auto file, store_.Open(input.path));
+    SKEP_ASSIGN(const auto file, store_.OpenListed(input.path, input.identity));
     SKEP_ASSIGN(const Footer footer, ReadFooter(*file, input.path));
     SKEP_ASSIGN(const MergeTerms terms, ReadMergeTerms(footer, *file, input.path));
     if (!terms.copy_reason.empty())

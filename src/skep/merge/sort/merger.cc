@@ -75,7 +75,7 @@ class SortingMerger final : public FormatMerger {
     };
     const auto read = [&](std::size_t i) {
       return Catching(kSortFailure, [&]() -> Result<void> {
-        SKEP_ASSIGN(auto file, store_.Open(inputs[i].path));
+        SKEP_ASSIGN(auto file, store_.OpenListed(inputs[i].path, inputs[i].identity));
         std::uint64_t number = i << 32;
         SKEP_TRY(group.Read(std::move(file), inputs[i].path, [&](RowBlock block) -> Result<void> {
           SKEP_TRY(report(0, block.rows));

@@ -179,7 +179,7 @@ class TextMerge {
   }
 
   Result<std::unique_ptr<InputFile>> Open(const MergeInput& input) const {
-    SKEP_ASSIGN(auto file, store_.Open(input.path));
+    SKEP_ASSIGN(auto file, store_.OpenListed(input.path, input.identity));
     if (file->size() != input.bytes) {
       return Fail(ErrorCode::kConflict, input.path + " changed while it was being merged");
     }

@@ -82,7 +82,7 @@ class TextMerger final : public FormatMerger {
 
  private:
   Result<std::string> HeaderOf(const MergeInput& input) const {
-    SKEP_ASSIGN(auto file, store_.Open(input.path));
+    SKEP_ASSIGN(auto file, store_.OpenListed(input.path, input.identity));
     return ReadHeader(std::move(file), input.path);
   }
 

@@ -91,7 +91,7 @@ Result<FileSurvey> SurveyText(Store& store, const MergeInput& file,
       kind != ".json") {
     return survey;
   }
-  SKEP_ASSIGN(auto opened, store.Open(file.path));
+  SKEP_ASSIGN(auto opened, store.OpenListed(file.path, file.identity));
   SKEP_ASSIGN(const FileFormat format, DetectFormat(*opened, file.path));
   if (format != FileFormat::kText) return NotText(file, ToString(format));
   std::string buffer;

@@ -133,9 +133,15 @@ class HdfsStore final : public Store {
     if (file.is_directory) return Fail(ErrorCode::kRefused, path + " is not a regular file");
     // An open file can be longer than it is listed. Only fetching all of it would show that.
     if (!Downloads::IsFetchedWhole(file.identity.size)) SKEP_TRY(CheckClosed(path));
-    return downloads_.Open(path, file.identity, [=](std::int64_t offset, std::span<char> into) {
-      return Fetch(*client, path, file.identity, offset, into);
-    });
+    return Download(*client, path, file.identity);
+  }
+
+  Result<std::unique_ptr<InputFile>> OpenListed(const std::string& path,
+                                                const FileIdentity& identity) override {
+    SKEP_ASSIGN(Client* const client, ClientOf(path));
+    if (!Downloads::IsFetchedWhole(identity.size)) return Open(path);
+    auto file = Download(*client, path, identity);
+    return file || file.Is(ErrorCode::kUnavailable) ? std::move(file) : Open(path);
   }
 
   Result<Identities> StatAll(std::span<const std::string> files) override {
@@ -346,6 +352,14 @@ class HdfsStore final : public Store {
   int concurrency() const override { return 16; }
 
  private:
+  Result<std::unique_ptr<InputFile>> Download(Client& client, const std::string& path,
+                                              const FileIdentity& identity) {
+    return downloads_.Open(path, identity,
+                           [&client, path, identity](std::int64_t offset, std::span<char> into) {
+                             return Fetch(client, path, identity, offset, into);
+                           });
+  }
+
   Result<Cluster> ClusterOf(const Uri& uri) {
     std::call_once(settings_read_, [&] { settings_ = ReadHadoopSettings(); });
     if (!settings_) return Failure(settings_.error());

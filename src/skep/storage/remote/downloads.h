@@ -22,7 +22,7 @@ class Downloads {
 
   static bool IsFetchedWhole(std::int64_t size);
 
-  // `identity` is the file's present one.
+  // `fetch` must fail if the file is seen not to have `identity`.
   Result<std::unique_ptr<InputFile>> Open(const std::string& path, const FileIdentity& identity,
                                           Fetch fetch);
 

@@ -96,11 +96,16 @@ class S3Store final : public Store {
     SKEP_ASSIGN(const Object object, client->Head(path));
     if (StagedSize(object))
       return Fail(ErrorCode::kRefused, path + " cannot be read while it is staged");
-    return downloads_.Open(
-        path, object.identity,
-        [=, etag = object.identity.id](std::int64_t offset, std::span<char> into) {
-          return client->Read(path, etag, offset, into);
-        });
+    return Download(*client, path, object.identity);
+  }
+
+  // The request is for that ETag alone. If it fails, Open finds out why.
+  Result<std::unique_ptr<InputFile>> OpenListed(const std::string& path,
+                                                const FileIdentity& identity) override {
+    SKEP_ASSIGN(Client* const client, Connect());
+    if (identity.id.empty() || !Downloads::IsFetchedWhole(identity.size)) return Open(path);
+    auto file = Download(*client, path, identity);
+    return file || file.Is(ErrorCode::kUnavailable) ? std::move(file) : Open(path);
   }
 
   Result<Identities> StatAll(std::span<const std::string> files) override {
@@ -311,6 +316,15 @@ class S3Store final : public Store {
     if (!probed_.contains(bucket)) SKEP_TRY(ProbeConditions(*client, directory));
     probed_.insert(bucket);
     return client;
+  }
+
+  Result<std::unique_ptr<InputFile>> Download(Client& client, const std::string& path,
+                                              const FileIdentity& identity) {
+    return downloads_.Open(
+        path, identity,
+        [&client, path, etag = identity.id](std::int64_t offset, std::span<char> into) {
+          return client.Read(path, etag, offset, into);
+        });
   }
 
   Result<void> PrepareStage(const std::string& staged, const std::string& destination) {
