@@ -290,9 +290,14 @@ class TokenReader final : public RecordReader {
       const std::string_view token(text + at[2], text + at[3]);
       if (is_literal && TryAppendToken(token, builder)) {
         at += 4;
+      } else if (SameBytes(token, "null")) {
+        builder.AppendNull();
+        at += 4;
       } else {
         tokens_.MoveTo(at + 2);
-        if (!ReadOtherValue(child, depth)) return Usual::kFailed;
+        const bool is_nested = token.starts_with('{') || token.starts_with('[');
+        if (!(is_nested ? ReadNested(child, depth) : ReadOtherValue(child, depth)))
+          return Usual::kFailed;
         at = tokens_.mark() + 1;
       }
       if (text[at[-1]] != ',') break;
@@ -423,7 +428,7 @@ class TokenReader final : public RecordReader {
     return false;
   }
 
-  bool AppendString(std::string_view text, const ColumnTree& column) {
+  [[gnu::always_inline]] bool AppendString(std::string_view text, const ColumnTree& column) {
     if (!tokens_.has_escapes() && column.builder->TryAppendString(text)) return true;
     return tokens_.Unescape(text) ? Append(text, column) : BadEscape();
   }

@@ -34,7 +34,9 @@ class ValueDictionary {
 
   // Writes each value's number to `indices`.
   void Insert(std::span<const Value> values, std::uint32_t* indices) {
-    for (const Value value : values) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (!kIsString && slots_.size() > kCachedSlots) Prefetch(values.subspan(i));
+      const Value value = values[i];
       const Key key = KeyOf(value);
       std::size_t slot = FirstSlot(key);
       while (slots_[slot] != kFree && !Matches(slots_[slot], key, value)) slot = NextSlot(slot);
@@ -46,6 +48,7 @@ class ValueDictionary {
   static constexpr bool kIsString = std::is_same_v<Value, std::string_view>;
   static constexpr std::uint32_t kFree = ~std::uint32_t{0};
   static constexpr std::size_t kLongestExactKey = 16;
+  static constexpr std::size_t kCachedSlots = 32 * 1024;
 
   // Equal for equal values, and different for different ones unless they are long strings.
   using Key = std::array<std::uint64_t, kIsString ? 3 : (sizeof(Value) + 7) / 8>;
@@ -93,6 +96,15 @@ class ValueDictionary {
       hash = static_cast<std::uint64_t>(product ^ (product >> 64));
     }
     return ((hash * 0xD6E8FEB86659FD93) >> 32) & (slots_.size() - 1);
+  }
+
+  // Asks for the slot of a value far ahead, and for the key in that of a nearer one.
+  void Prefetch(std::span<const Value> next) const {
+    constexpr std::size_t kNear = 6;
+    if (next.size() <= 2 * kNear || keys_.empty()) return;
+    __builtin_prefetch(&slots_[FirstSlot(KeyOf(next[2 * kNear]))]);
+    const std::size_t index = slots_[FirstSlot(KeyOf(next[kNear]))];
+    __builtin_prefetch(&keys_[std::min(index, keys_.size() - 1)]);
   }
 
   std::size_t NextSlot(std::size_t slot) const { return (slot + 1) & (slots_.size() - 1); }

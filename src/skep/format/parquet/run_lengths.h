@@ -35,6 +35,13 @@ char* PutPacked(std::span<const Number> numbers, int width, char* out) {
   *out++ = static_cast<char>((groups << 1) | 1);
   char* const end = out + (groups * width);
   std::memset(end - width, 0, width);
+  // A group of narrow numbers is one word, and does not wait for the group before it.
+  for (; width <= 8 && numbers.size() >= kGroup; numbers = numbers.subspan(kGroup), out += width) {
+    std::uint64_t group = 0;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kGroup; ++i) group |= std::uint64_t{numbers[i]} << (i * width);
+    std::memcpy(out, &group, sizeof group);
+  }
   std::uint64_t pending = 0;
   unsigned bits = 0;
   for (const Number number : numbers) {
@@ -59,6 +66,7 @@ char* Put(std::span<const Number> numbers, int width, char* out) {
     std::size_t run = 0;
     if (rest.size() >= shortest_run) {
       Number differences = 0;
+#pragma GCC unroll 8
       for (std::size_t i = 0; i < kGroup; ++i) differences |= rest[i] ^ rest[0];
       while (differences == 0 && run < rest.size() && rest[run] == rest[0]) ++run;
     }

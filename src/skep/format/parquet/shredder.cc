@@ -173,6 +173,15 @@ std::vector<LeafPath> LeafPaths(std::span<const Field> columns) {
   return leaves;
 }
 
+std::int64_t LeafBytes(const LeafPath& path, const RowSlice& rows) {
+  const arrow::ArrayData* array = rows.batch->column_data()[path.column].get();
+  for (const LeafPath::Step& step : std::span(path.steps).first(path.steps.size() - 1))
+    array = array->child_data[step.repetition > 0 ? 0 : step.child].get();
+  std::int64_t bytes = 0;
+  for (const auto& buffer : array->buffers) bytes += buffer ? buffer->size() : 0;
+  return bytes;
+}
+
 void Shred(const LeafPath& path, std::span<const RowSlice> rows, ShreddedLeaf& leaf) {
   leaf.definitions.clear();
   leaf.repetitions.clear();

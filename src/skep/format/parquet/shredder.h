@@ -46,6 +46,9 @@ struct ShreddedLeaf {
   std::vector<ValueRun> runs;
 };
 
+// The bytes of the leaf's own array in the batch of `rows`.
+std::int64_t LeafBytes(const LeafPath& path, const RowSlice& rows);
+
 // Replaces the contents of `leaf`, which then points into `rows`.
 void Shred(const LeafPath& path, std::span<const RowSlice> rows, ShreddedLeaf& leaf);
 

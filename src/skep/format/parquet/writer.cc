@@ -1,5 +1,7 @@
 #include "skep/format/parquet/writer.h"
 
+#include <algorithm>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -267,8 +269,17 @@ class ParquetEncoder final : public FormatEncoder {
       });
     };
     const std::size_t leaves = layout_.leaves.size();
-    SKEP_TRY(plan.pages.size() > 1 ? ShareWork(pool, leaves, encode)
-                                   : ParallelFor(leaves, 1, encode));
+    if (plan.pages.size() <= 1) {
+      SKEP_TRY(ParallelFor(leaves, 1, encode));
+      return group;
+    }
+    // The largest columns start first, so that the threads end together.
+    std::vector<std::size_t> order(leaves);
+    std::ranges::iota(order, 0);
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t leaf) {
+      return LeafBytes(layout_.leaves[leaf], rows.front());
+    });
+    SKEP_TRY(ShareWork(pool, leaves, [&](std::size_t step) { return encode(order[step]); }));
     return group;
   }
 

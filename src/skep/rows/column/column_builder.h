@@ -91,7 +91,7 @@ class ColumnBuilder {
   }
   // Adds a value that is known to fit, in the form that rows.h gives a type of fixed width.
   template <typename T>
-  void AppendStored(T value) {
+  [[gnu::always_inline]] void AppendStored(T value) {
     values_.Push(value);
     ++length_;
   }

@@ -65,6 +65,16 @@ bool HasDuplicates(const ColumnBuilder& column, std::int64_t begin) {
     }
     return SortAndFindEqual(identities);
   }
+  constexpr std::int64_t kFewValues = 6;
+  if (column.length() - begin <= kFewValues) {
+    for (std::int64_t i = begin + 1; i < column.length(); ++i) {
+      const std::string_view value = column.BytesAt(i);
+      for (std::int64_t other = begin; other < i; ++other) {
+        if (value == column.BytesAt(other)) return true;
+      }
+    }
+    return false;
+  }
   // Kept between calls, since there is one for every map.
   thread_local std::vector<std::string_view> values;
   values.clear();

@@ -11,7 +11,7 @@ namespace skep {
 
 inline bool IsJsonSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
-inline std::string_view TrimJsonEnd(std::string_view text) {
+[[gnu::always_inline]] inline std::string_view TrimJsonEnd(std::string_view text) {
   while (!text.empty() && IsJsonSpace(text.back())) text.remove_suffix(1);
   return text;
 }
