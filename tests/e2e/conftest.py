@@ -45,11 +45,21 @@ def fixtures_of(item):
     return {*item.fixturenames, f"on_{remote}"}
 
 
+def repeats_on_newer_metastore(item):
+    """Without --long, only the suites about the metastore itself meet both versions."""
+    version = item.callspec.params.get("metastore") if hasattr(item, "callspec") else None
+    suite = item.path.stem
+    is_about_it = suite.startswith("test_metastore") and suite != "test_metastore_faults"
+    return version in VERSIONS[1:] and not is_about_it
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Two lanes run side by side. One has all shared servers, so each starts once."""
     if wanted := os.environ.get("SKEP_TEST_FIXTURE"):
         items[:] = [item for item in items if wanted in fixtures_of(item)]
+    elif not LONG and "SKEP_TEST_METASTORE" not in os.environ:
+        items[:] = [item for item in items if not repeats_on_newer_metastore(item)]
     for item in items:
         if not item.get_closest_marker("xdist_group"):
             lane = "servers" if SERVER_FIXTURES.intersection(item.fixturenames) else "local"

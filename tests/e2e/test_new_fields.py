@@ -79,10 +79,19 @@ def test_of_two_fields_with_nearly_one_name_none_is_left_out(within, skep, topic
 def test_a_field_named_like_a_derived_key_gets_no_column(flags, skep, topic, registry):
     table = skep.create("(id BIGINT, day STRING) PARTITIONED BY (dt STRING)")
     schema = record(id="long", day="string", dt="string")
-    topic.produce(framed(registry, schema, [{"id": 1, "day": "a", "dt": "b"}]))
-    done = table.ingest(topic, "--schema-registry", registry.url, "--derive", "dt={day}", *flags)
+    topic.produce(framed(registry, schema, [{"id": 1, "day": "2026-01-05", "dt": "b"}]))
+    derive = ["--derive", "dt={day:yyyy}", "--timezone", "UTC"]
+    done = table.ingest(topic, "--schema-registry", registry.url, *derive, *flags)
     assert "ADD COLUMNS" not in done.stderr and done.summary["unknown_fields"] == {"dt": 1}
-    assert table.cat() == [{"id": 1, "day": "a", "dt": "a"}]
+    assert table.cat() == [{"id": 1, "day": "2026-01-05", "dt": "2026"}]
+
+
+def test_a_field_whose_column_a_flag_fills_stops_nothing(skep, topic):
+    table = skep.create("(id BIGINT, `offset` BIGINT)")
+    fields = [{"field": name, "type": "int64"} for name in ("id", "offset")]
+    topic.produce([connect({"id": 1, "offset": 9}, *fields)])
+    table.ingest(topic, "--envelope", "connect", "--column", "offset=@offset", *ADD)
+    assert table.cat() == [{"id": 1, "offset": 0}]
 
 
 def test_connects_schema_gives_the_types_and_another_source_table_gives_none(skep, topic):

@@ -95,11 +95,12 @@ def test_a_path_that_no_record_has_is_refused(skep, source):
 
 
 @pytest.mark.parametrize("name", ["changes.jsonl", "changes.parquet"])
-def test_a_delete_that_is_marked_within_the_root_is_no_new_row(skep, name):
+@pytest.mark.parametrize("within", [True, False])
+def test_a_delete_that_is_marked_in_or_beside_the_root_is_no_new_row(skep, name, within):
     table = skep.create("(id BIGINT)")
-    changes = [
-        {"payload": {"id": n, "__deleted": mark}} for n, mark in enumerate(["false", "true"])
-    ]
+    changes = [{"payload": {"id": 0}}, {"payload": {"id": 1}}]
+    for change, mark in zip(changes, ["false", "true"], strict=True):
+        (change["payload"] if within else change)["__deleted"] = mark
     flags = [write(skep.folder / name, changes), "--root", "payload"]
     table.run("append", *flags, status=1).says("__deleted", "cannot apply")
     table.run("append", *flags, "--bad-records", "reject", "--max-reject-rate", "50%")

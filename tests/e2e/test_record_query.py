@@ -339,7 +339,7 @@ def test_an_input_column_that_the_first_records_lack_is_refused(table, topic):
     mended = [text.replace("usr", "user") for text in (*columns, "--query", query)]
     table.ingest(topic, *mended)
     topic.produce(['{"id": 2}'])
-    assert table.ingest(topic, *mended).summary["filtered_records"] == 1
+    assert table.ingest(topic, *mended, "--null-text", "-").summary["filtered_records"] == 1
     assert table.ids() == [1]
 
     topic.produce(['{"id": 3}'])

@@ -47,25 +47,31 @@ def test_a_new_topic_is_read_from_its_beginning_and_a_deleted_one_is_dropped(
     assert table.ids() == list(range(5))
 
 
-@pytest.mark.parametrize("accepts", [False, True])
-def test_a_topic_that_is_deleted_with_unread_records_stops_the_stream(accepts, skep, table, family):
+@pytest.mark.parametrize("ending", ["saved", "stops", "accepts"])
+def test_what_was_read_of_a_deleted_topic_lands_and_the_rest_is_logged(ending, skep, table, family):
     doomed = family(1, records([1, 2]))
     family(2, [])
     address = f"{HOST}:{free_ports(1)[0]}"
     flags = [*family.flags, "--commit-interval", "1h", "--metrics", address, *QUICK_GROUP]
-    ingest = skep.start("ingest", table.name, *flags, *["--accept-loss"] * accepts)
+    if ending != "saved":
+        # It never ends, so its record can be seen, but not read.
+        transaction = doomed.open_transaction(records([3]))
+        transaction.__enter__()
+    ingest = skep.start("ingest", table.name, *flags, *["--accept-loss"] * (ending == "accepts"))
 
     def knows_its_lag():
         with suppress(OSError), urlopen(f"http://{address}/metrics") as page:
-            return re.search(rb"^skep_lag_records\S* [12]$", page.read(), re.M)
+            return re.search(rb"^skep_lag_records\S* [1-9]$", page.read(), re.M)
 
     ingest.wait_until(knows_its_lag, "it had seen the records")
     doomed.delete()
-    if accepts:
-        ingest.wait_for_text("was deleted before")
-        assert ingest.terminate().summary["lost"]
-    else:
+    if ending == "stops":
         ingest.wait(status=1).says(doomed.name, "was deleted before", "--accept-loss")
+    else:
+        ingest.wait_until(lambda: ingest.outcome.stderr.count("matches") > 1, "it had gone on")
+        ingest.terminate()
+    assert table.ids() == [1, 2]
+    assert any(commit.get("lost") for commit in table.history()) == (ending != "saved")
 
 
 def test_two_workers_take_each_record_of_new_topics_once(skep, table, family):

@@ -71,8 +71,10 @@ void Consume(const std::string& brokers, const std::string& topic, std::int64_t 
   rd_kafka_t* const client = rd_kafka_new(RD_KAFKA_CONSUMER, settings, nullptr, 0);
   rd_kafka_topic_t* const source = rd_kafka_topic_new(client, topic.c_str(), nullptr);
   rd_kafka_queue_t* const queue = rd_kafka_queue_new(client);
-  for (int i = 0; i < partitions; ++i)
-    rd_kafka_consume_start_queue(source, i, RD_KAFKA_OFFSET_BEGINNING, queue);
+  // Without the leaders at hand, the client would pause for half a second.
+  const rd_kafka_metadata_t* leaders = nullptr;
+  Check(rd_kafka_metadata(client, 0, source, &leaders, 10'000) == 0, "the broker answers");
+  for (int i = 0; i < partitions; ++i) rd_kafka_consume_start_queue(source, i, 0, queue);
   for (std::vector<rd_kafka_message_t*> batch(4096); partitions > 0;) {
     const ssize_t count = rd_kafka_consume_batch_queue(queue, 2, batch.data(), batch.size());
     for (ssize_t i = 0; i < count; ++i) {

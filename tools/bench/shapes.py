@@ -68,7 +68,8 @@ class Shape:
         return f"read_ndjson({duck.quote(path)}, columns = {self.types})"
 
     def read_csv(self, path: Path) -> str:
-        return f"read_csv({duck.quote(path)}, columns = {self.types}, header = true, auto_detect = false)"
+        options = f"columns = {self.types}, header = true, auto_detect = false"
+        return f"read_csv({duck.quote(path)}, {options})"
 
     def digest_json(self, path: Path) -> Digest:
         return self.digest(self.read_json(path))

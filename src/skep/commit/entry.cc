@@ -105,7 +105,7 @@ void Describe(TopicFeed& value, auto&& field) {
   field("flags", value.flags);
   field("zone", value.zone);
   field("has_rows", value.has_rows);
-  field("has_sound_names", value.has_sound_names);
+  field("has_untried_names", value.has_untried_names);
   field("source_table", value.source_table);
 }
 

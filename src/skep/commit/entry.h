@@ -120,9 +120,9 @@ struct TopicFeed {
   // By the flag's name and the key or column that it is for, as in "timezone" or "derive dt".
   Properties flags;
   std::string zone;  // In effect, by whatever means. Empty if there is none, or no use for one.
-  bool has_rows = false;         // Until then, the flags may change freely.
-  bool has_sound_names = false;  // Records have shown that these flags misspell no field.
-  std::string source_table;      // That its changes have named, unless a flag chooses among them.
+  bool has_rows = false;           // Until then, the flags may change freely.
+  bool has_untried_names = false;  // No record has shown yet that the flags misspell no field.
+  std::string source_table;        // That its changes have named, unless a flag chooses among them.
 
   bool operator==(const TopicFeed&) const = default;
 };

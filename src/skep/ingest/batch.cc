@@ -55,12 +55,12 @@ Result<void> Batch::Add(Polled polled) {
 
 // Only the first records with some flags are asked for all that those name. Later ones may well
 // lack an optional field, and must not stop a stream that runs unattended.
-Result<void> Batch::PlanSoundNames(const WrittenRows& written, TableState& state) const {
-  if (target_.route.writer.watched_columns.empty() || !written.has_records()) return {};
-  bool were_sound = target_.route.allow_missing_columns;
+Result<void> Batch::PlanTryingNames(const WrittenRows& written, TableState& state) const {
+  if (!written.has_records()) return {};
+  bool checks = !target_.route.allow_missing_columns;
   for (const TopicInfo& info : topics_)
-    were_sound |= std::exchange(FindPosition(state, info)->feed.has_sound_names, true);
-  return were_sound ? Result<void>() : written.CheckNoneAbsent();
+    checks &= std::exchange(FindPosition(state, info)->feed.has_untried_names, false);
+  return checks ? written.CheckNoneAbsent() : Result<void>();
 }
 
 Result<CommittedBatch> Batch::Commit(RecentRecords recent) {
@@ -89,7 +89,7 @@ Result<CommittedBatch> Batch::Commit(RecentRecords recent) {
       SKEP_TRY(PlanAdvance(info, from_.at(info.topic), to_.at(info.topic), next));
       SetMarks(marks(info.topic), info, next.table);
     }
-    SKEP_TRY(PlanSoundNames(written, next.table));
+    SKEP_TRY(PlanTryingNames(written, next.table));
     next.tombstones = tombstones_;
     if (options.reads_event_times) PlanEventTimes(written.event_times, next);
     SKEP_TRY(target_.admit(next));

@@ -77,7 +77,7 @@ class Batch {
  private:
   Batch(const StreamTarget& target, std::vector<TopicInfo> topics, TopicOffsets from);
 
-  Result<void> PlanSoundNames(const WrittenRows& written, TableState& state) const;
+  Result<void> PlanTryingNames(const WrittenRows& written, TableState& state) const;
 
   const StreamTarget& target_;
   const std::vector<TopicInfo> topics_;

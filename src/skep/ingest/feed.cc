@@ -21,6 +21,15 @@ Properties Filing(const TopicFeed& feed, const TopicFeed& other, bool with_zone)
   return filing;
 }
 
+// What names the fields of records.
+Properties Naming(const TopicFeed& feed) {
+  Properties naming = feed.flags;
+  std::erase_if(naming, [](const auto& each) {
+    return FlagOf(each.first) != "column" && FlagOf(each.first) != "input-columns";
+  });
+  return naming;
+}
+
 // Such as "--timezone UTC, and this run has --timezone Asia/Shanghai". Empty if they agree.
 std::string Contrast(const TopicFeed& logged, const TopicFeed& feed, bool with_zone) {
   const Properties before = Filing(logged, feed, with_zone);
@@ -103,7 +112,8 @@ Result<void> PlanFeed(const TopicFeed& feed, FeedChange allowed, TopicPosition& 
   position.feed = {.flags = feed.flags,
                    .zone = feed.zone,
                    .has_rows = has_rows,
-                   .has_sound_names = logged.has_sound_names && logged.flags == feed.flags,
+                   .has_untried_names = !Naming(feed).empty() && (logged.has_untried_names ||
+                                                                  Naming(logged) != Naming(feed)),
                    .source_table = logged.source_table};
   return {};
 }

@@ -65,32 +65,24 @@ std::string SpellChange(const std::string& table, const TableChange& change) {
   return Join(statements, "; ");
 }
 
-// By their dotted names, as DecodedRows::unknown_fields has them but in lower case.
-void ListNames(const std::vector<Field>& fields, const std::string& prefix,
-               std::set<std::string>& names) {
-  for (const Field& field : fields) {
-    const std::string name = prefix + ToLower(field.name);
-    names.insert(name);
-    ListNames(field.type.children, name + ".", names);
-  }
-}
-
 // For records that call for no growth. Of two fields such as userId and user_id, each seems to have
-// its column.
-Result<void> CheckNoneLeftOut(std::vector<Field> declared, const std::vector<Field>& others,
-                              const UnknownFields& unknown) {
-  const NameMatcher matcher(others);
-  std::erase_if(declared, [&](const Field& field) {
-    return matcher.Find(field.name).field != NameMatcher::kNone;
-  });
-  std::set<std::string> names;
-  ListNames(declared, "", names);
-  for (const std::string& name : unknown | std::views::keys) {
-    if (!names.contains(ToLower(name))) continue;
-    return Fail(ErrorCode::kRefused,
-                "cannot add a column for the field " + Quote(name) +
-                    ", since another field's column has nearly that name",
-                "add one of exactly that name with ALTER TABLE, or fill one with --column");
+// its column, and one is `unknown`.
+Result<void> CheckNoTwinLeftOut(const std::vector<Field>& declared, const std::string& prefix,
+                                const UnknownFields& unknown) {
+  for (const Field& field : declared) {
+    const std::string name = prefix + field.name;
+    SKEP_TRY(CheckNoTwinLeftOut(field.type.children, name + ".", unknown));
+    const auto is_it = [&](const std::string& other) { return EqualsIgnoreCase(other, name); };
+    if (std::ranges::none_of(unknown | std::views::keys, is_it)) continue;
+    const NameMatcher matcher(std::span(&field, 1));
+    for (const Field& other : declared) {
+      if (&other == &field || matcher.Find(other.name).field == NameMatcher::kNone) continue;
+      return Fail(
+          ErrorCode::kRefused,
+          fmt::format("the fields {} and {} both fit one column, and the first would be left out",
+                      Quote(name), Quote(prefix + other.name)),
+          "give each a column of exactly its name with ALTER TABLE");
+    }
   }
   return {};
 }
@@ -167,7 +159,7 @@ MessageDecoder NewFields::Watch(MessageDecoder decode, std::vector<Field> fields
     std::vector<Field> declared;
     for (const std::vector<Field>& schema : rows.schemas) UniteFields(schema, declared);
     const std::vector<Field> growth = FindGrowth(fields, others, declared);
-    if (adds_ && growth.empty()) SKEP_TRY(CheckNoneLeftOut(declared, others, rows.unknown_fields));
+    if (adds_ && growth.empty()) SKEP_TRY(CheckNoTwinLeftOut(declared, "", rows.unknown_fields));
     const std::scoped_lock lock(mutex_);
     if (adds_ && !growth.empty()) {
       AddGrowth(growth, wanted_);

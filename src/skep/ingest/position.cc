@@ -163,6 +163,17 @@ Result<void> PlanStart(const TopicBounds& bounds, OffsetChoice choice, bool acce
   return {};
 }
 
+void PlanLossUpTo(const std::string& topic, const Offsets& ends, Entry& next) {
+  TopicPosition* const position = Find(next.table, {.topic = topic});
+  if (position == nullptr) return;
+  for (const auto& [partition, end] : ends) {
+    std::int64_t& offset = position->offsets[partition];
+    if (offset < end)
+      next.lost.push_back(
+          {.topic = topic, .partition = partition, .from = std::exchange(offset, end), .to = end});
+  }
+}
+
 bool HasReached(const TableState& state, const TopicOffsets& offsets) {
   for (const auto& [topic, partitions] : offsets) {
     const TopicPosition* stored = FindPosition(state, {.topic = topic});

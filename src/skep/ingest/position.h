@@ -57,4 +57,7 @@ Result<void> PlanAdvance(const TopicInfo& info, const Offsets& from, const Offse
 std::vector<OffsetRange> RangesBetween(const std::string& topic, const Offsets& from,
                                        const Offsets& to);
 
+// For a topic that was deleted when it had reached `ends`: logs what the table lacks as lost.
+void PlanLossUpTo(const std::string& topic, const Offsets& ends, Entry& next);
+
 }  // namespace skep

@@ -171,6 +171,12 @@ class Stream {
   // Until the end, a stop, or a change that calls for a new position.
   Result<void> ReadAndCommit() {
     auto outcome = Read();
+    if (std::exchange(topic_is_gone_, false)) {
+      // What was read of it is nowhere else now.
+      auto saved = AwaitCommit();
+      if (saved && batch_) saved = StartCommit();
+      if (!saved) outcome = std::move(saved);
+    }
     batch_.reset();
     // The outcome of a commit outranks whatever went wrong with the records after it.
     if (auto committed = AwaitCommit(); !committed) outcome = std::move(committed);
@@ -276,6 +282,7 @@ class Stream {
   Result<void> CheckTopics() {
     for (const TopicInfo& known : topics_) {
       const auto info = source_.Describe(known.topic, kBrokerTimeout);
+      topic_is_gone_ = info.Is(ErrorCode::kNotFound);
       if (!info) return EndureBroker(info.error());
       if (info->cluster != known.cluster || info->topic_id != known.topic_id) {
         std::string message = "topic " + known.topic + " has been replaced";
@@ -305,6 +312,7 @@ class Stream {
     for (const TopicInfo& info : topics_) {
       auto ends = source_.Locate(info, {.kind = StartPoint::Kind::kWritten}, kBrokerTimeout);
       if (!ends) {
+        topic_is_gone_ = ends.Is(ErrorCode::kNotFound);
         SKEP_TRY(EndureBroker(ends.error()));
         return std::nullopt;
       }
@@ -446,6 +454,7 @@ class Stream {
   bool reposition_ = false;
   bool finished_ = false;
   bool outdated_ = false;
+  bool topic_is_gone_ = false;
   bool needs_route_ = false;
 
   StageTimes stages_;

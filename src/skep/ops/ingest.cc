@@ -90,22 +90,25 @@ class Ingestion {
   Result<void> DropTopic(const std::string& topic) {
     const auto ends = seen_ends_.extract(topic);
     if (!ends) return {};
-    SKEP_ASSIGN(const Tip tip, log_.ReadTip());
-    const TopicPosition* const position = FindPosition(tip.entry.table, {.topic = topic});
-    Offsets landed = position != nullptr ? position->offsets : Offsets();
-    for (auto& [partition, end] : ends.mapped()) end = std::max(end, landed[partition]);
-    const std::vector<OffsetRange> lost = RangesBetween(topic, landed, ends.mapped());
-    if (lost.empty()) return {};
-    const std::string finding =
-        fmt::format("topic {} was deleted before these records were in the table: {}", topic,
-                    DescribeRanges(lost));
-    if (!options_.accept_loss) {
-      return Fail(ErrorCode::kRefused, finding,
-                  "have them sent again, and start anew; with --accept-loss a stream goes on");
+    const auto plan = [&](const Entry&, Entry& next) -> Result<bool> {
+      SKEP_TRY(ConfirmTable(context_, table_, next.table));
+      PlanLossUpTo(topic, ends.mapped(), next);
+      return !next.lost.empty();
+    };
+    SKEP_ASSIGN(auto entry,
+                Transaction(log_).Commit({.operation = operation::kIngest, .plan = plan}));
+    if (!entry) {
+      context_.notify("warning: topic " + topic +
+                      " was deleted, with any records that had not been read");
+      return {};
     }
-    context_.notify("warning: " + finding);
-    total_.lost.append_range(lost);
-    return {};
+    Report({.entry = *entry});
+    if (options_.accept_loss) return {};
+    return Fail(ErrorCode::kRefused,
+                fmt::format("topic {} was deleted before these records were read: {}", topic,
+                            DescribeRanges(entry->lost)),
+                "the gap is logged, and the next start goes on; with --accept-loss a stream does "
+                "not stop for one");
   }
 
   Result<void> ReadTopics() {

@@ -410,6 +410,18 @@ TEST(ParquetMerger, APageThatIsNotDecodedKeepsItsBoundsAndIsStillChecked) {
   EXPECT_EQ(ids->max(), 14'999);
   EXPECT_EQ(ids->null_count(), 0);
 
+  const std::string lying = Edited(file(0), [](Struct& footer) {
+    ColumnOf(footer, 0)
+        .Find<Struct>(column_field::kStatistics)
+        ->Set(statistics_field::kMinimum, {std::string("@\0\0\0\0\0\0\0", 8)});
+  });
+  for (const bool trusts : {true, false}) {
+    const auto merged =
+        OpenWithLibrary(Bench({.trusts_bounds = trusts}).MergeAndVerify({lying, file(5000)}));
+    EXPECT_EQ(merged->metadata()->RowGroup(0)->ColumnChunk(0)->statistics()->EncodeMin().front(),
+              trusts ? '@' : 0);
+  }
+
   // The last of five files is not in the sample, which is always decoded.
   const std::string sound = file(0);
   for (const std::size_t at : std::views::iota(4UZ, 60UZ)) {

@@ -189,7 +189,10 @@ class TokenReader final : public RecordReader {
     return ForEachMember([&](std::string_view key) {
       if (!tokens_.Unescape(key)) return BadEscape();
       const int next = route.Find(key);
-      return next == FieldIndex::kUnknown ? Validate(1) : Follow(route.onward[next], index);
+      if (next != FieldIndex::kUnknown) return Follow(route.onward[next], index);
+      return &route == &routes_.value().top() && key.starts_with("__")
+                 ? ValidateMark(std::string(key))
+                 : Validate(1);
     });
   }
 

@@ -88,8 +88,9 @@ std::optional<KeptPage> FindKeptPage(const Source& source, const Chunk& chunk, s
   return page;
 }
 
-void DropNeedlessEntries(RowGroup& group) {
+void DropNeedlessEntries(RowGroup& group, bool trusts_bounds) {
   for (Chunk& chunk : group.chunks) {
+    if (!trusts_bounds) chunk.column().Erase(column_field::kStatistics);
     if (chunk.uncompressed_bytes < kSmallestKeptPage) chunk.entry = {};
   }
 }

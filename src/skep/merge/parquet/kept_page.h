@@ -35,7 +35,8 @@ std::optional<KeptPage> FindKeptPage(const Source& source, const Chunk& chunk, s
                                      const parquet::ColumnDescriptor& column, int codec);
 
 // For a row group that is to be rewritten: frees the entries of the chunks that have no page to
-// keep, which for tiny chunks take more memory than their pages.
-void DropNeedlessEntries(RowGroup& group);
+// keep, which for tiny chunks take more memory than their pages. Unless it `trusts_bounds`, the
+// others lose their statistics, and get no summary.
+void DropNeedlessEntries(RowGroup& group, bool trusts_bounds);
 
 }  // namespace skep::parquet_merge

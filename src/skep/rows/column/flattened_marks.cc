@@ -39,20 +39,21 @@ Result<void> CheckMark(std::string_view name, std::string_view value) {
 
 std::vector<MarkPlace> FindLostMarks(const arrow::Schema& schema, std::span<const Field> kept,
                                      const RecordPath& root) {
+  std::vector<MarkPlace> marks;
   const arrow::FieldVector* fields = &schema.fields();
   std::vector<int> place;
-  for (const std::string& key : root) {
-    const auto found = std::ranges::find(*fields, key, &arrow::Field::name);
-    if (found == fields->end() || (*found)->type()->id() != arrow::Type::STRUCT) return {};
+  for (std::size_t step = 0;; ++step) {
+    for (int i = 0; i < std::ssize(*fields); ++i) {
+      if (const std::string& name = (*fields)[i]->name();
+          (step == 0 || step == root.size()) && IsLostMark(name, kept))
+        marks.emplace_back(name, place).fields.push_back(i);
+    }
+    if (step == root.size()) return marks;
+    const auto found = std::ranges::find(*fields, root[step], &arrow::Field::name);
+    if (found == fields->end() || (*found)->type()->id() != arrow::Type::STRUCT) return marks;
     place.push_back(static_cast<int>(found - fields->begin()));
     fields = &(*found)->type()->fields();
   }
-  std::vector<MarkPlace> marks;
-  for (int i = 0; i < std::ssize(*fields); ++i) {
-    if (const std::string& name = (*fields)[i]->name(); IsLostMark(name, kept))
-      marks.emplace_back(name, place).fields.push_back(i);
-  }
-  return marks;
 }
 
 Result<void> CheckMarks(const arrow::RecordBatch& batch, std::span<const MarkPlace> marks,

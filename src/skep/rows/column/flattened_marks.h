@@ -28,7 +28,8 @@ struct MarkPlace {
   std::vector<int> fields;  // The position of a column, and of a field in each struct from there.
 };
 
-// The same two for batches, whose records have their rows at `root`.
+// The same two for batches, whose records have their rows at `root`. A mark counts there and at the
+// top.
 std::vector<MarkPlace> FindLostMarks(const arrow::Schema& schema, std::span<const Field> kept,
                                      const RecordPath& root = {});
 Result<void> CheckMarks(const arrow::RecordBatch& batch, std::span<const MarkPlace> marks,
