@@ -16,7 +16,7 @@ namespace {
 // What is held of a tiny chunk's footer entry, and its cursor.
 constexpr std::int64_t kChunkOverheadBytes = kKiB;
 constexpr std::int64_t kFooterCopies = 3;
-// Readers share out row groups between their threads, so those of a wide table have fewer rows.
+// Those of a wide table have fewer rows, so that encoding starts sooner and holds less.
 constexpr std::int64_t kFullCells = 12'000'000;
 constexpr std::int64_t kFullWideRows = 128 * 1024;
 // Of the memory, for two row groups at once. The allocator keeps much of the rest.
