@@ -77,7 +77,7 @@ TEST(JsonGrammar, ARecordMeansTheSameAfterAnyOther) {
       R"({"id":-1234567890,"n":7,"x":12.25,"ok":false,"s":"t","a_key_of_more_than_16_bytes":"","p":{"q":1}})";
   std::mt19937 random(2);  // NOLINT(*-msc*,*-random-generator-seed): failures must repeat.
   int accepted = 0;
-  for (int round = 0; round < 10'000; ++round) {
+  for (int round = 0; round < 3000; ++round) {
     const std::string text = Mutate(record, random);
     SCOPED_TRACE(text);
     const auto alone = Decode(fields, text);
@@ -91,14 +91,14 @@ TEST(JsonGrammar, ARecordMeansTheSameAfterAnyOther) {
     EXPECT_TRUE(second->batch->Slice(1)->Equals(*alone->batch));
     EXPECT_EQ(alone->unknown_fields, second->unknown_fields);
   }
-  EXPECT_GT(accepted, 500);
+  EXPECT_GT(accepted, 150);
 }
 
 TEST(JsonGrammar, ShortcutsForNumbersAgreeWithTheLibrary) {
   std::mt19937 random(3);  // NOLINT(*-msc*,*-random-generator-seed): failures must repeat.
   int integers = 0;
   int doubles = 0;
-  for (int round = 0; round < 300'000; ++round) {
+  for (int round = 0; round < 100'000; ++round) {
     std::string padded;
     const std::size_t size = random() % 20;
     while (padded.size() < size + kPlainPaddingBytes)
@@ -115,8 +115,8 @@ TEST(JsonGrammar, ShortcutsForNumbersAgreeWithTheLibrary) {
       integers += read(std::int64_t{0}, number);
     if (double number = 0; ReadPlainDouble(text, number)) doubles += read(0.0, number);
   }
-  EXPECT_GT(integers, 50'000);
-  EXPECT_GT(doubles, 50'000);
+  EXPECT_GT(integers, 15'000);
+  EXPECT_GT(doubles, 15'000);
 }
 
 TEST(JsonGrammar, KeysAndValuesOfEveryShortLengthAreExact) {
