@@ -5,7 +5,6 @@
 #include <cstring>
 #include <functional>
 #include <random>
-#include <ranges>
 #include <string>
 #include <vector>
 
@@ -424,7 +423,8 @@ TEST(ParquetMerger, APageThatIsNotDecodedKeepsItsBoundsAndIsStillChecked) {
 
   // The last of five files is not in the sample, which is always decoded.
   const std::string sound = file(0);
-  for (const std::size_t at : std::views::iota(4UZ, 60UZ)) {
+  // Each byte of the header, and then some of the body.
+  for (std::size_t at = 4; at < 10'000; at += at < 60 ? 1 : 997) {
     std::string flipped = sound;
     flipped[at] ^= 2;
     const auto merged = bench.Merge({sound, sound, sound, sound, flipped});
