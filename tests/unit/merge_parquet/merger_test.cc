@@ -422,15 +422,15 @@ TEST(ParquetMerger, APageThatIsNotDecodedKeepsItsBoundsAndIsStillChecked) {
   }
 
   // The last of five files is not in the sample, which is always decoded.
-  const std::string sound = file(0);
+  const std::vector sound{file(0), file(5000), file(10'000), file(15'000), file(20'000)};
+  Digest expected;
+  for (const std::string& each : sound) expected.Append(Must(bench.DigestOf(each)));
   // Each byte of the header, and then some of the body.
   for (std::size_t at = 4; at < 10'000; at += at < 60 ? 1 : 997) {
-    std::string flipped = sound;
-    flipped[at] ^= 2;
-    const auto merged = bench.Merge({sound, sound, sound, sound, flipped});
+    std::vector flipped = sound;
+    flipped.back()[at] ^= 2;
+    const auto merged = bench.Merge(flipped);
     if (!merged) continue;
-    Digest expected;
-    for (int i = 0; i < 5; ++i) expected.Append(Must(bench.DigestOf(sound)));
     const auto found = bench.DigestOf(*merged);
     EXPECT_TRUE(found && *found == expected) << at;
   }
