@@ -107,7 +107,6 @@ Result<std::int64_t> MergeRunner::Write(const Merge& merge, ByteSink& output) {
   SKEP_TRY(context_.CheckStop());
   MergeOptions options = merge.recipe->options;
   options.memory_bytes = turn.bytes();
-  options.trusts_bounds = !verify_;
   SKEP_ASSIGN(const auto merger,
               FormatMerger::Make(*context_.store, merge.recipe->definition, options));
   std::vector<MergeInput> files;

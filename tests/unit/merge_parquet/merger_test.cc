@@ -393,7 +393,7 @@ TEST(ParquetMerger, RewritingNeitherDropsUncountedRowsNorBlessesADamagedPage) {
   }
 }
 
-TEST(ParquetMerger, APageThatIsNotDecodedKeepsItsBoundsAndIsStillChecked) {
+TEST(ParquetMerger, AKeptPageIsCheckedAndGetsItsBoundsFromItsValues) {
   const auto file = [](std::int64_t first_id) {
     return MakeFile({.first_id = first_id,
                      .rows = 5000,
@@ -414,12 +414,9 @@ TEST(ParquetMerger, APageThatIsNotDecodedKeepsItsBoundsAndIsStillChecked) {
         .Find<Struct>(column_field::kStatistics)
         ->Set(statistics_field::kMinimum, {std::string("@\0\0\0\0\0\0\0", 8)});
   });
-  for (const bool trusts : {true, false}) {
-    const auto merged =
-        OpenWithLibrary(Bench({.trusts_bounds = trusts}).MergeAndVerify({lying, file(5000)}));
-    EXPECT_EQ(merged->metadata()->RowGroup(0)->ColumnChunk(0)->statistics()->EncodeMin().front(),
-              trusts ? '@' : 0);
-  }
+  const auto mended = OpenWithLibrary(bench.MergeAndVerify({lying, file(5000)}));
+  EXPECT_EQ(mended->metadata()->RowGroup(0)->ColumnChunk(0)->statistics()->EncodeMin(),
+            std::string(8, '\0'));
 
   // The last of five files is not in the sample, which is always decoded.
   const std::vector sound{file(0), file(5000), file(10'000), file(15'000), file(20'000)};

@@ -81,7 +81,7 @@ enum : thrift::FieldId {
 }
 
 namespace page_field {
-enum : thrift::FieldId { kType = 1, kUncompressedBytes = 2, kBytes = 3, kChecksum = 4, kData = 5 };
+enum : thrift::FieldId { kType = 1, kUncompressedBytes = 2, kBytes = 3, kData = 5 };
 }
 
 namespace data_page_field {
@@ -94,13 +94,7 @@ enum : thrift::FieldId {
 }
 
 namespace statistics_field {
-enum : thrift::FieldId {
-  kNulls = 3,
-  kMaximum = 5,
-  kMinimum = 6,
-  kIsMaximumExact = 7,
-  kIsMinimumExact = 8
-};
+enum : thrift::FieldId { kNulls = 3, kMaximum = 5, kMinimum = 6 };
 }
 
 namespace offset_index_field {

@@ -22,7 +22,6 @@ std::int64_t CountLevels(const std::int16_t* levels, std::int64_t size, std::int
 }
 
 std::int64_t CountValues(const Batch& batch) {
-  if (batch.levels == 0) return 0;
   return CountLevels(batch.definitions, batch.levels, batch.column->max_definition_level());
 }
 

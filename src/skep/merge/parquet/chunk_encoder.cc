@@ -90,15 +90,12 @@ Result<EncodedChunk> EncodeChunk(std::span<const Piece> pieces, int column,
       const RowGroup& group = piece.from->group;
       std::optional<KeptPage> kept;
       if (piece.rows == group.rows)
-        kept = FindKeptPage(*piece.from->source, group.chunks[column], group.rows, descriptor,
-                            chosen.number);
-      if (!kept || !writer.WriteSummarized(*kept)) {
-        if (kept) writer.cutter().BeginKept(*std::move(kept));
-        SKEP_TRY(CursorOf(piece, column).Take(piece.rows, [&](const Batch& batch) {
-          writer.Write(batch);
-        }));
-        writer.cutter().EndKept();
-      }
+        kept = FindKeptPage(*piece.from->source, group.chunks[column], descriptor, chosen.number);
+      if (kept) writer.cutter().BeginKept(*std::move(kept));
+      SKEP_TRY(CursorOf(piece, column).Take(piece.rows, [&](const Batch& batch) {
+        writer.Write(batch);
+      }));
+      writer.cutter().EndKept();
       if (piece.is_last) piece.from->cursors[column].reset();
     }
     return writer.Finish();

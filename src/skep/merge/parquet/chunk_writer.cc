@@ -166,14 +166,6 @@ void ChunkWriter::Write(const Batch& batch) {
   values_ += batch.count;
 }
 
-bool ChunkWriter::WriteSummarized(const KeptPage& page) {
-  if (!page.summary || !cutter_->WriteSummarized(page)) return false;
-  values_ += page.summary->rows - page.summary->nulls;
-  // Writers shorten the bounds of strings, and not all say so.
-  bounds_may_be_loose_ = metadata_->descr()->physical_type() == parquet::Type::BYTE_ARRAY;
-  return true;
-}
-
 template <typename Part>
 Range ChunkWriter::Append(Part& part) {
   const std::int64_t start = *sink_->Tell();
@@ -197,11 +189,7 @@ Result<EncodedChunk> ChunkWriter::Finish() {
   chunk.column_index = column_index;
   if (bloom_filter_) chunk.column().Set(column_field::kBloomOffset, {bloom_filter.offset});
   // Old Java readers take missing bounds for zeros, so values without bounds get no statistics.
-  auto* const statistics = chunk.column().Find<thrift::Struct>(column_field::kStatistics);
-  if (statistics != nullptr && bounds_may_be_loose_) {
-    statistics->Set(statistics_field::kIsMaximumExact, {false});
-    statistics->Set(statistics_field::kIsMinimumExact, {false});
-  }
+  const auto* statistics = chunk.column().Find<thrift::Struct>(column_field::kStatistics);
   const bool bounded = bounds_hold_ && statistics != nullptr &&
                        statistics->Has(statistics_field::kMinimum) &&
                        statistics->Has(statistics_field::kMaximum);

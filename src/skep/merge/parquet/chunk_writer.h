@@ -59,9 +59,7 @@ class ChunkWriter {
   ~ChunkWriter();
 
   void Write(const Batch& batch);
-  // As the cutter's.
-  bool WriteSummarized(const KeptPage& page);
-  // For other kept pages.
+  // For kept pages.
   PageCutter& cutter() { return *cutter_; }
   Result<EncodedChunk> Finish();
 
@@ -71,7 +69,6 @@ class ChunkWriter {
 
   bool page_index_;
   bool bounds_hold_;
-  bool bounds_may_be_loose_ = false;
   std::int64_t values_ = 0;
   std::shared_ptr<parquet::WriterProperties> properties_;
   std::unique_ptr<parquet::ColumnChunkMetaDataBuilder> metadata_;

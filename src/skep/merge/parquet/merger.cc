@@ -92,7 +92,6 @@ class ParquetMerger final : public FormatMerger {
   ParquetMerger(Store& store, const MergeOptions& options, std::optional<ParquetCodec> codec)
       : store_(store),
         method_(options.method),
-        trusts_bounds_(options.trusts_bounds),
         codec_(codec),
         memory_bytes_(std::max(options.memory_bytes, kLeastMemoryBytes)) {}
 
@@ -252,8 +251,10 @@ class ParquetMerger final : public FormatMerger {
       Footer& footer = opened[i].source->footer();
       SKEP_ASSIGN(opened[i].terms, ReadMergeTerms(footer, opened[i].source->file(), path));
       for (RowGroup& group : footer.groups) {
-        if (opened[i].terms.copy_reason.empty() && Rewrites(group, /*understated=*/false))
-          DropNeedlessEntries(group, trusts_bounds_);
+        if (!opened[i].terms.copy_reason.empty() || !Rewrites(group, /*understated=*/false))
+          continue;
+        // Rewriting needs no entry, and that of a tiny chunk takes more memory than its pages.
+        for (Chunk& chunk : group.chunks) chunk.entry = {};
       }
       return CheckMethod(footer, opened[i].terms, path);
     }));
@@ -282,7 +283,6 @@ class ParquetMerger final : public FormatMerger {
 
   Store& store_;
   MergeMethod method_;
-  bool trusts_bounds_;
   std::optional<ParquetCodec> codec_;
   std::int64_t memory_bytes_;
 };

@@ -57,7 +57,7 @@ class TypedPageCutter final : public PageCutter {
   }
 
   void BeginKept(KeptPage page) override {
-    if (!CanKeep()) return;
+    if (uses_dictionary_ || options_.encoding != parquet::Encoding::PLAIN) return;
     if (levels_ > 0) EndPage();
     kept_ = std::move(page);
   }
@@ -66,19 +66,6 @@ class TypedPageCutter final : public PageCutter {
     if (!kept_) return;
     EndPage(kept_->body, kept_->uncompressed_bytes);
     kept_.reset();
-  }
-
-  bool WriteSummarized(const KeptPage& page) override {
-    if (!page.summary || !CanKeep() || options_.bloom_filter != nullptr) return false;
-    if (levels_ > 0) EndPage();
-    rows_ = levels_ = page.summary->rows;
-    nulls_ = page.summary->nulls;
-    if constexpr (kHasLength || std::is_integral_v<Value>) {
-      const std::array ends{FromBound(page.summary->minimum), FromBound(page.summary->maximum)};
-      AddToBounds(ends);
-    }
-    EndPage(page.body, page.uncompressed_bytes);
-    return true;
   }
 
   void Close() override {
@@ -130,20 +117,6 @@ class TypedPageCutter final : public PageCutter {
 
   static const Value* AsValues(const std::vector<Stored>& stored) {
     return reinterpret_cast<const Value*>(stored.data());
-  }
-
-  static Value FromBound(std::string_view bound) {
-    if constexpr (kHasLength) {
-      return Value(bound);
-    } else {
-      Value value{};
-      bound.copy(reinterpret_cast<char*>(&value), sizeof value);
-      return value;
-    }
-  }
-
-  bool CanKeep() const {
-    return !uses_dictionary_ && options_.encoding == parquet::Encoding::PLAIN;
   }
 
   bool IsDictionaryFull() const { return dictionary_bytes_ >= options_.dictionary_bytes; }

@@ -37,9 +37,6 @@ class PageCutter {
   // place, unless values are going into a dictionary or into another encoding than PLAIN.
   virtual void BeginKept(KeptPage page) = 0;
   virtual void EndKept() = 0;
-  // In place of those calls, for a page with a summary. False, and nothing is written, if the chunk
-  // needs its values.
-  virtual bool WriteSummarized(const KeptPage& page) = 0;
   // Sets the chunk's statistics and closes `pages`.
   virtual void Close() = 0;
 };
