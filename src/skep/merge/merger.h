@@ -26,7 +26,6 @@ struct MergeOptions {
   std::int64_t memory_bytes = 0;  // For one call, on all its threads together.
   RowOrder order;                 // Of an output's rows, unless the table's buckets give one.
   bool header = false;            // As the flag --header.
-  bool trusts_bounds = true;      // Else what is rewritten gets its bounds from its values.
 };
 
 // What a quick look at a file shows.
