@@ -28,7 +28,7 @@ class Merging:
         self.source = stage.small_files(kind)
         self.inputs = data_files(self.source)
         self.input_bytes = total_bytes(self.inputs)
-        self.digest = kind.digest(self.inputs)
+        self.digest = kind.exact_digest(self.inputs)
         self._stage = stage
         self._kind = kind
 
@@ -42,7 +42,7 @@ class Merging:
         def check(files: list[Path]) -> None:
             if any(path.name in input_names for path in files):
                 raise RuntimeError("some files were not merged")
-            expect(self.digest, self._kind.digest(files))
+            expect(self.digest, self._kind.exact_digest(files))
 
         return Contender(name, work, check, self.digest.rows, warm_ups)
 

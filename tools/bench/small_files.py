@@ -7,11 +7,12 @@ from typing import Any
 import pyarrow.dataset
 
 from tools import duck
-from tools.bench.contents import Digest, data_files
+from tools.bench.contents import Digest, data_files, digest
 from tools.bench.shapes import NESTED, PARTITIONED, PLAIN, WIDE, Shape
 from tools.spark import Spark
 
 HIVE_TEXT = r"sep = chr(1), nullstr = '\N', quote = '', header = false, auto_detect = false"
+WHOLE_LINES = "columns = {line: 'VARCHAR'}, sep = '\t', header = false, auto_detect = false"
 FILES_PER_PARTITION = 4
 
 
@@ -59,6 +60,12 @@ class SmallFiles:
             return self.shape.digest_parquet(files)
         paths = ", ".join(map(duck.quote, files))
         return self.shape.digest(f"read_csv([{paths}], columns = {self.shape.types}, {HIVE_TEXT})")
+
+    def exact_digest(self, files: list[Path]) -> Digest:
+        """For merging, which must also keep the spelling of text."""
+        if self.format != "text":
+            return self.digest(files)
+        return digest(f"FROM read_csv([{', '.join(map(duck.quote, files))}], {WHOLE_LINES})")
 
 
 # Files of about 188 KB, but for the partitioned ones.

@@ -1,6 +1,7 @@
 """The job at full size: 37,946 gzip files into 100, against a tenth of that."""
 
 import itertools
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -19,22 +20,31 @@ OUTPUTS = 100
 DISK_PER_INPUT_BYTE = 2.4
 
 
+def uncache(path: Path) -> None:
+    """Both runs must read from the disk. Else the page cache would hold only the smaller input."""
+    with path.open("rb") as file:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def merge_copies(name: str, originals: list[Path], inputs: int, outputs: int) -> Contender:
     times, rest = divmod(inputs, len(originals))
-    of_all = GZIP.digest(originals)
-    of_rest = GZIP.digest(originals[:rest]) if rest else Digest(0, 0)
+    of_all = GZIP.exact_digest(originals)
+    of_rest = GZIP.exact_digest(originals[:rest]) if rest else Digest(0, 0)
     digest = Digest(*(times * whole + part for whole, part in zip(of_all, of_rest, strict=True)))
 
     def work(table: Path) -> Usage:
         table.mkdir()
         for number, original in zip(range(inputs), itertools.cycle(originals)):
             shutil.copyfile(original, table / f"{number:06}_0.gz")
+        os.sync()
+        for path in table.iterdir():
+            uncache(path)
         return measure_compact(table, "--files", str(outputs), "--not-bucketed")
 
     def check(files: list[Path]) -> None:
         if len(files) != outputs:
             raise RuntimeError(f"expected {outputs} files, found {len(files)}")
-        expect(digest, GZIP.digest(files))
+        expect(digest, GZIP.exact_digest(files))
 
     return Contender(name, work, check, digest.rows, warm_ups=0)
 
