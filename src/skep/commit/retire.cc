@@ -16,17 +16,25 @@
 namespace skep {
 namespace {
 
+// False if another file has its name.
+Result<bool> TakeOutUnchanged(const Log& log, const TableFile& file, const std::string& retired,
+                              bool discard) {
+  const std::string path = log.InTable(file.path);
+  // Deleting takes a look of its own, which is enough where the log has the exact identity.
+  if ((discard || !file.kept.empty()) && !log.copied && !file.identity.id.empty())
+    return log.store->DeleteUnchanged(path, file.identity);
+  SKEP_ASSIGN(const auto present, StatIfPresent(*log.store, path));
+  if (!present) return true;
+  const FileIdentity& found = present->identity;
+  if (!log.IsSameFile(file.identity, found)) return false;
+  return discard ? log.store->DeleteUnchanged(path, found)
+                 : log.store->Retire(path, found, retired);
+}
+
 Result<void> TakeOut(const Log& log, const TableFile& file, const std::string& retired,
                      bool discard) {
   const std::string path = log.InTable(file.path);
-  SKEP_ASSIGN(const auto present, StatIfPresent(*log.store, path));
-  if (!present) return {};
-  const FileIdentity& found = present->identity;
-  bool same = log.IsSameFile(file.identity, found);
-  if (same) {
-    SKEP_ASSIGN(same, discard ? log.store->DeleteUnchanged(path, found)
-                              : log.store->Retire(path, found, retired));
-  }
+  SKEP_ASSIGN(const bool same, TakeOutUnchanged(log, file, retired, discard));
   if (!same)
     log.notify(path + " stays in the table: another tool has written it since it was listed");
   return {};
