@@ -25,7 +25,7 @@ struct StringFile final : ByteSink {
 void FuzzMethod(FileFormat format, MergeOptions options, const std::string& extension,
                 std::string_view bytes) {
   MemoryStore store;
-  const MergeInput input{"/input" + extension, std::ssize(bytes)};
+  const MergeInput input{"/input" + extension, {.size = std::ssize(bytes)}};
   WriteFile(store, input.path, bytes).value();
   options.memory_bytes = 256 * kMiB;
   const auto merger = FormatMerger::Make(store, {.format = format}, std::move(options)).value();

@@ -112,7 +112,7 @@ Result<std::int64_t> MergeRunner::Write(const Merge& merge, ByteSink& output) {
   std::vector<MergeInput> files;
   files.reserve(merge.inputs.size());
   for (const MergeFile& file : merge.inputs)
-    files.push_back({.path = file.path, .bytes = file.identity.size, .identity = file.identity});
+    files.push_back({.path = file.path, .identity = file.identity});
   return merger->Merge(files, output, turn.pool(), [&](std::int64_t bytes, std::int64_t rows) {
     const std::scoped_lock lock(progress_mutex_);
     progress_.bytes += bytes;

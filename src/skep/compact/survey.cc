@@ -32,7 +32,7 @@ Result<FileSurvey> SurveyOne(Store& store, const FormatMerger& merger, const Mer
       return Fail(ErrorCode::kRefused,
                   file.path + " is " + std::string(ToString(found)) + ", not text");
   }
-  return merger.Survey({.path = file.path, .bytes = file.identity.size, .identity = file.identity});
+  return merger.Survey({.path = file.path, .identity = file.identity});
 }
 
 Result<void> AddAccess(Store& store, MergeGroup& files) {

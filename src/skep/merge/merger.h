@@ -42,9 +42,8 @@ struct FileSurvey {
 };
 
 struct MergeInput {
-  std::string path;  // Whole. Its extension names the codec of text.
-  std::int64_t bytes = 0;
-  FileIdentity identity;  // As listed, if it was.
+  std::string path;       // Whole. Its extension names the codec of text.
+  FileIdentity identity;  // As listed.
 };
 
 // Gets the input bytes and the rows that have been done since its last call, from one thread at a

@@ -86,7 +86,7 @@ Result<std::string> MergeStaged(const Context& context, const std::string& order
       merge.inputs.push_back({.path = file.path, .identity = file.identity});
     MergeFile& first = merge.inputs.front();
     SKEP_ASSIGN(const FileSurvey survey,
-                recipe->merger->Survey({.path = first.path, .bytes = first.identity.size}));
+                recipe->merger->Survey({.path = first.path, .identity = first.identity}));
     first.extension = survey.extension;
     SKEP_ASSIGN(receipt.files.emplace_back(),
                 MergeRunner(context, /*verify=*/false).Stage(merge, commit));

@@ -169,7 +169,7 @@ class OrcMergerTest : public testing::Test {
   MergeInput Put(std::string_view bytes) {
     const std::string path = "/" + std::to_string(++files_) + ".orc";
     Must(WriteFile(store_, path, bytes));
-    return {path, std::ssize(bytes)};
+    return {path, {.size = std::ssize(bytes)}};
   }
 
   std::unique_ptr<FormatMerger> Merger(MergeMethod method = MergeMethod::kAuto,
@@ -199,7 +199,7 @@ class OrcMergerTest : public testing::Test {
     Digest digest;
     for (const MergeInput& input : inputs) {
       digest.Append(Must(DigestOf(input)));
-      watched_bytes_ -= input.bytes;
+      watched_bytes_ -= input.identity.size;
     }
     EXPECT_EQ(watched_bytes_, 0);
     EXPECT_EQ(watched_rows_, digest.rows);

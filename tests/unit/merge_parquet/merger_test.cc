@@ -146,7 +146,8 @@ class Bench {
   Result<std::string> Merge(const std::vector<std::string>& files) {
     std::vector<MergeInput> inputs;
     std::int64_t bytes_left = 0;
-    for (const std::string& file : files) bytes_left += inputs.emplace_back(Put(file)).bytes;
+    for (const std::string& file : files)
+      bytes_left += inputs.emplace_back(Put(file)).identity.size;
     StringFile output;
     std::int64_t rows_seen = 0;
     const auto watch = [&](std::int64_t bytes, std::int64_t rows) -> Result<void> {
@@ -175,7 +176,7 @@ class Bench {
   MergeInput Put(const std::string& file) {
     const std::string path = "/file-" + std::to_string(files_++);
     Must(WriteFile(store_, path, file));
-    return {path, std::ssize(file)};
+    return {path, {.size = std::ssize(file)}};
   }
 
   MemoryStore store_;

@@ -87,7 +87,7 @@ class TextMergerTest : public testing::Test {
   MergeInput Put(const std::string& ending, std::string_view bytes) {
     const std::string path = "/" + std::to_string(++files_) + ending;
     Must(WriteFile(store_, path, bytes));
-    return {path, std::ssize(bytes)};
+    return {path, {.size = std::ssize(bytes)}};
   }
 
   MergeInput Put(Compression codec, std::string_view bytes) {
@@ -101,7 +101,7 @@ class TextMergerTest : public testing::Test {
 
   Lines LinesOf(const std::vector<MergeInput>& files) {
     Lines lines;
-    for (const auto& [path, bytes, identity] : files) {
+    for (const auto& [path, identity] : files) {
       TextLineReader reader(
           Decompress(ReadInOrder(Must(store_.Open(path))), CompressionOfName(path), path), path);
       while (const auto line = Must(reader.Next())) lines.emplace_back(*line);
@@ -129,7 +129,7 @@ class TextMergerTest : public testing::Test {
     Digest digest;
     for (const MergeInput& input : inputs) {
       digest.Append(Must(DigestOf(input)));
-      watched_bytes -= input.bytes;
+      watched_bytes -= input.identity.size;
     }
     EXPECT_EQ(watched_bytes, 0);
     EXPECT_EQ(Must(DigestOf(output)), digest);
@@ -230,7 +230,7 @@ TEST_F(TextMergerTest, AutoJoinsDeflateStreamsIntoOneMemberOfTheSameSize) {
       const std::string text = part + Noise(90'000, i + 99) + part + part + "\n";
       files.push_back(Put(codec, PackWithZlib(codec, text, i % 8)));
       all += text;
-      bytes += files.back().bytes;
+      bytes += files.back().identity.size;
     }
     const std::string merged = Must(Merge(*Merger(), files));
     EXPECT_NEAR(merged.size(), bytes, 24 * 18);

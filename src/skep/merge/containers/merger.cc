@@ -17,7 +17,8 @@ namespace {
 // No input has it among its bytes, as one might have another's marker.
 std::string NewMarker(std::span<const MergeInput> inputs) {
   std::string names;
-  for (const MergeInput& input : inputs) names += fmt::format("{} {}\n", input.bytes, input.path);
+  for (const MergeInput& input : inputs)
+    names += fmt::format("{} {}\n", input.identity.size, input.path);
   const XXH128_hash_t hash = XXH3_128bits(names.data(), names.size());
   static_assert(sizeof hash == kMarkerBytes);
   return {reinterpret_cast<const char*>(&hash), sizeof hash};
@@ -63,7 +64,7 @@ class ContainerMerger final : public FormatMerger {
       for (std::int64_t more = 1; more > 0; rows += more) {
         SKEP_ASSIGN(more, About(input.path, [&] { return container->Copy(marker, bytes, {}); }));
         if (std::ssize(bytes) >= kMiB) SKEP_TRY(output.Append(std::exchange(bytes, {})));
-        SKEP_TRY(watch(more > 0 ? 0 : input.bytes, more));
+        SKEP_TRY(watch(more > 0 ? 0 : input.identity.size, more));
       }
     }
     SKEP_TRY(output.Append(bytes));

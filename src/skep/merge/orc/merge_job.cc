@@ -85,13 +85,13 @@ class MergeJob {
       std::size_t count = 0;
       for (std::int64_t bytes = 0;
            count < std::min(inputs.size(), kWaveFiles) && bytes < kWaveBytes;) {
-        bytes += inputs[count++].bytes;
+        bytes += inputs[count++].identity.size;
       }
       std::vector<Loaded> wave(count);
       SKEP_TRY(ShareWork(pool_, count, [&](std::size_t i) {
-        return Catching(kFailure, [&] { return Load(inputs[i].path, wave[i]); });
+        return Catching(kFailure, [&] { return Load(inputs[i], wave[i]); });
       }));
-      for (std::size_t i = 0; i < count; ++i) SKEP_TRY(AddFile(wave[i], inputs[i].bytes));
+      for (std::size_t i = 0; i < count; ++i) SKEP_TRY(AddFile(wave[i], inputs[i].identity.size));
       inputs = inputs.subspan(count);
     }
     SKEP_TRY(WriteBatches());
@@ -101,9 +101,9 @@ class MergeJob {
   }
 
  private:
-  Result<void> Load(const std::string& path, Loaded& loaded) const {
-    SKEP_ASSIGN(loaded.input, store_.Open(path));
-    SKEP_ASSIGN(SourceFile file, ReadSourceFile(*loaded.input, path, Statistics::kRead));
+  Result<void> Load(const MergeInput& input, Loaded& loaded) const {
+    SKEP_ASSIGN(loaded.input, store_.OpenListed(input.path, input.identity));
+    SKEP_ASSIGN(SourceFile file, ReadSourceFile(*loaded.input, input.path, Statistics::kRead));
     loaded.file = std::make_shared<SourceFile>(std::move(file));
     loaded.group = GroupOf(*loaded.file, settings_);
     if (loaded.input->size() > kSmallFileBytes) return {};

@@ -241,7 +241,7 @@ class ParquetMerger final : public FormatMerger {
     std::size_t count = 0;
     std::int64_t room = std::min(kMostBytesAhead, memory_bytes_ / 16);
     while (count < std::min(inputs.size(), kMostFilesAhead) && room > 0) {
-      room -= inputs[count++].bytes;
+      room -= inputs[count++].identity.size;
     }
     std::vector<Opened> opened(count);
     SKEP_TRY(ShareWork(pool, count, [&](std::size_t i) -> Result<void> {

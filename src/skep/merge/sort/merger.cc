@@ -1,6 +1,7 @@
 #include "skep/merge/sort/merger.h"
 
 #include <mutex>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
@@ -81,11 +82,13 @@ class SortingMerger final : public FormatMerger {
           SKEP_TRY(report(0, block.rows));
           return sorter.Add(number++, std::move(block));
         }));
-        return report(inputs[i].bytes, 0);
+        return report(inputs[i].identity.size, 0);
       });
     };
     // A reader holds a small file, or some pages of each column or a stripe of a large one.
-    const std::int64_t largest = std::ranges::max(inputs, {}, &MergeInput::bytes).bytes;
+    const std::int64_t largest =
+        std::ranges::max(inputs | std::views::transform(
+                                      [](const MergeInput& input) { return input.identity.size; }));
     const std::int64_t each_bytes = kMiB + (4 * std::min(largest, 64 * kMiB));
     const bool waits = pool.threads() > 0 && !inputs.front().path.starts_with('/');
     const int wanted = std::max(waits ? store_.concurrency() : pool.threads(), 1);

@@ -111,8 +111,9 @@ struct Prepared {
 
 Run TakeRun(Run& inputs) {
   std::size_t count = 1;
-  for (std::int64_t bytes = inputs[0].bytes; count < std::min(inputs.size(), kRunFiles); ++count) {
-    bytes += inputs[count].bytes;
+  for (std::int64_t bytes = inputs[0].identity.size; count < std::min(inputs.size(), kRunFiles);
+       ++count) {
+    bytes += inputs[count].identity.size;
     if (bytes > kRunBytes) break;
   }
   return std::exchange(inputs, inputs.subspan(count)).first(count);
@@ -146,7 +147,7 @@ class TextMerge {
                   prepared.too_large ? Stream(prepared.run) : Write(prepared));
       rows_ += rows;
       std::int64_t bytes = 0;
-      for (const MergeInput& input : prepared.run) bytes += input.bytes;
+      for (const MergeInput& input : prepared.run) bytes += input.identity.size;
       SKEP_TRY(watch_(bytes, rows));
     }
     if (copies() && joiner_.bytes() == 0) {
@@ -169,7 +170,7 @@ class TextMerge {
     if (settings_.compression == Compression::kNone || settings_.header) return false;
     if (CompressionOfName(input.path) != settings_.compression) return false;
     return copies() ||
-           (settings_.method == MergeMethod::kAuto && input.bytes >= kWorthKeepingBytes);
+           (settings_.method == MergeMethod::kAuto && input.identity.size >= kWorthKeepingBytes);
   }
 
   Result<std::optional<Excerpt>> FindExcerpt(InputFile& file, const std::string& name) const {
@@ -180,7 +181,7 @@ class TextMerge {
 
   Result<std::unique_ptr<InputFile>> Open(const MergeInput& input) const {
     SKEP_ASSIGN(auto file, store_.OpenListed(input.path, input.identity));
-    if (file->size() != input.bytes) {
+    if (file->size() != input.identity.size) {
       return Fail(ErrorCode::kConflict, input.path + " changed while it was being merged");
     }
     if (file->size() > kRunBytes) return file;
@@ -199,7 +200,7 @@ class TextMerge {
   // On any thread.
   Result<Prepared> Prepare(Run run) const {
     Prepared too_large{.run = run, .too_large = true};
-    const bool large = run[0].bytes > kRunBytes;
+    const bool large = run[0].identity.size > kRunBytes;
     if (large && !MayKeep(run[0])) return too_large;
 
     Prepared prepared{.run = run};

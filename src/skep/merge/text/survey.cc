@@ -87,8 +87,8 @@ Result<FileSurvey> SurveyText(Store& store, const MergeInput& file,
 
   const bool may_have_heading = kind == ".csv" || kind == ".tsv";
   // The start of a compressed file can cost as much as all of it.
-  if (is_defined && compression != Compression::kNone && file.bytes > 0 && !may_have_heading &&
-      kind != ".json") {
+  if (is_defined && compression != Compression::kNone && file.identity.size > 0 &&
+      !may_have_heading && kind != ".json") {
     return survey;
   }
   SKEP_ASSIGN(auto opened, store.OpenListed(file.path, file.identity));
