@@ -135,6 +135,17 @@ def test_a_stream_follows_paths_and_remembers_them(skep, topic, kind):
     assert table.query("*", "ORDER BY id") == ROWS
 
 
+def test_a_dry_run_warns_of_the_path_that_its_stream_would_refuse(skep, topic):
+    table = skep.create(DEFINITION)
+    topic.produce([json.dumps(record) for record in RECORDS])
+    misspelt = [flag.replace("meta.from", "meta.From") for flag in FLAGS]
+    warning = 'has a field for "source"'
+    table.ingest(topic, *misspelt, "--dry-run").says(warning)
+    for flags in (FLAGS, [*misspelt, "--allow-missing-columns"]):
+        assert warning not in table.ingest(topic, *flags, "--dry-run").stderr
+    table.ingest(topic, *misspelt, status=1).says(warning)
+
+
 def test_one_value_can_fill_several_columns_and_letter_case_tells_keys_apart(skep):
     table = skep.create("(id BIGINT, payload STRING, price DOUBLE, change DOUBLE, at STRING)")
     line = '{"P": 2.5, "payload": {"id": 1, "a.b": "x"}, "p": 1.5, "id": "not this"}'

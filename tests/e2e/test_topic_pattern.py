@@ -74,6 +74,20 @@ def test_what_was_read_of_a_deleted_topic_lands_and_the_rest_is_logged(ending, s
     assert any(commit.get("lost") for commit in table.history()) == (ending != "saved")
 
 
+def test_topics_that_are_deleted_right_after_the_start_are_named(skep, table, family):
+    doomed = [family(1, []), family(2, [])]
+    family(3, [])
+    ingest = skep.start("ingest", table.name, *family.flags, "--commit-interval", "1h")
+    ingest.wait_until(lambda: ingest.commits, "the start was recorded")
+    for topic in doomed:
+        topic.delete()
+    ingest.wait_until(
+        lambda: all(f"{topic.name} was deleted" in ingest.outcome.stderr for topic in doomed),
+        "it had told of both",
+    )
+    ingest.terminate()
+
+
 def test_two_workers_take_each_record_of_new_topics_once(skep, table, family):
     family(0, records([0]))
     flags = [*family.flags, "--commit-interval", "50ms", *QUICK_GROUP]

@@ -37,8 +37,15 @@ Result<std::string> RowAsJson(const RecordRoute& route, const arrow::RecordBatch
   return text + "}";
 }
 
-Result<std::vector<PreviewedRow>> RowsOf(const RecordRoute& route, RowChunk& record) {
+Result<std::vector<PreviewedRow>> RowsOf(const RecordRoute& route, RowChunk& record,
+                                         WrittenRows& seen) {
   SKEP_ASSIGN(const DecodedRows decoded, record.Decode());
+  seen.rows += decoded.batch->num_rows();
+  std::erase_if(seen.absent_columns, [&](const std::string& column) {
+    return std::ranges::none_of(decoded.absent_fields, [&](const std::string& name) {
+      return EqualsIgnoreCase(name, column);
+    });
+  });
   SKEP_ASSIGN(const auto partitions, route.writer.partitioner->Split(decoded, record));
   std::vector<PreviewedRow> rows(
       std::clamp<std::size_t>(decoded.batch->num_rows(), 1, kMostRowsOfRecord));
@@ -99,26 +106,28 @@ Result<std::vector<MessageBlock>> SampleRecords(Runtime& runtime, RecordSource& 
   return blocks;
 }
 
-Result<std::vector<PreviewedRow>> PreviewRows(const RecordRoute& route,
-                                              std::span<const MessageBlock> records,
-                                              std::int64_t count) {
+Result<Preview> PreviewRows(const RecordRoute& route, std::span<const MessageBlock> records,
+                            std::int64_t count) {
   SKEP_ASSIGN(const ChunkShaper shape, route.start_shaping());
-  std::vector<PreviewedRow> previewed;
+  Preview preview;
+  WrittenRows seen{.absent_columns = route.writer.watched_columns};
   for (const MessageBlock& block : records) {
     const auto apart =
         shape(ReadMessages(block, route.decode, route.writer.record_limit))->TakeApart();
     for (std::int32_t i = 0; std::cmp_less(i, apart->size()) && count > 0; ++i, --count) {
-      auto rows = RowsOf(route, *apart->Select(std::span(&i, 1)));
+      auto rows = RowsOf(route, *apart->Select(std::span(&i, 1)), seen);
       SKEP_TRY(route.writer.timezone.CheckUses());
       if (rows.Is(ErrorCode::kBadInput)) rows = std::vector<PreviewedRow>{{.fault = rows.error()}};
       SKEP_TRY(rows);
       for (PreviewedRow& row : *rows) {
         row.at = apart->Original(i).at;
-        previewed.push_back(std::move(row));
+        preview.rows.push_back(std::move(row));
       }
     }
   }
-  return previewed;
+  if (seen.has_records() && !route.allow_missing_columns)
+    preview.absent_columns = std::move(seen.absent_columns);
+  return preview;
 }
 
 Result<std::string> ProposeTable(const Context& context, const IngestOptions& options,

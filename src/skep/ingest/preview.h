@@ -17,10 +17,14 @@ Result<std::vector<MessageBlock>> SampleRecords(Runtime& runtime, RecordSource& 
                                                 std::span<const OffsetRange> unread,
                                                 std::int64_t count);
 
+struct Preview {
+  std::vector<PreviewedRow> rows;
+  std::vector<std::string> absent_columns;  // Those for which a stream would refuse these records.
+};
+
 // Of the first `count` records.
-Result<std::vector<PreviewedRow>> PreviewRows(const RecordRoute& route,
-                                              std::span<const MessageBlock> records,
-                                              std::int64_t count);
+Result<Preview> PreviewRows(const RecordRoute& route, std::span<const MessageBlock> records,
+                            std::int64_t count);
 
 // The CREATE TABLE that fits the rows which the flags make of `records`.
 Result<std::string> ProposeTable(const Context& context, const IngestOptions& options,

@@ -74,7 +74,15 @@ Result<void> FollowPattern(const Context& context, Outages& outages, TopicPatter
       SKEP_ASSIGN(topics, listed);
       std::vector<std::string> gone;
       std::ranges::set_difference(before, topics, std::back_inserter(gone));
-      for (const std::string& topic : gone) SKEP_TRY(drop(topic));
+      // The next start would not know of the others.
+      Result<void> dropped;
+      for (const std::string& topic : gone) {
+        Result<void> own = drop(topic);
+        if (own) continue;
+        if (!dropped) context.notify(dropped.error().message);
+        dropped = std::move(own);
+      }
+      SKEP_TRY(std::move(dropped));
       if (topics.empty()) outages.Pause();
     }
     if (!outcome && std::ranges::includes(topics, before)) return outcome;

@@ -89,14 +89,15 @@ class Ingestion {
 
   Result<void> DropTopic(const std::string& topic) {
     const auto ends = seen_ends_.extract(topic);
-    if (!ends) return {};
     const auto plan = [&](const Entry&, Entry& next) -> Result<bool> {
       SKEP_TRY(ConfirmTable(context_, table_, next.table));
       PlanLossUpTo(topic, ends.mapped(), next);
       return !next.lost.empty();
     };
-    SKEP_ASSIGN(auto entry,
-                Transaction(log_).Commit({.operation = operation::kIngest, .plan = plan}));
+    std::optional<Entry> entry;
+    if (ends) {
+      SKEP_ASSIGN(entry, Transaction(log_).Commit({.operation = operation::kIngest, .plan = plan}));
+    }
     if (!entry) {
       context_.notify("warning: topic " + topic +
                       " was deleted, with any records that had not been read");
@@ -273,7 +274,12 @@ class Ingestion {
       SKEP_ASSIGN(route_, FindRoute());
       rows = PreviewRows(route_, records, kShownRecords);
     }
-    SKEP_ASSIGN(total_.preview, std::move(rows));
+    SKEP_ASSIGN(Preview preview, std::move(rows));
+    total_.preview = std::move(preview.rows);
+    for (const std::string& column : preview.absent_columns) {
+      context_.notify("warning: none of these records has a field for " + Quote(column) +
+                      "; check its name or path, or pass --allow-missing-columns if it is rare");
+    }
     total_.consumed = std::move(entry.consumed);
     total_.lost = std::move(entry.lost);
     Advise();
