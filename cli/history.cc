@@ -75,7 +75,7 @@ std::string Details(const LoggedCommit& entry) {
         std::pair(entry.empty_offsets(), "empty offset"), std::pair(entry.late_rows, "late row")}) {
     if (count > 0) parts.push_back(Count(count, noun));
   }
-  if (!entry.lost.empty()) parts.push_back("lost " + DescribeRanges(entry.lost));
+  if (!entry.lost.empty()) parts.push_back(DescribeLoss(entry.lost));
   if (!entry.idempotency_key.empty()) parts.push_back("key " + Quote(entry.idempotency_key));
   if (!entry.batch.query.empty())
     parts.push_back(

@@ -33,7 +33,7 @@ std::string DescribeRecords(const IngestSummary& summary) {
 }
 
 std::string DescribeIngest(const IngestSummary& commit) {
-  if (!commit.lost.empty()) return "lost " + DescribeRanges(commit.lost);
+  if (!commit.lost.empty()) return DescribeLoss(commit.lost);
   if (commit.consumed.empty()) return "recorded where and how to read";
   return fmt::format("{} in {} ms; {}", DescribeRecords(commit), commit.write.commit_time.count(),
                      DescribeRanges(commit.consumed));

@@ -1,5 +1,7 @@
 #include "reports.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
@@ -112,6 +114,13 @@ std::vector<Record> ToRecords(const std::vector<OffsetRange>& ranges) {
                           .Number("to", range.to));
   }
   return records;
+}
+
+std::string DescribeLoss(const std::vector<OffsetRange>& lost) {
+  const std::string& topic = lost.front().topic;
+  const bool one_topic =
+      std::ranges::all_of(lost, [&](const OffsetRange& range) { return range.topic == topic; });
+  return "lost " + DescribeRanges(lost) + (one_topic ? " of topic " + topic : "");
 }
 
 std::string DescribeRows(const WriteSummary& summary) {

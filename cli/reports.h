@@ -30,6 +30,8 @@ Record ToRecord(const std::string& table, const Leftover& leftover);
 std::vector<Record> ToRecords(const std::vector<OffsetRange>& ranges);
 
 std::string Describe(const Leftover& leftover);
+// It always names the topics, which may be gone. There must be a range.
+std::string DescribeLoss(const std::vector<OffsetRange>& lost);
 // "1,000 rows in 3 files (1.2 MiB)".
 std::string DescribeRows(const WriteSummary& summary);
 // "; 3 files out, kept for undo", or nothing.

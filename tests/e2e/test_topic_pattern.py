@@ -72,6 +72,10 @@ def test_what_was_read_of_a_deleted_topic_lands_and_the_rest_is_logged(ending, s
         ingest.terminate()
     assert table.ids() == [1, 2]
     assert any(commit.get("lost") for commit in table.history()) == (ending != "saved")
+    told = re.search(
+        rf"lost .* of topic {re.escape(doomed.name)}", skep.run("history", table.name).stdout
+    )
+    assert bool(told) == (ending != "saved")
 
 
 def test_topics_that_are_deleted_right_after_the_start_are_named(skep, table, family):
