@@ -102,10 +102,11 @@ class Judge:
         verdict = Verdict(case, ours, theirs)
         # Spark's optimizer may drop the part of an expression that fails, or meet it sooner.
         if verdict.reason.startswith("only") and theirs.binds and not theirs.needs_job:
-            planned = self.spark.by_job(case)
-            if (planned.error is None) != (theirs.error is None):
-                (ask,) = self.skep.tasks({case: planned})
-                return Verdict(case, ask()[case], planned)
+            for plan in (self.spark.by_job, self.spark.as_over_table):
+                planned = plan(case)
+                if (planned.error is None) != (theirs.error is None):
+                    (ask,) = self.skep.tasks({case: planned})
+                    return Verdict(case, ask()[case], planned)
         return verdict
 
 

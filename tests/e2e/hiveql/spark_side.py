@@ -56,8 +56,16 @@ class SparkSide:
         return answers
 
     def by_job(self, case):
-        """With all of Spark's optimizer, and so the last word."""
+        """With all of Spark's optimizer."""
         sql = case.sql if case.is_query else self._select([case])
+        return self._job(sql, case)
+
+    def as_over_table(self, case):
+        """Over VALUES Spark evaluates before it simplifies. Over a table it simplifies first."""
+        (expression,), source = over_columns([case])
+        return self._job(f"SELECT {expression} FROM (SELECT /*+ COALESCE(1) */ * {source})", case)
+
+    def _job(self, sql, case):
         answer = to_answer(self._run(sql, case.ansi, case.zone))
         answer.needs_job = True
         return answer
