@@ -130,6 +130,9 @@ class OnHdfs(Remote):
             and request.path.endswith(".done")
         )
 
+    def marks_visible(self, request):
+        return self._is(request, "RENAME") and request.query["destination"].endswith(".visible")
+
     def publishes(self, table, request):
         return self._is(request, "RENAME") and is_data(table, request.query["destination"])
 
@@ -184,6 +187,9 @@ class OnS3(Remote):
     def commits(self, request):
         is_swap = request.path.endswith("/head/head") and "if-match" in request.headers
         return is_swap and not any(phase in request.body for phase in (b".visible", b".done"))
+
+    def marks_visible(self, request):
+        return request.path.endswith("/head/head") and b".visible" in request.body
 
     def publishes(self, table, request):
         is_completion = request.method == "POST" and "uploadId" in request.query

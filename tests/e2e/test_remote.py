@@ -8,6 +8,7 @@ import threading
 import time
 from collections import Counter
 
+import pytest
 from http_proxy import only
 from remote import HDFS_KIND
 from remote_table import parquet
@@ -134,6 +135,16 @@ def test_a_file_that_another_tool_rewrites_during_a_compaction_stays(remote):
         remote.client.write(rewritten, parquet([9]))
     compact.wait(3)
     assert table.ids() == [1, 2, 9]
+
+
+@pytest.mark.parametrize("retain", ["1h", "0s"])
+def test_a_file_that_is_rewritten_just_before_it_would_be_retired_stays(remote, retain):
+    table = remote.at("t")
+    rewritten, *_ = table.add_foreign_files("a", range(3))
+    with remote.held_at(remote.marks_visible, "compact", table.name, "--retain", retain) as compact:
+        remote.client.write(rewritten, parquet([9]))
+    compact.wait(0).says(rewritten.name, "stays in the table")
+    assert table.ids() == [0, 1, 2, 9]
 
 
 def test_of_two_writers_at_the_commit_point_one_goes_first(remote, skep):
