@@ -12,6 +12,7 @@
 #include "skep/input/field_union.h"
 #include "skep/input/inference.h"
 #include "skep/load/new_table.h"
+#include "skep/rows/absent_fields.h"
 #include "skep/rows/scalar_text.h"
 #include "skep/schema/lexer.h"
 
@@ -41,11 +42,8 @@ Result<std::vector<PreviewedRow>> RowsOf(const RecordRoute& route, RowChunk& rec
                                          WrittenRows& seen) {
   SKEP_ASSIGN(const DecodedRows decoded, record.Decode());
   seen.rows += decoded.batch->num_rows();
-  std::erase_if(seen.absent_columns, [&](const std::string& column) {
-    return std::ranges::none_of(decoded.absent_fields, [&](const std::string& name) {
-      return EqualsIgnoreCase(name, column);
-    });
-  });
+  std::erase_if(seen.absent_columns,
+                [&](const std::string& column) { return HasFieldFor(decoded, column); });
   SKEP_ASSIGN(const auto partitions, route.writer.partitioner->Split(decoded, record));
   std::vector<PreviewedRow> rows(
       std::clamp<std::size_t>(decoded.batch->num_rows(), 1, kMostRowsOfRecord));

@@ -9,7 +9,7 @@
 #include <arrow/datum.h>
 #include <arrow/record_batch.h>
 
-#include "skep/base/text.h"
+#include "skep/rows/absent_fields.h"
 #include "skep/rows/arrow_status.h"
 #include "skep/write/event_clock.h"
 
@@ -96,8 +96,7 @@ Result<SplitChunk> DecodeAndSplit(RowChunk& chunk, const WriterOptions& options,
                    .unknown_fields = decoded.unknown_fields,
                    .uneven = decoded.sources.uneven()};
   for (const std::string& column : options.watched_columns) {
-    const auto is_it = [&](const std::string& name) { return EqualsIgnoreCase(name, column); };
-    if (std::ranges::none_of(decoded.absent_fields, is_it)) split.found_columns.push_back(column);
+    if (HasFieldFor(decoded, column)) split.found_columns.push_back(column);
   }
   if (split.rows == 0) return split;
   SKEP_TRY(options.record_limit.CheckRows(*decoded.batch, chunk));

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "skep/base/text.h"
+#include "skep/rows/absent_fields.h"
 #include "skep/rows/arrow_status.h"
 
 namespace skep {
@@ -145,13 +146,12 @@ Result<TimeSource> TimeSource::Resolve(std::string_view name, std::size_t column
 
 Result<void> TimeSource::RefuseMisspelling(const DecodedRows& rows, const RowChunk& chunk) const {
   if (*confirmed_) return {};
-  const auto is_this = [&](const std::string& name) { return EqualsIgnoreCase(name, name_); };
-  if (std::ranges::none_of(rows.absent_fields, is_this)) {
+  if (HasFieldFor(rows, name_)) {
     *confirmed_ = true;
     return {};
   }
   std::vector<std::string> names = rows.batch->schema()->field_names();
-  std::erase_if(names, is_this);
+  std::erase_if(names, [&](const std::string& name) { return EqualsIgnoreCase(name, name_); });
   for (const auto& [name, count] : rows.unknown_fields) names.push_back(name);
   const std::string near = DidYouMean(name_, names);
   // With a near name at hand the flag is at fault, and no record is to be set aside for it.
