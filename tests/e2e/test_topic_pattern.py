@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.request import urlopen
 
 import pytest
-from support import QUICK_GROUP, records
+from support import QUICK_GROUP, Fault, records
 
 from tools.servers.server import HOST, free_ports
 from tools.topic import Topic
@@ -76,6 +76,23 @@ def test_what_was_read_of_a_deleted_topic_lands_and_the_rest_is_logged(ending, s
         rf"lost .* of topic {re.escape(doomed.name)}", skep.run("history", table.name).stdout
     )
     assert bool(told) == (ending != "saved")
+
+
+def test_the_backlogs_of_topics_that_are_deleted_at_the_start_are_logged_as_lost(
+    skep, table, family
+):
+    doomed = [family(1, records([1])), family(2, records([2]))]
+    family(3, records([3]))
+    ingest = skep.start("ingest", table.name, *family.flags, fault=Fault.before_commit("stop"))
+    ingest.wait_until_stopped()
+    for topic in doomed:
+        topic.delete()
+    ingest.resume()
+    ingest.wait(status=1).says(*(f"{topic.name} was deleted before" for topic in doomed))
+    lost = [gap["topic"] for commit in table.history() for gap in commit.get("lost", [])]
+    assert sorted(lost) == [topic.name for topic in doomed]
+    skep.run("ingest", table.name, *family.flags, "--until-end")
+    assert table.ids() == [3]
 
 
 def test_topics_that_are_deleted_right_after_the_start_are_named(skep, table, family):

@@ -124,6 +124,7 @@ class Stream {
     } else if (options_.offsets == OffsetChoice::kReset) {
       context_.notify("--offsets reset changes nothing: the logged offsets are not in doubt");
     }
+    std::ranges::for_each(surveyed, options_.on_survey);
     // The user answered for the state at hand. A later doubt is a new question.
     options_.offsets = OffsetChoice::kAsk;
     if (needs_route_ || planned.definition.columns != target_.route.writer.table.columns) {

@@ -35,6 +35,8 @@ struct StreamOptions {
   // These run on the calling thread.
   std::function<void(const CommittedBatch&)> on_commit;
   std::function<void(const StreamStatus&)> on_status;
+  // For each topic, once its position is logged. That is seconds before the first status.
+  std::function<void(const TopicBounds&)> on_survey = [](const TopicBounds&) {};
   // Asked between commits. Once it is true, the stream commits what it has and returns.
   std::function<bool()> is_outdated = [] { return false; };
 };

@@ -306,6 +306,9 @@ class Ingestion {
 
     swept_at_ = context_.runtime->Uptime();
     stream_.on_commit = [this](const CommittedBatch& batch) { Report(batch); };
+    stream_.on_survey = [this](const TopicBounds& bounds) {
+      seen_ends_.try_emplace(bounds.info.topic, bounds.latest);
+    };
     stream_.on_status = [&](const StreamStatus& status) {
       monitor_.Observe(status);
       upkeep.Observe(status);
